@@ -43,7 +43,8 @@ void MetricsFile::Append(Index step, const Fields &fields) {
   std::string line = std::string(kLineStart) + std::to_string(step);
   for (const auto &[name, value] : fields)
     line += Format(", \"%s\": ", name) + (std::isfinite(value) ? Format("%.9g", value) : "null");
-  line += "}\n";
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+  line += Format(", \"elapsed_seconds\": %.4f}\n", elapsed.count());
   for (std::string_view rest = line; !rest.empty();) {
     const ssize_t written = write(descriptor_, rest.data(), rest.size());
     if (written < 0 && errno != EINTR) Fail();

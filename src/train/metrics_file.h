@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,7 +20,8 @@ class MetricsFile {
   MetricsFile(const MetricsFile &) = delete;
   MetricsFile &operator=(const MetricsFile &) = delete;
 
-  // A value that is not finite is written as null.
+  // A value that is not finite is written as null. The line ends with `elapsed_seconds`, the time
+  // since this object was made.
   void Append(Index step, const Fields &fields);
 
  private:
@@ -28,6 +30,7 @@ class MetricsFile {
   std::string path_;
   int descriptor_ = -1;
   Index size_ = 0;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace jebena
