@@ -37,6 +37,7 @@ jebena_add_folder(search)
 jebena_add_folder(recognizer)
 jebena_add_folder(train)
 jebena_add_folder(interop nlohmann_json::nlohmann_json external::utf8proc external::zip)
+jebena_add_folder(report nlohmann_json::nlohmann_json)
 
 target_compile_definitions(jebena_base PRIVATE JEBENA_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(io/compressed_matrix.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -1,0 +1,115 @@
+#include "report/chart.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "base/strings.h"
+#include "report/axis.h"
+#include "report/html.h"
+
+// Positions are percentages of the plot. Only paths cannot take those, so they go into an inner SVG
+// of 100 by 100 that is stretched over it.
+
+namespace jebena {
+namespace {
+
+constexpr Index kNumColours = 5, kMaxDots = 60;
+
+struct Plot {
+  Axis steps, values;
+
+  double X(double step) const { return 100 * steps.Position(step); }
+  double Y(double value) const { return 100 * (1 - values.Position(value)); }
+};
+
+std::string ColourClass(Index curve) { return "c" + std::to_string(curve % kNumColours); }
+
+std::string Grid(const Plot &plot) {
+  std::string svg;
+  for (const double tick : plot.values.Ticks()) {
+    const double y = plot.Y(tick);
+    svg += Format("<line x2='100%%' y1='%.2f%%' y2='%.2f%%'/>", y, y) +
+           Element(Format("text x='-6' y='%.2f%%' dy='4' text-anchor='end'", y), TickLabel(tick));
+  }
+  for (const double tick : plot.steps.Ticks()) {
+    const double x = plot.X(tick);
+    svg += Format("<line x1='%.2f%%' x2='%.2f%%' y2='100%%'/>", x, x) +
+           Element(Format("text x='%.2f%%' y='100%%' dy='17' text-anchor='middle'", x),
+                   TickLabel(tick));
+  }
+  return svg + "<text x='50%' y='100%' dy='33' text-anchor='middle'>step</text>\n";
+}
+
+std::string Marks(const Plot &plot, const std::vector<Index> &steps) {
+  std::string svg;
+  double previous = -1;
+  for (const Index step : steps) {
+    const double x = plot.X(step);
+    if (x - previous < 1) continue;  // Closer ones would only darken the chart.
+    svg += Format("<line class='mark' x1='%.2f%%' x2='%.2f%%' y2='100%%'/>", x, x);
+    previous = x;
+  }
+  return svg;
+}
+
+std::string CurveSvg(const Plot &plot, const std::vector<ChartPoint> &points) {
+  const auto is_drawn = [&](Index i) {
+    return i >= 0 && i < Size(points) && std::isfinite(points[i].value);
+  };
+  std::string path, dots;
+  for (Index i = 0; i < Size(points); ++i) {
+    if (!is_drawn(i)) continue;
+    const double x = plot.X(points[i].step), y = plot.Y(points[i].value);
+    path += Format("%c%.2f %.2f", is_drawn(i - 1) ? 'L' : 'M', x, y);
+    if (Size(points) > kMaxDots && (is_drawn(i - 1) || is_drawn(i + 1))) continue;
+    dots += Element(Format("circle cx='%.2f%%' cy='%.2f%%' r='3'", x, y),
+                    Element("title", Format("step %.0f: %.4g", points[i].step, points[i].value)));
+  }
+  return Element("svg viewBox='0 0 100 100' preserveAspectRatio='none'",
+                 "<path d='" + path + "'/>") +
+         dots;
+}
+
+std::string Legend(const std::vector<Curve> &curves) {
+  std::string html;
+  for (Index i = 0; i < Size(curves); ++i) {
+    if (curves[i].name.empty() || curves[i].points.empty()) continue;
+    html +=
+        " " + Element("span class='key " + ColourClass(i) + "'", "● " + Escaped(curves[i].name));
+  }
+  return html;
+}
+
+}  // namespace
+
+std::string ChartHtml(const Chart &chart, const StepRange &steps) {
+  double low = std::numeric_limits<double>::infinity(), high = -low;
+  for (const Curve &curve : chart.curves) {
+    for (const ChartPoint &point : curve.points) {
+      if (!std::isfinite(point.value)) continue;
+      low = std::min(low, point.value);
+      high = std::max(high, point.value);
+    }
+  }
+  std::string caption = Element("b", Escaped(chart.title));
+  if (low > high)
+    return Element("figure", Element("figcaption", caption) +
+                                 Element("p class='note'", Escaped(chart.if_empty)));
+
+  const bool is_logarithmic = chart.may_be_logarithmic && low > 0 && high >= 10 * low;
+  const Plot plot{Axis::ForSteps(steps.first - 1, steps.last),
+                  is_logarithmic ? Axis::Logarithmic(low, high) : Axis::Linear(low, high)};
+  std::string svg = Grid(plot) + Marks(plot, steps.marks);
+  for (Index i = 0; i < Size(chart.curves); ++i)
+    svg += Element("g class='" + ColourClass(i) + "'", CurveSvg(plot, chart.curves[i].points));
+  caption += Legend(chart.curves);
+  if (is_logarithmic) caption += " " + Element("span class='key note'", "log scale");
+  const std::string tag =
+      "svg width='100%' height='190' role='img' aria-label='" + Escaped(chart.title) + "'";
+  return Element("figure",
+                 Element("figcaption", caption) + Element("div class='plot'", Element(tag, svg))) +
+         "\n";
+}
+
+}  // namespace jebena

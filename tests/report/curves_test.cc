@@ -1,0 +1,99 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "base/strings.h"
+#include "report/axis.h"
+#include "report/training_section.h"
+#include "support/scratch.h"
+#include "train/metrics_file.h"
+
+namespace jebena {
+namespace {
+
+std::string MetricsLine(int step, int first_step, double elapsed, const char *more = "") {
+  return Format(R"({"step": %d, "first_step": %d, "audio_seconds": 60, "elapsed_seconds": %g%s})",
+                step, first_step, elapsed, more) +
+         "\n";
+}
+
+std::string CurveText(const History &history, const std::string &title) {
+  std::string text;
+  for (const Chart &chart : TrainingCharts(history.steps)) {
+    if (!StartsWith(chart.title, title)) continue;
+    for (const ChartPoint &point : chart.curves[0].points)
+      text += std::isfinite(point.value) ? Format("%g ", point.value) : "- ";
+  }
+  return text;
+}
+
+TEST(Curves, ThroughputLeavesOutStartUpAndEvaluationAndSurvivesResuming) {
+  const Scratch scratch;
+  const History history = ReadHistory(scratch.Write(
+      "metrics", MetricsLine(1, 1, 9) + MetricsLine(2, 1, 11) +
+                     MetricsLine(3, 1, 50, R"(, "dev_wer": 12.5)") + MetricsLine(4, 1, 53) +
+                     MetricsLine(5, 5, 7) + MetricsLine(6, 5, 8)));
+  EXPECT_EQ(CurveText(history, "Throughput"), "- 30 - 20 - 60 ");
+  EXPECT_EQ(CurveText(history, "Dev WER"), "12.5 ");
+  EXPECT_THAT(TrainingSection(history),
+              testing::ContainsRegex("Time</dt><dd>61.0 s.*Resumed</dt><dd>1 time<.*class='mark'"));
+}
+
+TEST(Curves, RedoneStepsReplaceTheirFirstRecordsAndDamageIsCounted) {
+  const Scratch scratch;
+  const History history = ReadHistory(scratch.Write(
+      "metrics", MetricsLine(1, 1, 1, R"(, "loss": 9)") + MetricsLine(2, 1, 2, R"(, "loss": 8)") +
+                     MetricsLine(3, 1, 3, R"(, "loss": 7)") + std::string(5, '\0') + "\n[1]\n" +
+                     MetricsLine(2, 2, 1, R"(, "loss": null)") +
+                     MetricsLine(3, 2, 2, R"(, "loss": 5)") + R"({"step": 4, "lo)"));
+  EXPECT_EQ(CurveText(history, "Loss"), "9 - 5 ");
+  EXPECT_EQ(history.num_damaged_lines, 2);
+}
+
+TEST(Curves, ReadWhatTheTrainerWrites) {
+  const Scratch scratch;
+  {
+    MetricsFile file(scratch.Path("metrics"), 0);
+    file.Append(1, {{"loss", 2.5}});
+    file.Append(2, {{"loss", NAN}});
+  }
+  const History history = ReadHistory(scratch.Path("metrics"));
+  EXPECT_EQ(CurveText(history, "Loss"), "2.5 - ");
+  EXPECT_TRUE(std::isfinite(history.steps.at(1).seconds));
+}
+
+TEST(Curves, AMillionStepsMakeASmallPageOfTheirMeans) {
+  History history;
+  history.steps.resize(1000000);
+  for (Index i = 0; i < Size(history.steps); ++i) {
+    StepMetrics &step = history.steps[i];
+    step.step = i + 1;
+    step.loss = i % 2 == 0 ? 1 : 3;
+    step.starts_process = i % 100 == 0;
+  }
+  const std::vector<ChartPoint> loss = TrainingCharts(history.steps)[0].curves[0].points;
+  ASSERT_EQ(loss.size(), 300);
+  for (const ChartPoint &point : loss) EXPECT_NEAR(point.value, 2, 1e-3);
+  EXPECT_LT(TrainingSection(history).size(), 60000);
+}
+
+TEST(Axis, HasRoundTicksAndHoldsItsValues) {
+  const auto labels = [](const Axis &axis) {
+    std::string text;
+    for (const double tick : axis.Ticks()) text += TickLabel(tick) + " ";
+    return text;
+  };
+  EXPECT_EQ(labels(Axis::ForSteps(0, 1000000)), "0 200k 400k 600k 800k 1M ");
+  EXPECT_EQ(labels(Axis::ForSteps(0, 2)), "0 1 2 ");
+  EXPECT_EQ(labels(Axis::Linear(0.005, 0.043)), "0 0.01 0.02 0.03 0.04 0.05 ");
+  EXPECT_EQ(labels(Axis::Linear(-3, -1)), "-3 -2 -1 0 ");
+  EXPECT_EQ(labels(Axis::Logarithmic(0.15, 3)), "0.2 0.5 1 2 ");
+  for (const Axis &axis : {Axis::Linear(1e-20, 1e30), Axis::Logarithmic(1e-20, 1e30)}) {
+    EXPECT_GE(axis.Position(1e-20), 0);
+    EXPECT_LE(axis.Position(1e30), 1);
+    EXPECT_LE(axis.Ticks().size(), 9);
+  }
+}
+
+}  // namespace
+}  // namespace jebena
