@@ -3,8 +3,8 @@
 . "$(dirname -- "${BASH_SOURCE[0]}")/../utils/common.sh"
 
 model=
-usage="Decodes a data directory named PART. Writes EXP/PART.hyp, its score EXP/PART.wer, and the options
-used, EXP/decode.conf.
+usage="Decodes a data directory named PART. Writes EXP/PART.hyp, its score EXP/PART.wer, the
+references EXP/PART.ref, and the options used, EXP/decode.conf.
 Usage: decode.sh [options] CONFIG EXP DATA_DIR
   --model FILE  The model (EXP/final.safetensors).
   --nj N        Parallel jobs, at most one for each speaker ($nj).
@@ -19,7 +19,7 @@ require_plain_path "$exp"
 require_tools asr-decode compute-wer split-data-dir
 options=$(config_lines "$config")
 mkdir -p -- "$exp"
-rm -f -- "$exp/$part".{hyp,wer}
+rm -f -- "$exp/$part".{hyp,ref,wer}
 echo "$options" >"$exp/decode.conf"
 
 # A speaker stays in one job, since a model may normalise by speaker.
@@ -36,6 +36,7 @@ fi
 submit_jobs "$nj" "$exp/log/decode_$part.JOB.log" \
   asr-decode "--config=$exp/decode.conf" "$model" "$source" "$parts/JOB.hyp"
 sort -s -k 1,1 -- "$parts"/*.hyp >"$parts/all"
+cat -- "$data/text" >"$exp/$part.ref"
 mv -- "$parts/all" "$exp/$part.hyp"
 rm -r -- "$parts"
 score=$(compute-wer "ark:$data/text" "ark:$exp/$part.hyp")

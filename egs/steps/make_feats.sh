@@ -5,6 +5,7 @@
 fbank_config=
 delta_order=0
 delta_window=2
+compress=false
 usage="Stores filterbank features, without dither, in DATA_DIR/feats. Writes feats.scp, feats.conf
 (the settings, from which a model reproduces the features) and feats.cksum beside them.
 A clip shorter than one frame gets an empty matrix.
@@ -12,6 +13,7 @@ Usage: make_feats.sh [options] DATA_DIR
   --fbank-config FILE  Options of compute-fbank-feats (its defaults).
   --delta-order N      0 for no deltas ($delta_order).
   --delta-window N     Frames on each side ($delta_window).
+  --compress BOOL      Store a byte for each value, as copy-feats does ($compress).
   --nj N               Parallel jobs ($nj).
   --cmd CMD            A job runner: run_jobs.sh, slurm_jobs.sh or one of Kaldi's ($cmd)."
 parse_options "$usage" 1 "$@"
@@ -19,6 +21,7 @@ data=$(realpath -m -- "${arguments[0]}")
 
 require_integer delta_order 0
 require_integer delta_window 1
+require_boolean compress
 require_plain_path "$data"
 require_files "$data/wav.scp" ${fbank_config:+"$fbank_config"}
 require_tools combine-data-dirs extract-segments compute-fbank-feats add-deltas
@@ -57,10 +60,13 @@ nj=$(sort -s -k "$recording_field,$recording_field" -- "$listing" |
     $field "" != recording { recording = $field ""; job = n++ % nj + 1 }
     { print > (ENVIRON["feats"] "/" job ".list") }
     END { print (n < nj ? n : nj) }')
+compression=()
+! $compress || compression=(ark:- '|' copy-feats --compress ark:-)
 submit_jobs "$nj" "$data/log/make_feats.JOB.log" "${cut_audio[@]}" \
   compute-fbank-feats "--config=$feats/fbank.conf" --mix-channels \
   "--write-utt2dur=ark,t:$feats/JOB.dur" "$audio" ark:- '|' \
-  add-deltas "${delta_options[@]}" ark:- "ark,scp:$feats/feats.JOB.ark,$feats/feats.JOB.scp"
+  add-deltas "${delta_options[@]}" ark:- "${compression[@]}" \
+  "ark,scp:$feats/feats.JOB.ark,$feats/feats.JOB.scp"
 
 # Prints the ids that begin lines of the given files, but have no features.
 ids_without_features() {

@@ -10,52 +10,95 @@ prepare_and_perturb() {
 print_scores() {
   local part
   stage_is_selected "$1" || return 0
-  for part in dev test; do
+  for part in dev "${test_sets[@]}"; do
     echo "$part$3: $(grep -m 1 WER "$2/$part.wer")"
   done
 }
 
+# tune_on_graph ARPA [DIR]
 tune_on_graph() {
-  make-graph "--lm=$1" "$exp/final.safetensors" "$exp/lm/graph"
-  { config_lines "$decode_config" && printf '%s\n' --method=graph "--graph=$exp/lm/graph"; } \
-    >"$exp/lm/untuned.conf"
-  "$egs/steps/tune_lm.sh" "$exp/lm/untuned.conf" "$exp/final.safetensors" "$data/dev" "$exp/lm"
+  local dir=${2:-$exp/lm}
+  make-graph "--lm=$1" "$exp/final.safetensors" "$dir/graph"
+  { config_lines "$decode_config" && printf '%s\n' --method=graph "--graph=$dir/graph"; } \
+    >"$dir/untuned.conf"
+  "$egs/steps/tune_lm.sh" ${lm_weights:+"--lm-weights=$lm_weights"} \
+    ${word_bonuses:+"--word-bonuses=$word_bonuses"} \
+    "$dir/untuned.conf" "$exp/final.safetensors" "$data/dev" "$dir"
+}
+
+# decode_as_tuned DIR LABEL PATH...
+# Decodes each set with DIR/tuned.conf, whose options name the paths.
+decode_as_tuned() {
+  local part dir=$1 model=$exp/final.safetensors
+  for part in dev "${test_sets[@]}"; do
+    run_stage 6 "Decode and score $part with $2" \
+      --reads "$model" "$dir/tuned.conf" "${@:3}" "$data/$part"/{text,feats.cksum} \
+      --writes "$dir/$part".{wer,hyp} "$dir/decode.conf" \
+      -- "$egs/steps/decode.sh" --model "$model" "$dir/tuned.conf" "$dir" "$data/$part"
+  done
+  print_scores 6 "$dir" " with $2"
+}
+
+# tune_and_decode ARPA DIR LABEL
+tune_and_decode() {
+  run_stage 6 "Build the graph of $3 and tune its weights on dev" \
+    --options ${lm_weights:+"weights $lm_weights"} ${word_bonuses:+"bonuses $word_bonuses"} \
+    --reads "$1" "$exp/final.safetensors" "$decode_config" "$data"/dev/{text,feats.cksum} \
+    --writes "$2"/{tuned.conf,graph/LG.fst} -- tune_on_graph "$1" "$2"
+  decode_as_tuned "$2" "$3" "$2/graph/LG.fst"
 }
 
 run_lm_stage() {
-  local part model=$exp/final.safetensors lm=$data/lang/${lm_order}gram.arpa
-
+  local lm=$data/lang/${lm_order}gram.arpa
   run_stage 6 "Estimate a word language model" --reads "$data/train/text" --writes "$lm" \
     -- "$egs/steps/make_lm.sh" --order "$lm_order" "$data/train" "$lm"
+  tune_and_decode "$lm" "$exp/lm" "the language model"
+}
 
-  run_stage 6 "Build the graph and tune its weights on dev" \
-    --reads "$lm" "$model" "$decode_config" "$data"/dev/{text,feats.cksum} \
-    --writes "$exp"/lm/{tuned.conf,graph/LG.fst} -- tune_on_graph "$lm"
+run_extra_lm_stage() {
+  tune_and_decode "$extra_lm" "$exp/extra-lm" "${extra_lm##*/}"
+  [[ -n $rescore_lm ]] || return 0
+  mkdir -p -- "$exp/rescored"
+  # In a configuration, a plain # would start a comment.
+  { cat -- "$exp/extra-lm/tuned.conf" && echo "--rescore-lm=${rescore_lm//#/\\x23}"; } \
+    >"$exp/rescored/tuned.conf"
+  decode_as_tuned "$exp/rescored" "${rescore_lm##*/}" "$exp/extra-lm/graph/LG.fst" "$rescore_lm"
+}
 
-  for part in dev test; do
-    run_stage 6 "Decode and score $part with the language model" \
-      --reads "$model" "$exp"/lm/{tuned.conf,graph/LG.fst} "$data/$part"/{text,feats.cksum} \
-      --writes "$exp/lm/$part".{wer,hyp} "$exp/lm/decode.conf" \
-      -- "$egs/steps/decode.sh" --model "$model" "$exp/lm/tuned.conf" "$exp/lm" "$data/$part"
-  done
-  print_scores 6 "$exp/lm" " with the language model"
+# Before training, so that a mistyped path does not show only days later.
+locate_extra_lms() {
+  [[ -z $rescore_lm || -n $extra_lm ]] || die "--rescore-lm needs --extra-lm."
+  require_files ${extra_lm:+"$extra_lm"} ${rescore_lm:+"$rescore_lm"}
+  extra_lm=${extra_lm:+$(realpath -s -- "$extra_lm")}
+  rescore_lm=${rescore_lm:+$(realpath -s -- "$rescore_lm")}
+}
+
+# It is quick, so it is always written anew. The model and its scores stand without it.
+write_report() {
+  ((stop_stage >= 4)) && [[ -d $exp ]] || return 0
+  asr-report "$exp" || log "The report was not written."
 }
 
 run_shared_stages() {
-  local part model=$exp/final.safetensors
+  local part model=$exp/final.safetensors tables=() compression=()
+  ! stage_is_selected 6 || locate_extra_lms
+  for part in train dev "${test_sets[@]}"; do
+    tables+=("$data/$part"/{wav.scp,text,utt2spk,spk2utt})
+  done
+  ! $compress_feats || compression=(--compress true)
 
   run_stage 1 "Prepare the data directories" \
-    --options "$corpus" "$speeds" --reads "$corpus" "$recipe/local/prepare_data.sh" \
-    --writes "$data"/{train,dev,test}/{wav.scp,text,utt2spk,spk2utt} \
+    --options "$corpus" "$speeds" "${data_options[@]}" \
+    --reads "$corpus" "$recipe/local/prepare_data.sh" --writes "${tables[@]}" \
     -- prepare_and_perturb
 
   # Stage 1 drops the features, so a change to the audio brings this stage out of date too.
-  for part in train dev test; do
+  for part in train dev "${test_sets[@]}"; do
     run_stage 2 "Compute the features of $part" \
-      --options "$delta_order" --reads "$data/$part/wav.scp" "$fbank_config" \
+      --options "$delta_order" "${compression[@]}" --reads "$data/$part/wav.scp" "$fbank_config" \
       --writes "$data/$part"/feats{.scp,.conf,.cksum,} \
       -- "$egs/steps/make_feats.sh" --fbank-config "$fbank_config" --delta-order "$delta_order" \
-      "$data/$part"
+      "${compression[@]}" "$data/$part"
   done
 
   run_stage 3 "Learn the tokens" \
@@ -70,7 +113,7 @@ run_shared_stages() {
     -- "$egs/steps/train.sh" --cmd "$train_cmd" --num-ranks "$num_ranks" \
     "$config" "$data/train" "$data/dev" "$data/lang" "$exp"
 
-  for part in dev test; do
+  for part in dev "${test_sets[@]}"; do
     run_stage 5 "Decode and score $part" \
       --reads "$model" "$decode_config" "$data/$part"/{text,feats.cksum} \
       --writes "$exp/$part".{wer,hyp} "$exp/decode.conf" \
@@ -79,4 +122,6 @@ run_shared_stages() {
   print_scores 5 "$exp" ""
 
   ((lm_order == 0)) || run_lm_stage
+  if [[ -n $extra_lm ]] && stage_is_selected 6; then run_extra_lm_stage; fi
+  write_report
 }

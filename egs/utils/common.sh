@@ -47,6 +47,11 @@ require_integer() {
   fi
 }
 
+# require_boolean VARIABLE
+require_boolean() {
+  [[ ${!1} == true || ${!1} == false ]] || die "--${1//_/-} must be true or false, not '${!1}'."
+}
+
 # A comma would split an "ark,scp:" specifier, and job runners replace JOB wherever it appears.
 require_plain_path() {
   [[ $1 != *[,$'\t\n']* && $1 != *JOB* ]] ||

@@ -19,6 +19,16 @@ stop_stage=6
 lm_order=0
 train_cmd=
 num_ranks=1
+compress_feats=false
+extra_lm=
+rescore_lm=
+lm_weights=
+word_bonuses=
+# A recipe may add lines of usage, which declare its own options; name further data directories to
+# score; and list the values on which its prepare_data depends.
+recipe_options=
+test_sets=(test)
+data_options=()
 
 # Makes the path in the variable $1 absolute, looking here first and then in the recipe's folder.
 locate_config() {
@@ -26,6 +36,18 @@ locate_config() {
   [[ -e $path || ! -e $recipe/$path ]] || path=$recipe/$path
   require_files "$path"
   printf -v "$1" %s "$(realpath -s -- "$path")"
+}
+
+# parse_recipe_options USAGE "$@"
+# Each line "# run.sh: --name=value" of the configuration sets a default, so that one file can hold
+# a whole variant. To asr-train it is a comment.
+parse_recipe_options() {
+  local defaults message
+  parse_options "$1" 0 "${@:2}"
+  locate_config config
+  mapfile -t defaults < <(sed -n -E 's/^\s*#\s*run\.sh://p' -- "$config" | config_lines -)
+  message=$(parse_options "$1" 0 "${defaults[@]}" 2>&1) || die "$config: ${message#*: }"
+  parse_options "$1" 0 "${defaults[@]}" "${@:2}"
 }
 
 # start_recipe DESCRIPTION "$@"
@@ -46,12 +68,18 @@ Stages: 0 corpus, 1 data directories, 2 features, 3 tokens, 4 training, 5 decodi
   --speeds LIST         Speeds of extra copies of the training set ('$speeds').
   --fbank-config FILE   Options of compute-fbank-feats ($fbank_config).
   --delta-order N       0 for no deltas ($delta_order).
+  --compress-feats BOOL Store a byte for each value ($compress_feats).
   --token-type TYPE     bpe, unigram, char or word ($token_type).
   --vocab-size N        Tokens, the special ones included ($vocab_size).
   --decode-config FILE  Options of asr-decode ($decode_config).
-  --lm-order N          Of the language model of stage 6; 0 for none ($lm_order)."
-  shift
-  parse_options "$usage" 0 "$@"
+  --lm-order N          Of the language model of stage 6; 0 for none ($lm_order).
+  --extra-lm FILE       An ARPA model that stage 6 also decodes with.
+  --rescore-lm FILE     A larger one, which ranks the best paths of --extra-lm again.
+  --lm-weights LIST     The weights that stage 6 tries on dev (those of tune_lm.sh).
+  --word-bonuses LIST   The bonuses that it tries with each (those of tune_lm.sh).
+${recipe_options:+$recipe_options
+}A line '# run.sh: --name=value' in the file of --config changes that option's default."
+  parse_recipe_options "$usage" "${@:2}"
 
   require_integer stage 0
   require_integer stop_stage "$stage"
@@ -59,6 +87,7 @@ Stages: 0 corpus, 1 data directories, 2 features, 3 tokens, 4 training, 5 decodi
   require_integer vocab_size 1
   require_integer lm_order 0
   require_integer num_ranks 1
+  require_boolean compress_feats
   train_cmd=${train_cmd:-$cmd}
   find_runner
   cmd=$train_cmd find_runner

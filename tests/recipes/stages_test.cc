@@ -60,6 +60,18 @@ TEST_F(Stages, TheLanguageModelSeesEachTranscriptOnceAndItsWeightsAreTunedOnDev)
   EXPECT_EQ(StagesRun("--lm-order 2"), "");
 }
 
+TEST_F(Stages, AConfigurationSetsDefaultsThatTheCommandLineOverrides) {
+  scratch_.Write("small.conf",
+                 "# run.sh: --stop-stage=1  # Why.\r\n#run.sh: --speeds=0.8 1.2\n--seed=1\n");
+  const std::string speeds = "grep -o '^sp[0-9.]*' my*/data/train/text | uniq | xargs";
+  EXPECT_EQ(StagesRun(), "1");
+  EXPECT_EQ(Output(speeds), "sp0.8 sp1.2\n");
+  EXPECT_EQ(StagesRun("--speeds 0.9"), "1");
+  EXPECT_EQ(Output(speeds), "sp0.9\n");
+  scratch_.Write("small.conf", "# run.sh: --sped=1\n");
+  ExpectOneLineError(run_, "small.conf: Unknown option --sped");
+}
+
 TEST_F(Stages, ADictionarysPhonesCanBeTheTokens) {
   scratch_.Write("dict", ";;; A comment\r\nGO G OW # verb\r\nNO 0.5 N OW\nNO(2) N AH\n<sil> SIL\n");
   EXPECT_EQ(Output(R"("$egs"/steps/make_lang.sh --lexicon dict data lang &&
@@ -116,6 +128,9 @@ TEST_F(Stages, ABadOptionGivesOneMessageAndWritesNothing) {
   ExpectOneLineError(run_ + "--work a,b", "must not contain a comma");
   ExpectOneLineError(run_ + "--stage 4", "Run the earlier stages first");
   ExpectOneLineError(run_ + "--train-cmd absent.pl", "'absent.pl' is not a program");
+  ExpectOneLineError(run_ + "--compress-feats yes", "must be true or false, not 'yes'");
+  ExpectOneLineError(run_ + "--extra-lm absent.arpa", "Cannot read absent.arpa");
+  ExpectOneLineError(run_ + "--rescore-lm small.conf", "--rescore-lm needs --extra-lm");
   ExpectOneLineError(run_ + "extra", "Expected 0 arguments");
   EXPECT_THAT(scratch_.List(), testing::ElementsAre("Bob's corpora", "build", "small.conf"));
 }
