@@ -34,6 +34,14 @@ class RandomKey {
   JEBENA_INLINE constexpr float Uniform(Index i) const {
     return static_cast<float>(static_cast<std::int32_t>(Bits(i) >> 40)) * 0x1p-24f;
   }
+  // Draws of a second kind, in [0, 1), whose 32-bit arithmetic vectorises on any processor. The
+  // mixing is the finaliser of MurmurHash3 (Appleby, 2011), with half of the key before each round.
+  JEBENA_INLINE constexpr float QuickUniform(std::uint32_t i) const {
+    std::uint32_t x = i * 0x9e3779b9U + static_cast<std::uint32_t>(state_);
+    x = (x ^ (x >> 16)) * 0x85ebca6bU + static_cast<std::uint32_t>(state_ >> 32);
+    x = (x ^ (x >> 13)) * 0xc2b2ae35U;
+    return static_cast<float>(static_cast<std::int32_t>(x >> 8)) * 0x1p-24f;
+  }
   // In 0..count-1.
   JEBENA_INLINE constexpr Index Below(Index count, Index i) const {
     return static_cast<Index>(Bits(i) % static_cast<std::uint64_t>(count));

@@ -5,72 +5,59 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "device/cpu_product.h"
 
 namespace jebena {
 namespace {
 
 constexpr double kFlopsPerThread = 4e5;  // Less is not worth waking a thread for.
-constexpr Index kMaxTiles = 64;
-constexpr Index kMinTileSide = 256;  // Each tile packs its operands anew; this hides the cost.
-constexpr Index kMaxPartialResult = 1 << 16;  // Elements; bounds the scratch of a cut along k.
 
-float *Floats(const MatrixRef &matrix) {
-  JEBENA_CHECK(matrix.type == ElementType::kFloat32);
-  return static_cast<float *>(matrix.data);
-}
-
-void MultiplyTile(const Gemm &product) {
-  const MatrixRef &a = product.a, &b = product.b, &c = product.c;
-  if (c.num_rows == 0 || c.num_cols == 0) return;
-  const bool needs_initial_value = product.bias != nullptr || a.num_cols == 0;
-  for (Index i = 0; needs_initial_value && i < c.num_rows; ++i) {
-    float *row = Floats(c) + i * c.stride;
-    if (product.bias == nullptr) {
-      if (!product.accumulate) std::fill_n(row, c.num_cols, 0.0f);
-    } else if (product.accumulate) {
-      for (Index j = 0; j < c.num_cols; ++j) row[j] += product.bias[j];
-    } else {
-      std::copy_n(product.bias, c.num_cols, row);
-    }
-  }
-  if (a.num_cols == 0) return;
-  const float beta = needs_initial_value || product.accumulate ? 1 : 0;
-  const dnnl_status_t status = dnnl_sgemm(a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N',
-                                          c.num_rows, c.num_cols, a.num_cols, 1, Floats(a),
-                                          a.stride, Floats(b), b.stride, beta, Floats(c), c.stride);
-  if (status == dnnl_out_of_memory) throw std::bad_alloc();
-  JEBENA_CHECK(status == dnnl_success) << "oneDNN's status is " << status << ".";
-}
-
-// One of the dimensions m, n and k, cut into nearly equal parts of whole vectors.
+// One of the dimensions m, n and k, cut into nearly equal parts at multiples of `step`.
 struct Cut {
-  Index length;
+  Index length, step;
   Index num_parts = 1;
 
   Index PartLength() const { return length / num_parts; }
-  Index Begin(Index part) const { return std::min(length, RoundUp(length * part / num_parts, 16)); }
-  Index Length(Index part) const { return Begin(part + 1) - Begin(part); }
+  Index Begin(Index part) const {
+    return std::min(length, (length * part / num_parts + step / 2) / step * step);
+  }
+  Index Length(Index part) const {
+    return (part + 1 == num_parts ? length : Begin(part + 1)) - Begin(part);
+  }
 };
 
 struct Tiling {
   Cut m, n, k;
 
-  // Halves the longest side while the tiles stay efficient. The first cut is made even if they do
-  // not, since it doubles the threads at work.
   explicit Tiling(const Gemm &product)
-      : m{product.c.num_rows}, n{product.c.num_cols}, k{product.a.num_cols} {
-    while (NumTiles() < kMaxTiles && product.Flops() / NumTiles() >= 2 * kFlopsPerThread) {
-      Cut *longest = m.PartLength() >= n.PartLength() ? &m : &n;
-      if (m.length * n.length <= kMaxPartialResult && k.PartLength() > 2 * longest->PartLength())
-        longest = &k;
-      if (longest->PartLength() < (NumTiles() == 1 ? 32 : 2 * kMinTileSide)) break;
-      longest->num_parts *= 2;
-    }
+      : m{product.c.num_rows, kProductRowStep},
+        n{product.c.num_cols, kProductColStep},
+        k{product.a.num_cols, 16} {
+    // A cut along k changes the rounding, so it depends on the shapes alone.
+    constexpr Index kMaxParts = 64, kMinPart = 480, kMaxScratch = 1 << 20;
+    while (product.a.transposed && k.num_parts < kMaxParts &&
+           2 * k.num_parts * m.length * n.length <= kMaxScratch &&
+           k.PartLength() >= 2 * std::max({kMinPart, 2 * m.length, 2 * n.length}))
+      k.num_parts *= 2;
+
+    // Every thread gets as many tiles. Each tile copies its own part of b, so only large ones are
+    // cut further, to let a thread that falls behind be helped.
+    constexpr Index kLargeSide = 900, kMaxTilesPerThread = 4;
+    const auto num_threads =
+        static_cast<Index>(std::clamp<double>(product.Flops() / kFlopsPerThread, 1, NumThreads()));
+    Index wanted = num_threads / std::gcd(num_threads, k.num_parts);
+    for (Index factor = 2; wanted > 1; ++factor)
+      for (; wanted % factor == 0; wanted /= factor) Longer().num_parts *= factor;
+    while (num_threads > 1 && NumTiles() < kMaxTilesPerThread * num_threads &&
+           Longer().PartLength() >= kLargeSide)
+      Longer().num_parts *= 2;
   }
 
+  Cut &Longer() { return m.PartLength() >= n.PartLength() ? m : n; }
   Index NumTiles() const { return m.num_parts * n.num_parts * k.num_parts; }
 };
 
@@ -97,13 +84,13 @@ void MultiplyInTiles(const Gemm &product) {
       tile.b = product.b.Rows(k.Begin(l), k.Length(l)).Cols(n.Begin(j), n.Length(j));
       tile.c = tile.c.Rows(m.Begin(i), m.Length(i)).Cols(n.Begin(j), n.Length(j));
       if (tile.bias != nullptr) tile.bias += n.Begin(j);
-      MultiplyTile(tile);
+      MultiplyPart(tile);
     }
   });
   if (k.num_parts == 1) return;
   ParallelFor(m.length, 1 + m.length * 8192 / scratch_size, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      float *row = Floats(product.c) + i * product.c.stride;
+      float *row = static_cast<float *>(product.c.data) + i * product.c.stride;
       for (Index l = 1; l < k.num_parts; ++l) {
         const float *partial = scratch + (l - 1) * result_size + i * n.length;
 #pragma omp simd
@@ -126,7 +113,7 @@ void MultiplyOnCpu(const std::vector<Gemm> &products) {
     MultiplyInTiles(products[0]);
   } else {
     ParallelFor(count, flops < kFlopsPerThread ? count : 1, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) MultiplyTile(products[i]);
+      for (Index i = begin; i < end; ++i) MultiplyWhole(products[i]);
     });
   }
 }
@@ -134,17 +121,13 @@ void MultiplyOnCpu(const std::vector<Gemm> &products) {
 double MeasureLargeGemmRate() {
   constexpr Index kSide = 2048;
   std::vector<float> a(kSide * kSide, 0.5f), b(a), c(a);
-  const auto square = [](std::vector<float> &values) {
-    return MatrixRef{values.data(), ElementType::kFloat32, kSide, kSide, kSide};
-  };
-  const Gemm product{square(a), square(b).Transposed(), square(c)};
   omp_set_num_threads(NumThreads());
   double best = 0;
   for (int run = 0; run < 3; ++run) {
     const auto start = std::chrono::steady_clock::now();
-    MultiplyTile(product);
+    dnnl_sgemm('N', 'T', kSide, kSide, kSide, 1, a.data(), kSide, b.data(), kSide, 0, c.data(), kSide);
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    best = std::max(best, 1e-9 * product.Flops() / elapsed.count());
+    best = std::max(best, 2e-9 * kSide * kSide * kSide / elapsed.count());
   }
   return best;
 }

@@ -27,6 +27,19 @@ class CpuLanes {
     for (Index j = 0; j < count; ++j) body(j);
   }
 
+  // For(count, [&](Index j) { finish(j, start(j)); }), where start gives a float. A long formula
+  // runs faster in two loops, since the processor can then overlap more of their iterations.
+  template <class Start, class Finish>
+  JEBENA_INLINE void ForInTwoSteps(Index count, Start start, Finish finish) const {
+    constexpr Index kBlock = 256;
+    alignas(64) float started[kBlock];
+    for (Index first = 0; first < count; first += kBlock) {
+      const Index size = Min(count - first, kBlock);
+      For(size, [&](Index j) { started[j] = start(first + j); });
+      For(size, [&](Index j) { finish(first + j, started[j]); });
+    }
+  }
+
   // Calls body() on one lane.
   template <class Body>
   JEBENA_INLINE void Once(Body body) const {

@@ -20,24 +20,56 @@ JEBENA_INLINE Number Max(Number a, Number b) {
   return a < b ? b : a;
 }
 
+#ifndef JEBENA_GPU_CODE
+namespace internal {
+
+// These loops wait on their chains of dependent steps more than on the arithmetic units. So the
+// polynomials are summed as trees, and limits are applied to the bits as integers, in one cycle.
+
+// For x from -88 to 89. e^x = 2^n e^r with |r| <= ln(2)/2. With `kExactRest` off, the relative
+// error grows by |x| / 4e8.
+template <bool kExactRest>
+JEBENA_INLINE float ExpInRange(float x) {
+  constexpr float kRounder = 0x1.8p23f + 127;  // Adding it leaves n + 127 in the low bits.
+  const float shifted = x * 1.44269504f + kRounder;
+  const float n = shifted - kRounder;
+  const float r = kExactRest ? (x - n * 0.693359375f) + n * 2.12194440e-4f : x - n * 0.693147182f;
+  const float power = BitCast<float>(BitCast<std::uint32_t>(shifted) << 23), r2 = r * r;
+  const float series = (9.99999707e-01f + 4.99991491e-01f * r) +  // Minimax fit.
+                       r2 * ((1.66676365e-01f + 4.18979875e-02f * r) + r2 * 8.29031764e-03f);
+  return (series * r + 1) * power;
+}
+
+// The higher of x and a negative limit. A NaN with its sign bit set gives the limit.
+JEBENA_INLINE float AtLeast(float x, float limit) {
+  return BitCast<float>(Min(BitCast<std::uint32_t>(x), BitCast<std::uint32_t>(limit)));
+}
+
+// The lower of x and a positive limit. A NaN with its sign bit clear gives the limit.
+JEBENA_INLINE float AtMost(float x, float limit) {
+  return BitCast<float>(Min(BitCast<std::int32_t>(x), BitCast<std::int32_t>(limit)));
+}
+
+}  // namespace internal
+#endif
+
 // e^x, to a relative error of 3e-7. Exactly 0 below -87.7, and infinite above 88.4.
 JEBENA_INLINE float Exp(float x) {
 #ifdef JEBENA_GPU_CODE
   return expf(x);
 #else
-  // e^x = 2^n e^r with |r| <= ln(2)/2. Adding 1.5 * 2^23 rounds to an integer in the low bits.
-  constexpr float kRounder = 0x1.8p23f + 127;
-  x = Min(Max(x, -88.0f), 89.0f);
-  const float shifted = x * 1.44269504f + kRounder;
-  const float n = shifted - kRounder;
-  const float r = (x - n * 0.693359375f) + n * 2.12194440e-4f;  // ln 2 in two parts.
-  float series = 8.29031764e-03f;                               // Minimax fit.
-  series = series * r + 4.18979875e-02f;
-  series = series * r + 1.66676365e-01f;
-  series = series * r + 4.99991491e-01f;
-  series = series * r + 9.99999707e-01f;
-  series = series * r + 1;
-  return series * BitCast<float>(BitCast<std::uint32_t>(shifted) << 23);
+  const float result = internal::ExpInRange<true>(internal::AtMost(internal::AtLeast(x, -88), 89));
+  return BitCast<float>(BitCast<std::int32_t>(result) | -std::int32_t{std::isnan(x)});
+#endif
+}
+
+// e^-|x|, to an absolute error of 2e-7. The one function here that may lose a NaN.
+JEBENA_INLINE float Decay(float x) {
+#ifdef JEBENA_GPU_CODE
+  return expf(-fabsf(x));
+#else
+  const auto negative = BitCast<float>(BitCast<std::uint32_t>(x) | 0x80000000U);
+  return internal::ExpInRange<false>(internal::AtLeast(negative, -88));
 #endif
 }
 
@@ -46,15 +78,11 @@ JEBENA_INLINE float Log1pOfFraction(float x) {
 #ifdef JEBENA_GPU_CODE
   return log1pf(x);
 #else
-  float series = -6.45245415e-03f;  // Minimax fit.
-  series = series * x + 3.60839353e-02f;
-  series = series * x - 9.53216215e-02f;
-  series = series * x + 1.67647187e-01f;
-  series = series * x - 2.40730475e-01f;
-  series = series * x + 3.31798191e-01f;
-  series = series * x - 4.99874038e-01f;
-  series = series * x + 9.99996423e-01f;
-  return series * x;
+  const float x2 = x * x;  // Minimax fit.
+  const float low = (-4.99874038e-01f + 3.31798191e-01f * x) + x2 * -2.40730475e-01f;
+  const float high =
+      (1.67647187e-01f - 9.53216215e-02f * x) + x2 * (3.60839353e-02f - 6.45245415e-03f * x);
+  return 9.99996423e-01f * x + x2 * (low + x2 * x * high);
 #endif
 }
 
@@ -64,6 +92,6 @@ JEBENA_INLINE float Sigmoid(float x) { return 1 / (1 + Exp(-x)); }
 JEBENA_INLINE float Tanh(float x) { return 1 - 2 / (1 + Exp(2 * x)); }
 
 // ln(1 + e^x)
-JEBENA_INLINE float Softplus(float x) { return Max(x, 0.0f) + Log1pOfFraction(Exp(-fabsf(x))); }
+JEBENA_INLINE float Softplus(float x) { return Max(x, 0.0f) + Log1pOfFraction(Decay(x)); }
 
 }  // namespace jebena

@@ -11,7 +11,6 @@
 #include "nn/masks.h"
 #include "nn/relative_attention.h"
 #include "nn/shape_ops.h"
-#include "nn/swish.h"
 #include "nn/wide_conv2d.h"
 
 namespace jebena {
@@ -94,7 +93,8 @@ ConformerFeedForward::ConformerFeedForward(const Scope &scope, const ConformerCo
       contract_(scope / "3", {config.dim, config.feedforward_dim}) {}
 
 Tensor ConformerFeedForward::operator()(const Tensor &x, const Context &context) const {
-  return contract_(Dropout(Swish(expand_(x)), context, dropout_site_, context.dropout));
+  const Tensor hidden = expand_(x);
+  return contract_(Recomputed{[hidden, context, site = dropout_site_] { return Dropout(Swish(hidden), context, site, context.dropout); }});
 }
 
 ConformerAttention::ConformerAttention(const Scope &scope, const ConformerConfig &config)

@@ -51,8 +51,7 @@ Tensor ConvNext::operator()(const Tensor &input, const Context &context) const {
   }
   hidden = expand_(hidden);
   hidden_balancer_(hidden, context);
-  hidden = SwooshL(hidden);
-  Tensor y = AddBranch(x, contract_(hidden),
+  Tensor y = AddBranch(x, contract_(Recomputed{[=] { return SwooshL(hidden); }}),
                        DrawUtteranceMask(context, site_, {{0, 0.2}, {20000, 0.015}}));
   output_balancer_(y, context);
   output_whitener_(y, context);

@@ -62,8 +62,8 @@ FeedForward::FeedForward(const Scope &scope, Index dim, Index hidden_dim,
 Tensor FeedForward::operator()(const Tensor &x, const Context &context) const {
   const Tensor hidden = in_proj_(x);
   hidden_balancer_(hidden, context);
-  Tensor result =
-      out_proj_(SwooshL(hidden, DrawDropoutMask(context, dropout_site_, hidden.NumCols())));
+  const Tensor dropout = DrawDropoutMask(context, dropout_site_, hidden.NumCols());
+  Tensor result = out_proj_(Recomputed{[=] { return SwooshL(hidden, dropout); }});
   result_whitener_(result, context);
   if (result_balancer_) (*result_balancer_)(result, context);
   return result;
@@ -153,7 +153,7 @@ Tensor ConvolutionModule::operator()(const Tensor &x, const StackFrames &frames,
   }
   depthwise_balancer_(mixed, context);
   depthwise_whitener_(mixed, context);
-  return out_proj_(SwooshR(mixed));
+  return out_proj_(Recomputed{[=] { return SwooshR(mixed); }});
 }
 
 }  // namespace jebena

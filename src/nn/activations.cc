@@ -8,71 +8,71 @@
 namespace jebena {
 namespace kernels {
 
+// A function's value and slope both follow from x and e = Exponential(x).
 struct SwooshFunction {
   float shift, offset;
-  JEBENA_INLINE float Value(float x) const { return Softplus(x - shift) - 0.08f * x - offset; }
-  JEBENA_INLINE float Slope(float x) const { return Sigmoid(x - shift) - 0.08f; }
-};
-
-struct ReluFunction {
-  JEBENA_INLINE float Value(float x) const { return Max(x, 0.0f); }
-  JEBENA_INLINE float Slope(float x) const { return x > 0 ? 1.0f : 0.0f; }
+  JEBENA_INLINE float Exponential(float x) const { return Decay(x - shift); }
+  JEBENA_INLINE float Value(float x, float e) const {
+    return Log1pOfFraction(e) + (Max(x - shift, 0.0f) - (0.08f * x + offset));
+  }
+  // sigmoid(z) = 1/2 + sign(z) (1 / (1 + e) - 1/2)
+  JEBENA_INLINE float Slope(float x, float e) const {
+    return copysignf(1 / (1 + e) - 0.5f, x - shift) + (0.5f - 0.08f);
+  }
 };
 
 struct IdentityFunction {
-  JEBENA_INLINE float Value(float x) const { return x; }
-  JEBENA_INLINE float Slope(float /*x*/) const { return 1; }
+  JEBENA_INLINE float Exponential(float /*x*/) const { return 0; }
+  JEBENA_INLINE float Value(float x, float /*e*/) const { return x; }
+  JEBENA_INLINE float Slope(float /*x*/, float /*e*/) const { return 1; }
+};
+
+struct ReluFunction : IdentityFunction {
+  JEBENA_INLINE float Value(float x, float /*e*/) const { return Max(x, 0.0f); }
+  JEBENA_INLINE float Slope(float x, float /*e*/) const { return x > 0 ? 1.0f : 0.0f; }
 };
 
 struct SigmoidFunction {
-  JEBENA_INLINE float Value(float x) const { return Sigmoid(x); }
-  JEBENA_INLINE float Slope(float x) const { return Value(x) * (1 - Value(x)); }
+  JEBENA_INLINE float Exponential(float x) const { return Exp(-x); }
+  JEBENA_INLINE float Value(float /*x*/, float e) const { return 1 / (1 + e); }
+  JEBENA_INLINE float Slope(float x, float e) const { return Value(x, e) * (1 - Value(x, e)); }
+};
+
+struct SwishFunction : SigmoidFunction {
+  JEBENA_INLINE float Value(float x, float e) const { return x / (1 + e); }
+  JEBENA_INLINE float Slope(float x, float e) const {
+    const float gate = 1 / (1 + e);
+    return gate * (1 + x * (1 - gate));
+  }
 };
 
 struct TanhFunction {
-  JEBENA_INLINE float Value(float x) const { return jebena::Tanh(x); }
-  JEBENA_INLINE float Slope(float x) const { return 1 - Value(x) * Value(x); }
+  JEBENA_INLINE float Exponential(float x) const { return Exp(2 * x); }
+  JEBENA_INLINE float Value(float /*x*/, float e) const { return 1 - 2 / (1 + e); }
+  JEBENA_INLINE float Slope(float x, float e) const { return 1 - Value(x, e) * Value(x, e); }
 };
 
-template <class Function>
+// Forward, y = scale f(x). Backward, y is a gradient, and is multiplied by scale f'(x). A task is
+// a frame with its utterance's scales if there is a mask, and else any run of elements.
+template <class Function, bool kBackward, bool kMasked>
 struct Activate {
   Function function;
   View x, y;
-  JEBENA_KERNEL(Index i) { lanes.Row(y, 0)[i] = function.Value(lanes.Row(x, 0)[i]); }
-};
-
-template <class Function>
-struct ActivateBackward {
-  Function function;
-  View x, gradient;
-  JEBENA_KERNEL(Index i) {
-    auto &g = lanes.Row(gradient, 0)[i];
-    g = g * function.Slope(lanes.Row(x, 0)[i]);
-  }
-};
-
-struct MaskedSwoosh {
-  SwooshFunction function;
-  View x, y;
+  Index num_elements;
   UtteranceRows mask;
 
   JEBENA_KERNEL(Index t) {
-    const float *scale = mask.ForFrame(t);
-    lanes.For(x.stride,
-              [&](Index c) { lanes.Row(y, t)[c] = scale[c] * function.Value(lanes.Row(x, t)[c]); });
-  }
-};
-
-struct MaskedSwooshBackward {
-  SwooshFunction function;
-  View x, gradient;
-  UtteranceRows mask;
-
-  JEBENA_KERNEL(Index t) {
-    const float *scale = mask.ForFrame(t);
-    auto *g = lanes.Row(gradient, t);
-    lanes.For(x.stride,
-              [&](Index c) { g[c] = g[c] * scale[c] * function.Slope(lanes.Row(x, t)[c]); });
+    const auto *from = lanes.Row(x, t);
+    auto *to = lanes.Row(y, t);
+    const float *scales = kMasked ? mask.ForFrame(t) : nullptr;
+    lanes.ForInTwoSteps(
+        Min(x.stride, num_elements - t * x.stride),
+        [&](Index c) { return function.Exponential(from[c]); },
+        [&](Index c, float e) {
+          const float result =
+              kBackward ? to[c] * function.Slope(from[c], e) : function.Value(from[c], e);
+          to[c] = kMasked ? scales[c] * result : result;
+        });
   }
 };
 
@@ -82,20 +82,27 @@ struct ApplyGate {
 
   JEBENA_KERNEL(Index t) {
     const auto *a = lanes.Row(value, t), *s = lanes.Row(gate, t);
-    lanes.For(y.stride, [&](Index c) { lanes.Row(y, t)[c] = a[c] * Function().Value(s[c]); });
+    lanes.ForInTwoSteps(
+        y.stride, [&](Index c) { return Function().Exponential(s[c]); },
+        [&](Index c, float e) { lanes.Row(y, t)[c] = a[c] * Function().Value(s[c], e); });
   }
 };
 
-template <class Function>
+template <class Function, bool kAccumulates>
 struct ApplyGateBackward {
   View value, gate, dy, d_value, d_gate;
 
   JEBENA_KERNEL(Index t) {
-    lanes.For(dy.stride, [&](Index c) {
-      const float a = lanes.Row(value, t)[c], s = lanes.Row(gate, t)[c], g = lanes.Row(dy, t)[c];
-      lanes.Row(d_value, t)[c] += g * Function().Value(s);
-      lanes.Row(d_gate, t)[c] += g * a * Function().Slope(s);
-    });
+    const auto *a = lanes.Row(value, t), *s = lanes.Row(gate, t), *g = lanes.Row(dy, t);
+    auto *da = lanes.Row(d_value, t), *ds = lanes.Row(d_gate, t);
+    lanes.ForInTwoSteps(
+        dy.stride, [&](Index c) { return Function().Exponential(s[c]); },
+        [&](Index c, float e) {
+          const float for_value = g[c] * Function().Value(s[c], e),
+                      for_gate = g[c] * a[c] * Function().Slope(s[c], e);
+          da[c] = kAccumulates ? da[c] + for_value : for_value;
+          ds[c] = kAccumulates ? ds[c] + for_gate : for_gate;
+        });
   }
 };
 
@@ -103,16 +110,26 @@ struct ApplyGateBackward {
 
 namespace {
 
-template <class Function>
-Tensor Activate(const char *name, const Tensor &x, Function function) {
+template <bool kBackward, bool kMasked, class Function>
+void LaunchActivation(Function function, const Tensor &x, const Tensor &y, const Tensor &mask) {
+  const Index run = kMasked ? x.NumCols() : 1024;
+  Launch(x.GetDevice(), kMasked ? x.NumRows() : DivideRoundingUp(x.NumElements(), run), run,
+         kernels::Activate<Function, kBackward, kMasked>{
+             function,
+             {x.GetView().data, run},
+             {y.GetView().data, run},
+             x.NumElements(),
+             kMasked ? ChannelMaskFor(x, mask) : UtteranceRows{}});
+}
+
+template <bool kMasked = false, class Function>
+Tensor Activate(const char *name, const Tensor &x, Function function, const Tensor &mask = {}) {
   const OpScope scope(name);
   const Tensor y = Tensor::EmptyLike(x);
-  LaunchPerElement(x.GetDevice(), x.NumElements(),
-                   kernels::Activate<Function>{function, x.GetView(), y.GetView()});
+  LaunchActivation<false, kMasked>(function, x, y, mask);
   return WithBackward(y, {x.Grad()}, [=](Tensor dy) {
     Tensor dx = Writable(std::move(dy));
-    LaunchPerElement(x.GetDevice(), x.NumElements(),
-                     kernels::ActivateBackward<Function>{function, x.GetView(), dx.GetView()});
+    LaunchActivation<true, kMasked>(function, x, dx, mask);
     x.Grad().Add(std::move(dx));
   });
 }
@@ -130,13 +147,22 @@ Tensor GateWith(const Channels &value, const Channels &gate) {
   Launch(y.GetDevice(), y.NumRows(), y.NumCols(),
          kernels::ApplyGate<Function>{value.GetView(), gate.GetView(), y.GetView()});
   return WithBackward(y, {value.tensor.Grad(), gate.tensor.Grad()}, [=](const Tensor &dy) {
+    const Gradient gradient = value.tensor.Grad();
+    const bool is_one_tensor = gradient == gate.tensor.Grad();
+    if (is_one_tensor && 2 * value.count == value.tensor.NumCols()) {
+      Tensor term = gradient.NewTerm();  // Every channel is written, so it needs no clearing.
+      Launch(dy.GetDevice(), dy.NumRows(), dy.NumCols(),
+             kernels::ApplyGateBackward<Function, false>{value.GetView(), gate.GetView(),
+                                                         dy.GetView(), term.GetView(value.first),
+                                                         term.GetView(gate.first)});
+      return gradient.Add(std::move(term));
+    }
     const Tensor d_value = GradientToAddTo(value.tensor);
-    const Tensor d_gate =
-        gate.tensor.Grad() == value.tensor.Grad() ? d_value : GradientToAddTo(gate.tensor);
+    const Tensor d_gate = is_one_tensor ? d_value : GradientToAddTo(gate.tensor);
     Launch(dy.GetDevice(), dy.NumRows(), dy.NumCols(),
-           kernels::ApplyGateBackward<Function>{value.GetView(), gate.GetView(), dy.GetView(),
-                                                d_value.GetView(value.first),
-                                                d_gate.GetView(gate.first)});
+           kernels::ApplyGateBackward<Function, true>{value.GetView(), gate.GetView(), dy.GetView(),
+                                                      d_value.GetView(value.first),
+                                                      d_gate.GetView(gate.first)});
   });
 }
 
@@ -144,23 +170,13 @@ Tensor GateWith(const Channels &value, const Channels &gate) {
 
 Tensor SwooshL(const Tensor &x, const Tensor &mask) {
   const kernels::SwooshFunction function{4, 0.035f};
-  if (!mask) return Activate("Swoosh", x, function);
-  const OpScope scope("Swoosh");
-  const Tensor y = Tensor::EmptyLike(x);
-  Launch(x.GetDevice(), x.NumRows(), x.NumCols(),
-         kernels::MaskedSwoosh{function, x.GetView(), y.GetView(), ChannelMaskFor(x, mask)});
-  return WithBackward(y, {x.Grad()}, [=](Tensor dy) {
-    Tensor dx = Writable(std::move(dy));
-    Launch(x.GetDevice(), x.NumRows(), x.NumCols(),
-           kernels::MaskedSwooshBackward{function, x.GetView(), dx.GetView(),
-                                         ChannelMaskFor(x, mask)});
-    x.Grad().Add(std::move(dx));
-  });
+  return mask ? Activate<true>("Swoosh", x, function, mask) : Activate("Swoosh", x, function);
 }
 
 Tensor SwooshR(const Tensor &x) {
   return Activate("Swoosh", x, kernels::SwooshFunction{1, 0.313261687f});
 }
+Tensor Swish(const Tensor &x) { return Activate("Swish", x, kernels::SwishFunction{}); }
 Tensor Relu(const Tensor &x) { return Activate("Relu", x, kernels::ReluFunction{}); }
 Tensor Tanh(const Tensor &x) { return Activate("Tanh", x, kernels::TanhFunction{}); }
 

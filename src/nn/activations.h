@@ -9,6 +9,8 @@ Tensor SwooshL(const Tensor &x, const Tensor &mask = {});
 // softplus(x - 1) - 0.08 x - 0.313261687
 Tensor SwooshR(const Tensor &x);
 
+// x sigmoid(x)
+Tensor Swish(const Tensor &x);
 Tensor Relu(const Tensor &x);
 Tensor Tanh(const Tensor &x);
 

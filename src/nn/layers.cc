@@ -4,7 +4,6 @@
 
 #include "nn/balancer.h"
 #include "nn/bias_norm.h"
-#include "nn/linear.h"
 #include "nn/masks.h"
 #include "nn/parameter_limits.h"
 #include "nn/residual.h"
@@ -28,8 +27,6 @@ Weights::Weights(const Scope &scope, const Shape &shape, std::optional<float> sc
   weight = scope.Parameter("weight", shape, {Init::kUniform, scale.value_or(1) * bound});
   bias = scope.Parameter("bias", {shape[0]}, {Init::kUniform, scale ? 0.1f * *scale : bound});
 }
-
-Tensor LinearLayer::operator()(const Tensor &x) const { return Linear(x, weight, bias); }
 
 BiasNormLayer::BiasNormLayer(const Scope &scope, Index dim)
     : site_(scope.GetSite()),

@@ -5,6 +5,7 @@
 #include "device/readback.h"
 #include "nn/activations.h"
 #include "nn/context.h"
+#include "nn/linear.h"
 #include "nn/parameters.h"
 
 // Ops together with their parameters, under icefall's names, and with their random decisions.
@@ -21,7 +22,8 @@ struct Weights {
 
 struct LinearLayer : Weights {
   using Weights::Weights;
-  Tensor operator()(const Tensor &x) const;
+  Tensor operator()(const Tensor &x) const { return Linear(x, weight, bias); }
+  Tensor operator()(const Recomputed &x) const { return Linear(x, weight, bias); }
 };
 
 class BiasNormLayer {

@@ -10,7 +10,9 @@
 namespace jebena {
 namespace {
 
-// Inference has kernels of its own, which suit few rows too.
+// Below this, a kernel that reads the weights where they are beats copying them into panels.
+constexpr Index kManyRows = 200;
+
 void InferOnCpu(const Tensor &x, const Tensor &weight, const Tensor &bias, const Tensor &y) {
   JEBENA_CHECK_EQ(x.NumCols(), weight.NumCols());
   const LinearProblem problem{
@@ -20,26 +22,42 @@ void InferOnCpu(const Tensor &x, const Tensor &weight, const Tensor &bias, const
   LinearOnCpu(problem, weight.Data());
 }
 
-}  // namespace
-
-Tensor Linear(const Tensor &x, const Tensor &weight, const Tensor &bias) {
+// `recall` gives x again in the backward pass.
+Tensor Project(const Tensor &x, std::function<Tensor()> recall, const Tensor &weight,
+               const Tensor &bias) {
   if (Size(weight.GetShape()) != 2)
-    return Linear(x, Reshape(weight, {weight.Dim(0), FrameSize(weight)}), bias);
+    return Project(x, std::move(recall), Reshape(weight, {weight.Dim(0), FrameSize(weight)}), bias);
   const OpScope scope(weight.AsInt8() != nullptr ? "Linear (int8)" : "Linear");
   JEBENA_CHECK(!bias || bias.NumElements() == weight.NumRows());
   Tensor y = Tensor::EmptyLike(x, weight.NumRows());
   // A frozen layer takes training's product, so that freezing changes no rounding in the rest.
-  if (x.GetDevice().IsHost() && !Tape::IsRecording()) {
+  if (x.GetDevice().IsHost() && !Tape::IsRecording() &&
+      (weight.AsInt8() != nullptr || x.NumRows() < kManyRows)) {
     InferOnCpu(x, weight, bias, y);
     return y;
   }
   x.GetDevice().Multiply({x.AsMatrix(), weight.AsMatrix().Transposed(), y.AsMatrix(),
                           /*accumulate=*/false, bias ? bias.Data() : nullptr});
-  return WithBackward(y, {x.Grad(), weight.Grad(), bias.Grad()}, [=](const Tensor &dy) {
-    if (bias.Grad()) bias.Grad().Add(ColumnSums(dy));
-    if (weight.Grad()) weight.Grad().AddProduct(dy.AsMatrix().Transposed(), x.AsMatrix());
-    if (x.Grad()) x.Grad().AddProduct(dy.AsMatrix(), weight.AsMatrix());
-  });
+  const Gradient dx = x.Grad();
+  if (!weight.Grad()) recall = nullptr;
+  return WithBackward(
+      y, {dx, weight.Grad(), bias.Grad()},
+      [=, recall = std::move(recall)](const Tensor &dy) mutable {
+        if (bias.Grad()) bias.Grad().Add(ColumnSums(dy));
+        if (recall) weight.Grad().AddProduct(dy.AsMatrix().Transposed(), recall().AsMatrix());
+        recall = nullptr;  // So dx can take the memory of x, which is in the cache.
+        if (dx) dx.AddProduct(dy.AsMatrix(), weight.AsMatrix());
+      });
+}
+
+}  // namespace
+
+Tensor Linear(const Tensor &x, const Tensor &weight, const Tensor &bias) {
+  return Project(x, [x] { return x; }, weight, bias);
+}
+
+Tensor Linear(const Recomputed &x, const Tensor &weight, const Tensor &bias) {
+  return Project(x.compute(), x.compute, weight, bias);
 }
 
 }  // namespace jebena

@@ -56,10 +56,11 @@ struct DropElements {
   float probability, survivor;
 
   JEBENA_KERNEL(Index t) {
-    const Index u = boundaries.UtteranceOf(t), first = (t - boundaries.Begin(u)) * x.stride;
-    const RandomKey own_key = key.With(ids[u]);
+    const Index u = boundaries.UtteranceOf(t);
+    const RandomKey own_key = key.With(ids[u]).With(t - boundaries.Begin(u));
     lanes.For(x.stride, [&](Index c) {
-      const float scale = own_key.Uniform(first + c) < probability ? 0.0f : survivor;
+      const float draw = own_key.QuickUniform(static_cast<std::uint32_t>(c));
+      const float scale = draw < probability ? 0.0f : survivor;
       lanes.Row(y, t)[c] = lanes.Row(x, t)[c] * scale;
     });
   }

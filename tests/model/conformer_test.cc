@@ -8,7 +8,6 @@
 #include "nn/copy_channels.h"
 #include "nn/layer_norm.h"
 #include "nn/relative_attention.h"
-#include "nn/swish.h"
 #include "nn/wide_conv2d.h"
 #include "support/reference.h"
 #include "support/tensors.h"

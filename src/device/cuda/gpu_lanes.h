@@ -36,6 +36,11 @@ class GpuLanes {
     Barrier();
   }
 
+  template <class Start, class Finish>
+  __device__ void ForInTwoSteps(Index count, Start start, Finish finish) const {
+    For(count, [&](Index j) { finish(j, start(j)); });
+  }
+
   template <class Body>
   __device__ void Once(Body body) const {
     For(1, [&](Index) { body(); });
