@@ -5,8 +5,9 @@ set -euo pipefail
 
 usage="Installs what is missing for building, testing and the recipes: Debian or Ubuntu packages, or,
 without root or apt, a conda-forge environment in tools/env (or in \$JEBENA_ENV).
-Usage: tools/install_dependencies.sh [--lint] [--slurm] [--conda]
+Usage: tools/install_dependencies.sh [--lint] [--bench] [--slurm] [--conda]
   --lint   Also install the tools of 'make lint'.
+  --bench  Also install Python, for 'make bench'.
   --slurm  Also install Slurm, for tools/local_slurm.sh and its tests. Only apt has it.
   --conda  Use conda-forge even where apt would work."
 
@@ -14,14 +15,17 @@ debian_packages=(g++ cmake ninja-build ccache pkg-config libdnnl-dev libsndfile1
   libsentencepiece-dev libeigen3-dev libgtest-dev libgmock-dev nlohmann-json3-dev
   libxxhash-dev libfst-dev libfst-tools zlib1g-dev libutf8proc-dev libboost-context-dev flite
   espeak-ng curl libzip-dev libopenmpi-dev openmpi-bin dpkg-dev time)
-debian_lint_packages=(clang-format clang-tidy libomp-dev shellcheck jq)
+debian_lint_packages=(clang-format clang-tidy libomp-dev shellcheck jq python3-venv)
 debian_slurm_packages=(slurmctld slurmd slurm-client iproute2)
 # GCC 13 suits both CUDA 12 and 13. oneDNN's other builds would bring a second thread pool.
 conda_packages=(gxx=13 cmake ninja ccache pkg-config 'onednn=*=*omp*' libsndfile soxr
   libsentencepiece eigen gtest gmock nlohmann_json xxhash openfst zlib libutf8proc libboost-devel
   flite curl libzip openmpi time)
 # Versions of clang-format disagree, so this is Debian 12's.
-conda_lint_packages=(clang-format=14 clang-tools=14 shellcheck jq)
+conda_lint_packages=(clang-format=14 clang-tools=14 shellcheck jq python)
+# From PyPI, since Debian 12 has no ruff. New versions find new faults, so these are fixed.
+python_lint_packages=(ruff==0.17.8 mypy==2.5.0)
+linters=${XDG_CACHE_HOME:-${HOME:-$JEBENA_BUILD/..}/.cache}/jebena/linters
 
 die() {
   echo "install_dependencies.sh: $*" >&2
@@ -71,13 +75,40 @@ install_with_conda() {
     "${conda_packages[@]}" || die "$manager could not set up $JEBENA_ENV."
 }
 
+install_packages() {
+  local missing
+  if ! $use_conda && [[ ! -d $JEBENA_ENV/conda-meta ]] && command -v apt-get >/dev/null; then
+    mapfile -t missing < <(missing_debian_packages)
+    ((${#missing[@]} > 0)) || return 0
+    if can_be_root; then
+      install_with_apt "${missing[@]}"
+      return
+    fi
+  fi
+  install_with_conda
+}
+
+install_python_linters() {
+  local record=$linters/requested
+  [[ ! -x $linters/bin/python3 || ! -f $record || $(<"$record") != "${python_lint_packages[*]}" ]] ||
+    return 0
+  echo "Installing ${python_lint_packages[*]} in $linters" >&2
+  PATH=$JEBENA_ENV/bin:$PATH python3 -m venv --clear "$linters" || die "Could not make $linters."
+  "$linters/bin/python3" -m pip install --quiet "${python_lint_packages[@]}" ||
+    die "pip could not install ${python_lint_packages[*]}."
+  echo "${python_lint_packages[*]}" >"$record"
+}
+
 use_conda=false
+for_lint=false
 for argument in "$@"; do
   case $argument in
     --lint)
       debian_packages+=("${debian_lint_packages[@]}")
       conda_packages+=("${conda_lint_packages[@]}")
+      for_lint=true
       ;;
+    --bench) debian_packages+=(python3) conda_packages+=(python) ;;
     --slurm) debian_packages+=("${debian_slurm_packages[@]}") ;;
     --conda) use_conda=true ;;
     --help) echo "$usage" && exit ;;
@@ -85,12 +116,5 @@ for argument in "$@"; do
   esac
 done
 
-if ! $use_conda && [[ ! -d $JEBENA_ENV/conda-meta ]] && command -v apt-get >/dev/null; then
-  mapfile -t missing < <(missing_debian_packages)
-  ((${#missing[@]} > 0)) || exit 0
-  if can_be_root; then
-    install_with_apt "${missing[@]}"
-    exit
-  fi
-fi
-install_with_conda
+install_packages
+if $for_lint; then install_python_linters; fi

@@ -3,11 +3,12 @@ set -euo pipefail
 # shellcheck source=tools/activate.sh
 . "$(dirname -- "${BASH_SOURCE[0]}")/activate.sh"
 
-usage="Checks the given files, or all, with clang-format, shellcheck and clang-tidy.
+usage="Checks the given files, or all, with clang-format, clang-tidy, shellcheck, ruff and mypy.
 Usage: tools/lint.sh [--format] [FILE...]
-  --format  Rewrite the C++ files in the project's format, and check nothing."
+  --format  Rewrite the C++ and Python files in the project's format, and check nothing."
 
 cache=${XDG_CACHE_HOME:-${HOME:-$JEBENA_BUILD/..}/.cache}/jebena/lint
+linters=${cache%/lint}/linters/bin
 database=$JEBENA_BUILD/compile_commands.json
 
 die() {
@@ -79,21 +80,35 @@ if ((${#files[@]} == 0)); then
 fi
 cpp_files=()
 scripts=()
+python_files=()
 for file in "${files[@]}"; do
   case $file in
     *.cc | *.h | *.cu | *.cuh) cpp_files+=("$file") ;;
     *.sh | *.ci/run) scripts+=("$file") ;;
+    *.py) python_files+=("$file") ;;
   esac
 done
+if ((${#python_files[@]} > 0)); then
+  PATH=$linters:$PATH
+  command -v ruff >/dev/null || die "ruff is missing. Run tools/install_dependencies.sh --lint."
+  ruff_options=(--quiet --no-cache --config tools/bench/ruff.toml)
+fi
 
 if $format; then
   ((${#cpp_files[@]} == 0)) || clang-format -i "${cpp_files[@]}"
+  ((${#python_files[@]} == 0)) || ruff format "${ruff_options[@]}" "${python_files[@]}"
   exit
 fi
 
 failed=()
 if ((${#scripts[@]} > 0)); then
   shellcheck --external-sources "${scripts[@]}" || failed+=(shellcheck)
+fi
+if ((${#python_files[@]} > 0)); then
+  ruff format --check "${ruff_options[@]}" "${python_files[@]}" ||
+    failed+=("ruff format (run 'make format')")
+  ruff check "${ruff_options[@]}" "${python_files[@]}" || failed+=(ruff)
+  mypy --config-file tools/bench/mypy.ini "${python_files[@]}" || failed+=(mypy)
 fi
 if ((${#cpp_files[@]} > 0)); then
   clang-format --dry-run --Werror "${cpp_files[@]}" || failed+=("clang-format (run 'make format')")
