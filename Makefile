@@ -5,12 +5,13 @@ CUDA ?= 1
 MPI ?= 1
 INSTALL_DEPS ?= 1
 JOBS ?= $(shell egs/utils/num_cpus.sh)
+PEERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jebena/peers
 
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
-.PHONY: all test test-large demo bench gpu-check install package lint format clean configure \
-        dependencies lint-dependencies
+.PHONY: all test test-large demo bench bench-programs bench-peers gpu-check install package \
+        lint format clean configure dependencies lint-dependencies
 
 on_off = $(if $(filter 0,$(1)),OFF,ON)
 cmake_options := -DJEBENA_CUDA=$(call on_off,$(CUDA)) -DJEBENA_MPI=$(call on_off,$(MPI)) \
@@ -41,9 +42,18 @@ test-large: configure
 demo: all
 	@egs/digits/run.sh
 
-bench: configure
-	@$(build) all bench-train-step
-	"$(BUILD)/bench/bench-train-step"
+bench: bench-programs
+	@$(install) --bench
+	@$(in_env) python3 -B tools/bench/run.py --build="$(BUILD)" --peers="$(PEERS)" \
+	  $(if $(ICEFALL),--icefall="$(ICEFALL)") $(if $(DATA),--data="$(DATA)") \
+	  $(if $(NATIVE),--native="$(NATIVE)") $(if $(RUNS),--runs="$(RUNS)") \
+	  $(if $(filter-out 0,$(QUICK)),--quick) $(CASES)
+
+bench-programs: configure
+	@$(build) all benchmarks
+
+bench-peers: dependencies
+	@tools/bench/install_peers.sh "$(patsubst ~/%,$(HOME)/%,$(PEERS))"
 
 # Packs the checks for a GPU host, and runs them if this machine is one.
 gpu-check: configure

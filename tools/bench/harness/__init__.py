@@ -1,0 +1,1 @@
+"""What `make bench` runs. It needs only Python's standard library."""
