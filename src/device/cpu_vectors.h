@@ -34,6 +34,14 @@ JEBENA_INLINE void StoreVector(const Vector &from, void *to) {
   std::memcpy(to, &from, sizeof(Vector));
 }
 
+// From memory to memory, which memcpy would do in halves.
+template <Index kLanes>
+JEBENA_INLINE void CopyVector(const void *from, void *to) {
+  // NOLINTNEXTLINE(modernize-use-using): as above.
+  typedef float Unaligned __attribute__((vector_size(4 * kLanes), aligned(4), may_alias));
+  *static_cast<Unaligned *>(to) = *static_cast<const Unaligned *>(from);
+}
+
 // For |x| < 2^22; anything else gives some integer. Unlike lrint, it vectorises everywhere.
 JEBENA_INLINE std::int32_t NearestInteger(float x) {
   constexpr float kRounder = 0x1.8p23f;  // Adding it leaves the integer in the low bits.

@@ -15,7 +15,8 @@ namespace jebena {
 namespace kernels {
 
 struct Conv2dGeometry {
-  static constexpr Index kTile = 6;  // Sums that share each vector loaded.
+  // Sums that share each vector loaded. The usual 80, 39 and 19 bins leave little of a tile unused.
+  static constexpr Index kTile = 5;
 
   Boundaries input, output;
   Conv2dStrides strides;
@@ -63,32 +64,44 @@ struct ConvolveImage {
 };
 
 struct ImageFilterGradient {
+  static constexpr Index kTaps = 6;
+  static constexpr Index kFramesAtOnce = 8;  // They stay in the cache while every tap reads them.
   Conv2dGeometry shape;
   View x, dy;
   float *partial_sums;  // [blocks, 3, run, outputs]
   RowBlocks blocks;
 
   JEBENA_KERNEL(Index block) {
-    const Index run = shape.RunLength();
-    for (Index i = 0; i < 3; ++i) {
-      for (Index k = 0; k < run; k += shape.kTile) {
-        float *sums = partial_sums + ((block * 3 + i) * run + k) * shape.num_outputs;
-        lanes.template SumTileInto<Conv2dGeometry::kTile>(
-            run - k, shape.num_outputs,
-            [&](auto add) {
-              for (Index t = blocks.Begin(block); t < blocks.End(block); ++t) {
-                const auto *frame = lanes.Row(x, (shape.FirstInputFrame(t) + i) * shape.input_bins);
-                for (Index f = 0; f < shape.output_bins; ++f) {
-                  const auto *g = lanes.Row(dy, t * shape.output_bins + f);
-                  add([&](Index r, Index o) {
-                    return frame[shape.RunStart(f) + Min(k + r, run - 1)] * g[o];
-                  });
-                }
-              }
-            },
-            [&](Index r, Index o, float sum) { sums[r * shape.num_outputs + o] = sum; });
-      }
+    const Index run = shape.RunLength(), patch_size = 3 * run;
+    float *sums = partial_sums + block * patch_size * shape.num_outputs;
+    lanes.For(patch_size * shape.num_outputs, [&](Index j) { sums[j] = 0; });
+    for (Index first = blocks.Begin(block); first < blocks.End(block); first += kFramesAtOnce) {
+      const Index end = Min(first + kFramesAtOnce, blocks.End(block));
+      for (Index tap = 0; tap < patch_size; tap += kTaps) AddTaps(first, end, tap, sums, lanes);
     }
+  }
+
+  template <class Lanes>
+  JEBENA_DEVICE void AddTaps(Index first, Index end, Index first_tap, float *sums,
+                             Lanes lanes) const {
+    const Index run = shape.RunLength();
+    Index offsets[kTaps];  // From the start of a patch.
+    for (Index r = 0; r < kTaps; ++r) {
+      const Index tap = Min(first_tap + r, 3 * run - 1);
+      offsets[r] = tap / run * shape.input_bins * shape.num_inputs + tap % run;
+    }
+    lanes.template SumTileInto<kTaps>(
+        3 * run - first_tap, shape.num_outputs,
+        [&](auto add) {
+          for (Index t = first; t < end; ++t) {
+            const auto *frame = lanes.Row(x, shape.FirstInputFrame(t) * shape.input_bins);
+            for (Index f = 0; f < shape.output_bins; ++f) {
+              const auto *g = lanes.Row(dy, t * shape.output_bins + f);
+              add([&](Index r, Index o) { return frame[shape.RunStart(f) + offsets[r]] * g[o]; });
+            }
+          }
+        },
+        [&](Index r, Index o, float sum) { sums[(first_tap + r) * shape.num_outputs + o] += sum; });
   }
 };
 
@@ -179,7 +192,7 @@ Tensor Conv2d(const Tensor &x, const Tensor &weight, const Tensor &bias,
 
   return WithBackward(y, {x.Grad(), by_tap.Grad(), bias.Grad()}, [=](const Tensor &dy) {
     Device &device = x.GetDevice();
-    const RowBlocks blocks{dy.Dim(0), 8};  // A block stays in the cache while every tap reads it.
+    const RowBlocks blocks{dy.Dim(0)};
     const Tensor partial_sums = Tensor::Empty(device, {blocks.Count(), by_tap.NumElements()});
     Launch(device, blocks.Count(), blocks.block_size * frame_work,
            kernels::ImageFilterGradient{shape, x.GetView(), dy.GetView(), partial_sums.Data(),

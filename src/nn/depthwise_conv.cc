@@ -2,27 +2,12 @@
 
 #include "device/launch.h"
 #include "device/profile.h"
-#include "nn/row_sums.h"
+#include "nn/cpu_depthwise.h"
 #include "nn/shape_ops.h"
 #include "tensor/tape.h"
 
 namespace jebena {
 namespace kernels {
-
-// Tap (i, j), for -before <= i <= after and |j| <= bin_reach, pairs (t, f) with (t + i, f + j).
-struct DepthwiseGeometry {
-  Boundaries boundaries;
-  Index num_bins, num_channels, before, after, bin_reach;
-
-  JEBENA_INLINE Index TimeTaps() const { return before + 1 + after; }
-  JEBENA_INLINE Index NumTaps() const { return TimeTaps() * (2 * bin_reach + 1); }
-  // Offsets in elements: of a tap's weights from the centre tap's, and of a position.
-  JEBENA_INLINE Index Tap(Index i, Index j) const {
-    return (i * (2 * bin_reach + 1) + j) * num_channels;
-  }
-  JEBENA_INLINE Index Centre() const { return Tap(before, bin_reach); }
-  JEBENA_INLINE Index At(Index t, Index f) const { return (t * num_bins + f) * num_channels; }
-};
 
 // With direction -1 the filter is mirrored, which gives the gradient of the input.
 struct ConvolveDepthwise {
@@ -109,31 +94,39 @@ Tensor ConvolveChannels(const Layout &parts, const Tensor &x, const Tensor &weig
                num_taps / time_taps % 2 == 1 && parts.NumFrames() == x.Dim(0));
   const Tensor filter = TransposeEach(weight, num_channels, num_taps);
   const OpScope scope("DepthwiseConv");
-  const kernels::DepthwiseGeometry shape{parts.OnDevice(),
-                                         FrameSize(x) / num_channels,
-                                         num_channels,
-                                         time_taps - 1 - after,
-                                         after,
-                                         num_taps / time_taps / 2};
+  const DepthwiseGeometry shape{parts.OnDevice(),
+                                FrameSize(x) / num_channels,
+                                num_channels,
+                                time_taps - 1 - after,
+                                after,
+                                num_taps / time_taps / 2};
   const Index frame_work = FrameSize(x) * num_taps / 4;
+  const RowBlocks blocks{x.Dim(0), shape.num_bins > 1 ? 16 : 64};  // A block stays in the cache.
   const Tensor y = Tensor::EmptyLike(x);
-  Launch(
-      x.GetDevice(), x.Dim(0), frame_work,
-      kernels::ConvolveDepthwise{shape, x.GetView(), y.GetView(), filter.Data(), bias.Data(), 1});
+  if (x.GetDevice().IsHost()) {
+    ConvolveDepthwiseOnCpu(shape, blocks, x.Data(), filter.Data(), bias.Data(), y.Data());
+  } else {
+    Launch(
+        x.GetDevice(), x.Dim(0), frame_work,
+        kernels::ConvolveDepthwise{shape, x.GetView(), y.GetView(), filter.Data(), bias.Data(), 1});
+  }
   return WithBackward(y, {x.Grad(), filter.Grad(), bias.Grad()}, [=](const Tensor &dy) {
     Device &device = parts.GetDevice();  // Capturing `parts` keeps the boundaries alive.
-    const RowBlocks blocks{x.Dim(0), shape.num_bins > 1 ? 16 : 64};  // A block stays in the cache.
-    const Tensor partial_sums = Tensor::Empty(device, {blocks.Count(), filter.NumElements()});
-    Launch(device, blocks.Count() * time_taps, blocks.block_size * frame_work / time_taps,
-           kernels::DepthwiseFilterGradient{shape, x.GetView(), dy.GetView(), partial_sums.Data(),
-                                            blocks});
-    filter.Grad().Add(SumRows(partial_sums, filter.GetShape()));
     bias.Grad().Add(ColumnSums(dy));
-
+    const Tensor partial_sums = Tensor::Empty(device, {blocks.Count(), filter.NumElements()});
     Tensor dx = Tensor::EmptyLike(x);
-    Launch(
-        device, x.Dim(0), frame_work,
-        kernels::ConvolveDepthwise{shape, dy.GetView(), dx.GetView(), filter.Data(), nullptr, -1});
+    if (device.IsHost()) {
+      ConvolveDepthwiseBackwardOnCpu(shape, blocks, x.Data(), filter.Data(), dy.Data(), dx.Data(),
+                                     partial_sums.Data());
+    } else {
+      Launch(device, blocks.Count() * time_taps, blocks.block_size * frame_work / time_taps,
+             kernels::DepthwiseFilterGradient{shape, x.GetView(), dy.GetView(), partial_sums.Data(),
+                                              blocks});
+      Launch(device, x.Dim(0), frame_work,
+             kernels::ConvolveDepthwise{shape, dy.GetView(), dx.GetView(), filter.Data(), nullptr,
+                                        -1});
+    }
+    filter.Grad().Add(SumRows(partial_sums, filter.GetShape()));
     x.Grad().Add(std::move(dx));
   });
 }
