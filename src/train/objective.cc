@@ -7,7 +7,7 @@
 #include "base/strings.h"
 #include "loss/consistency_loss.h"
 #include "loss/ctc_loss.h"
-#include "loss/join_windows.h"
+#include "loss/joiner_logits.h"
 #include "loss/smoothed_loss.h"
 #include "loss/transducer_loss.h"
 #include "nn/masks.h"
@@ -31,8 +31,8 @@ void AddTransducerTerms(const TransducerHead &head, const Tensor &encoded, const
                                            decoded.NumCols()));
   const SmoothedLoss simple = SmoothedTransducerLoss(
       head.simple_am_proj(encoded), head.simple_lm_proj(decoded), labels, options.transducer);
-  Tensor logits = head.output(
-      JoinWindows(head.encoder_proj(encoded), head.decoder_proj(decoded), simple.windows));
+  Tensor logits = JoinerLogits(head.encoder_proj(encoded), head.decoder_proj(decoded),
+                               simple.windows, head.output.weight, head.output.bias);
   const Tensor pruned =
       PrunedTransducerLoss(std::move(logits), simple.windows, labels, options.transducer);
 

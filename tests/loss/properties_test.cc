@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "loss/ctc_loss.h"
-#include "loss/join_windows.h"
+#include "loss/joiner_logits.h"
 #include "loss/smoothed_loss.h"
 #include "loss/transducer_loss.h"
 #include "support/tensors.h"
@@ -40,8 +40,9 @@ TEST_ON_EACH_DEVICE(Losses, GradientsMatchFiniteDifferences) {
         [&](const Inputs &x) { return SmoothedTransducerLoss(x[0], x[1], labels, options).losses; },
         {am, lm});
     ExpectGradientsMatchFiniteDifferences(
-        [&](const Inputs &x) { return JoinWindows(x[0], x[1], windows); },
-        {RandomRows(frames, 101, 3), RandomRows(labels.Rows(), 101, 4)});
+        [&](const Inputs &x) { return JoinerLogits(x[0], x[1], windows, x[2], x[3]); },
+        {RandomRows(frames, 101, 3), RandomRows(labels.Rows(), 101, 4),
+         RandomTensor(device, {3, 101}, 7, 0.1f), RandomTensor(device, {3}, 8)});
     ExpectGradientsMatchFiniteDifferences(
         [&](const Inputs &x) { return PrunedTransducerLoss(x[0], windows, labels, options); },
         {RandomRows(windows.Cells(), 4, 5)});
@@ -53,7 +54,29 @@ TEST_ON_EACH_DEVICE(Losses, GradientsMatchFiniteDifferences) {
                                         {am});
 }
 
-TEST_ON_EACH_DEVICE(JoinWindows, PairsEachFrameWithItsWindow) {
+// The joiner's hidden layer, through an output layer that changes nothing.
+Tensor JoinWindows(const Tensor &encoder, const Tensor &decoder, const PruneWindows &windows) {
+  Device &device = encoder.GetDevice();
+  const Index dim = encoder.NumCols();
+  std::vector<float> identity(dim * dim);
+  for (Index i = 0; i < dim; ++i) identity[i * dim + i] = 1;
+  return JoinerLogits(encoder, decoder, windows, Tensor::FromHost(device, {dim, dim}, identity),
+                      Tensor::Zeros(device, {dim}));
+}
+
+// A GPU takes these utterances at once, and the CPU in three groups.
+TEST_OF_GRADIENTS(JoinerLogits, GroupsOfUtterances) {
+  const Layout frames(device, {300, 0, 260, 20, 3});
+  const Labels labels(device, {{2, 2, 1}, {1}, {3, 1, 2}, {1}, {}});
+  const PruneWindows windows = PruneWindows::Full(frames, labels);
+  ExpectGradientsMatchFiniteDifferences(
+      [&](const Inputs &x) { return JoinerLogits(x[0], x[1], windows, x[2], x[3]); },
+      {RandomFrames(device, {300, 0, 260, 20, 3}, {3}, 1),
+       RandomFrames(device, {4, 2, 4, 2, 1}, {3}, 2), RandomTensor(device, {2, 3}, 3),
+       RandomTensor(device, {2}, 4)});
+}
+
+TEST_ON_EACH_DEVICE(JoinerLogits, PairsEachFrameWithItsWindow) {
   const Layout frames(device, {1, 0, 3});
   const Labels labels(device, {{}, {1}, {1, 1, 1}});
   const Tensor encoder = Tensor::FromHost<float>(device, {4, 1}, {0.1f, 0.2f, 0.3f, 0.4f}, frames);

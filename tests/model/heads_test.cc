@@ -1,6 +1,6 @@
 #include "model/heads.h"
 
-#include "loss/join_windows.h"
+#include "loss/joiner_logits.h"
 #include "model/tensor_file.h"
 #include "support/reference.h"
 #include "support/tensors.h"
@@ -41,8 +41,9 @@ TEST_ON_EACH_DEVICE(Heads, OutputsAndGradientsMatchTheReference) {
         << name;
     output.Grad().Sum().Upload(file.Floats("seq/" + name + "/loss_weight"));
   };
-  check(head.output(JoinWindows(head.encoder_proj(encoded), head.decoder_proj(decoded),
-                                PruneWindows::Full(encoded.GetLayout(), labels))),
+  check(JoinerLogits(head.encoder_proj(encoded), head.decoder_proj(decoded),
+                     PruneWindows::Full(encoded.GetLayout(), labels), head.output.weight,
+                     head.output.bias),
         "joiner");
   check(head.simple_am_proj(encoded), "am");
   check(head.simple_lm_proj(decoded), "lm");
