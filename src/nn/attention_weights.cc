@@ -2,6 +2,7 @@
 
 #include "device/launch.h"
 #include "device/profile.h"
+#include "nn/position_products.h"
 #include "nn/row_sums.h"
 #include "tensor/tape.h"
 
@@ -40,11 +41,16 @@ struct EncodeOffset {
   }
 };
 
-// The positional term of the scores. `size` is 0 where it is left out.
+// The positional term of the scores. `size` is 0 where it is left out, or comes from products.
 struct PositionTerm {
   View queries;        // P: [frames, heads x size].
   const float *table;  // [heads x size, num_offsets]; keys are consecutive along a row.
   Index size, num_offsets, zero_offset;
+  View products;  // If not null, of PositionProducts.
+
+  JEBENA_INLINE static Index FirstProduct(const AttentionRows::Row &row) {
+    return 2 * row.offset + row.num_keys - 1 - row.position;
+  }
 
   // Where row `channel` of the table has key 0 of the query at `position`.
   JEBENA_INLINE Index At(Index channel, Index position) const {
@@ -65,16 +71,21 @@ struct ScoresToWeights {
     const AttentionRows::Row row = rows.At(query, head);
     auto *s = lanes.Row(scores, 0) + row.offset;
     lanes.For(row.padded_size - row.num_keys, [&](Index j) { s[row.num_keys + j] = -1e30f; });
-    lanes.SumInto(
-        row.padded_size,
-        [&](auto add) {
-          for (Index c = head * positions.size; c < (head + 1) * positions.size; ++c) {
-            const float p = lanes.Row(positions.queries, query)[c];
-            const float *r = positions.table + positions.At(c, row.position);
-            add([&](Index j) { return p * r[j]; });
-          }
-        },
-        [&](Index j, float sum) { s[j] += sum; });
+    if (positions.products.data != nullptr) {
+      const auto *term = lanes.Row(positions.products, 0) + positions.FirstProduct(row);
+      lanes.For(row.num_keys, [&](Index j) { s[j] += term[j]; });
+    }
+    if (positions.size > 0)
+      lanes.SumInto(
+          row.padded_size,
+          [&](auto add) {
+            for (Index c = head * positions.size; c < (head + 1) * positions.size; ++c) {
+              const float p = lanes.Row(positions.queries, query)[c];
+              const float *r = positions.table + positions.At(c, row.position);
+              add([&](Index j) { return p * r[j]; });
+            }
+          },
+          [&](Index j, float sum) { s[j] += sum; });
     if (penalties.data != nullptr) {
       auto *penalty = lanes.Row(penalties, 0) + row.offset;
       lanes.For(row.num_keys,
@@ -120,6 +131,12 @@ struct ScoresToWeightsBackward {
       lanes.For(row.padded_size, [&](Index j) { g[j] = a[j] * (g[j] - mean); });
       if (penalties.data != nullptr)
         lanes.For(row.num_keys, [&](Index j) { g[j] += lanes.Row(penalties, 0)[row.offset + j]; });
+      if (positions.products.data != nullptr) {
+        auto *d_products = lanes.Row(positions.products, 0);
+        lanes.For(2 * row.padded_size, [&](Index j) { d_products[2 * row.offset + j] = 0.0f; });
+        d_products += positions.FirstProduct(row);
+        lanes.For(row.num_keys, [&](Index j) { d_products[j] = g[j]; });
+      }
       for (Index c = head * positions.size; c < (head + 1) * positions.size; ++c) {
         const float p = lanes.Row(positions.queries, query)[c];
         const Index first = positions.At(c, row.position);
@@ -201,25 +218,37 @@ AttentionWeights ComputeAttentionWeights(const Tensor &projection, const Tensor 
         {position_weight.AsMatrix(), offsets.AsMatrix().Transposed(), table.AsMatrix()});
   projection.GetDevice().MultiplyAll(products);
 
-  const kernels::PositionTerm positions{projection.GetView(first_position_col), table.Data(),
-                                        position_dim, table.NumCols(), layout.ZeroOffsetRow()};
+  const bool takes_products = position_dim >= PositionProducts::kLeastDim && !keys;
+  const PositionProducts by_products{layout, num_heads, first_position_col, table};
+  const auto positions = [=](const Tensor &terms) {
+    return kernels::PositionTerm{projection.GetView(first_position_col),
+                                 table.Data(),
+                                 takes_products ? 0 : position_dim,
+                                 table.NumCols(),
+                                 layout.ZeroOffsetRow(),
+                                 terms.GetView()};
+  };
   Launch(projection.GetDevice(), num_heads * num_queries, 2 * layout.MaxRowSize(),
-         kernels::ScoresToWeights{layout.OnDevice(num_heads), num_queries, weights.GetView(),
-                                  penalties.GetView(), positions});
+         kernels::ScoresToWeights{
+             layout.OnDevice(num_heads), num_queries, weights.GetView(), penalties.GetView(),
+             positions(takes_products ? by_products.Compute(projection) : Tensor())});
 
   const auto backward = [=](Tensor dy) {
     Device &device = projection.GetDevice();
     const RowBlocks blocks{num_queries, 64};
     const Tensor d_scores = Writable(std::move(dy));
-    const Tensor d_table = Tensor::Empty(device, {blocks.Count(), table.NumElements()});
+    Tensor d_table =
+        Tensor::Empty(device, {takes_products ? 0 : blocks.Count(), table.NumElements()});
+    const Tensor d_terms = takes_products ? by_products.Allocate() : Tensor();
     Tensor d_projection = offsets ? Tensor::EmptyLike(projection)
                                   : Tensor::Zeros(device, projection.GetShape(), projection.Type(),
                                                   projection.GetLayout());
-    Launch(
-        device, blocks.Count() * num_heads, blocks.block_size * layout.MaxRowSize(),
-        kernels::ScoresToWeightsBackward{layout.OnDevice(num_heads), blocks, weights.GetView(),
-                                         d_scores.GetView(), penalties.GetView(), positions,
-                                         d_projection.GetView(first_position_col), d_table.Data()});
+    Launch(device, blocks.Count() * num_heads, blocks.block_size * layout.MaxRowSize(),
+           kernels::ScoresToWeightsBackward{
+               layout.OnDevice(num_heads), blocks, weights.GetView(), d_scores.GetView(),
+               penalties.GetView(), positions(d_terms), d_projection.GetView(first_position_col),
+               d_table.Data()});
+    if (takes_products) d_table = by_products.Backward(projection, d_terms, d_projection);
     if (offsets && position_weight.Grad())
       position_weight.Grad().AddProduct(SumRows(d_table, table.GetShape()).AsMatrix(),
                                         offsets.AsMatrix());

@@ -124,6 +124,9 @@ TEST_OF_GRADIENTS(Gradients, DepthwiseConv) {
   ExpectGradientsMatchFiniteDifferences(
       op, {Ragged(device, {4, 2}), RandomTensor(device, {2, 1, 3, 7}, 2),
            RandomTensor(device, {2}, 3)});
+  ExpectGradientsMatchFiniteDifferences(
+      op, {RandomFrames(device, {70, 3, 60}, {17}, 1), RandomTensor(device, {17, 1, 31}, 2),
+           RandomTensor(device, {17}, 3)});
 }
 
 TEST_OF_GRADIENTS(Gradients, Conv2d) {
@@ -156,6 +159,12 @@ TEST_OF_GRADIENTS(Gradients, Attention) {
         return ComputeAttentionWeights(in[0], offsets, in[1], layout, sizes).values;
       },
       {projection, position_weight});
+  // Heads so wide that the positional term is a matrix product.
+  ExpectGradientsMatchFiniteDifferences(
+      [&](Inputs in) {
+        return ComputeAttentionWeights(in[0], offsets, in[1], layout, {2, 3, 16}).values;
+      },
+      {Ragged(device, {44}), RandomTensor(device, {32, 6}, 2, 0.25f)});
   // The weights are used twice, once by their first head alone, and without the positional term.
   ExpectGradientsMatchFiniteDifferences(
       [&](Inputs in) {
