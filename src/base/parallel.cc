@@ -137,15 +137,7 @@ void ParallelFor(Index count, Index grain, const std::function<void(Index, Index
   if (error) std::rethrow_exception(error);
 }
 
-// OpenMP's own count is lowered too, since oneDNN would otherwise start threads here.
-SerialScope::SerialScope() : was_serial_(is_serial), openmp_threads_(omp_get_max_threads()) {
-  is_serial = true;
-  omp_set_num_threads(1);
-}
-
-SerialScope::~SerialScope() {
-  is_serial = was_serial_;
-  omp_set_num_threads(openmp_threads_);
-}
+SerialScope::SerialScope() : was_serial_(is_serial) { is_serial = true; }
+SerialScope::~SerialScope() { is_serial = was_serial_; }
 
 }  // namespace jebena

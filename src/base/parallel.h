@@ -32,7 +32,6 @@ class SerialScope {
 
  private:
   bool was_serial_;
-  int openmp_threads_;
 };
 
 }  // namespace jebena

@@ -1,13 +1,8 @@
 #include "device/cpu_gemm.h"
 
-#include <dnnl.h>
-#include <omp.h>
-
 #include <algorithm>
-#include <chrono>
 #include <numeric>
 
-#include "base/error.h"
 #include "base/parallel.h"
 #include "device/cpu_product.h"
 
@@ -116,20 +111,6 @@ void MultiplyOnCpu(const std::vector<Gemm> &products) {
       for (Index i = begin; i < end; ++i) MultiplyWhole(products[i]);
     });
   }
-}
-
-double MeasureLargeGemmRate() {
-  constexpr Index kSide = 2048;
-  std::vector<float> a(kSide * kSide, 0.5f), b(a), c(a);
-  omp_set_num_threads(NumThreads());
-  double best = 0;
-  for (int run = 0; run < 3; ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    dnnl_sgemm('N', 'T', kSide, kSide, kSide, 1, a.data(), kSide, b.data(), kSide, 0, c.data(), kSide);
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    best = std::max(best, 2e-9 * kSide * kSide * kSide / elapsed.count());
-  }
-  return best;
 }
 
 }  // namespace jebena

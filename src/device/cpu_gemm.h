@@ -6,12 +6,7 @@
 
 namespace jebena {
 
-// Runs float32 products through oneDNN. They are cut into tiles by their shapes alone, one thread
-// to a tile, so the result is the same for any number of threads.
+// Shares float32 products out among the threads. The result is the same for any number of them.
 void MultiplyOnCpu(const std::vector<Gemm> &products);
-
-// oneDNN's own GFLOP/s on a large square product with NumThreads() threads: the yardstick for
-// benchmarks.
-double MeasureLargeGemmRate();
 
 }  // namespace jebena

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "device/cpu_vectors.h"
+#include "device/cpu_gemm.h"
+#include "device/cpu_product.h"
+#include "device/cpu_transpose.h"
 
 // The usual kernel lays its vectors along the outputs, and so must transpose the weights. Here they
 // lie along the rows, and each weight is broadcast. It is then x that is transposed, into panels of
@@ -12,69 +14,30 @@
 namespace jebena {
 namespace {
 
+constexpr Index kManyRows = 200;           // From here on, copying the weights into panels pays.
 constexpr Index kStrip = 24;               // Outputs between transpositions of the sums.
 constexpr Index kBlockBytes = 192 * 1024;  // Of x, to stay in the second-level cache.
-
-// Reads a 4 x 4 block, and gives its columns.
-JEBENA_INLINE void LoadTransposed(const float *from, Index stride, Quad (&columns)[4]) {
-  Quad a, b, c, d;
-  LoadVector(from, &a);
-  LoadVector(from + stride, &b);
-  LoadVector(from + 2 * stride, &c);
-  LoadVector(from + 3 * stride, &d);
-#ifdef __clang__
-#define JEBENA_SHUFFLE(x, y, ...) __builtin_shufflevector(x, y, __VA_ARGS__)
-#else
-#define JEBENA_SHUFFLE(x, y, ...) __builtin_shuffle(x, y, Vectors<4>::Ints{__VA_ARGS__})
-#endif
-  const Quad ab_low = JEBENA_SHUFFLE(a, b, 0, 4, 1, 5), ab_high = JEBENA_SHUFFLE(a, b, 2, 6, 3, 7);
-  const Quad cd_low = JEBENA_SHUFFLE(c, d, 0, 4, 1, 5), cd_high = JEBENA_SHUFFLE(c, d, 2, 6, 3, 7);
-  columns[0] = JEBENA_SHUFFLE(ab_low, cd_low, 0, 1, 4, 5);
-  columns[1] = JEBENA_SHUFFLE(ab_low, cd_low, 2, 3, 6, 7);
-  columns[2] = JEBENA_SHUFFLE(ab_high, cd_high, 0, 1, 4, 5);
-  columns[3] = JEBENA_SHUFFLE(ab_high, cd_high, 2, 3, 6, 7);
-#undef JEBENA_SHUFFLE
-}
-
-// to(j, i) = from(i, j) + bias[i], for i < num_rows and j < num_cols. The bias may be null.
-JEBENA_INLINE void Transpose(const float *from, Index from_stride, Index num_rows, Index num_cols,
-                             const float *bias, float *to, Index to_stride) {
-  const Index whole_rows = num_rows / 4 * 4, whole_cols = num_cols / 4 * 4;
-  for (Index i = 0; i < whole_rows; i += 4) {
-    Quad offsets{}, columns[4];
-    if (bias != nullptr) LoadVector(bias + i, &offsets);
-    for (Index j = 0; j < whole_cols; j += 4) {
-      LoadTransposed(from + i * from_stride + j, from_stride, columns);
-#pragma GCC unroll 4
-      for (Index c = 0; c < 4; ++c)
-        StoreVector(bias != nullptr ? columns[c] + offsets : columns[c],
-                    to + (j + c) * to_stride + i);
-    }
-  }
-  for (Index i = whole_cols == num_cols ? whole_rows : 0; i < num_rows; ++i) {
-    for (Index j = i < whole_rows ? whole_cols : 0; j < num_cols; ++j)
-      to[j * to_stride + i] = from[i * from_stride + j] + (bias != nullptr ? bias[i] : 0.0f);
-  }
-}
 
 struct FloatBlock {
   LinearProblem problem;
   const float *weight;
   LinearBlock block;
+  Index depth = TermsAtOnce(problem.num_inputs);  // So that it rounds as MultiplyPart does.
 
-  // sums [kOutputs, kVectors x kLanes], of the outputs from `first` on. The last output stands in
-  // for those past it.
+  // Adds the terms of the inputs begin..end-1 to sums [kOutputs, kVectors x kLanes], of the outputs
+  // from `first` on. The last output stands in for those past it.
   template <Index kLanes, Index kVectors, Index kOutputs>
-  JEBENA_INLINE void SumTile(const float *panel, Index first, float *sums) const {
+  JEBENA_INLINE void AddTerms(const float *panel, Index first, Index begin, Index end,
+                              float *sums) const {
     using Floats = typename Vectors<kLanes>::Floats;
     const Index num_inputs = problem.num_inputs;
+    const auto output = [&](Index o) { return std::min(first + o, problem.num_outputs - 1); };
     const float *rows[kOutputs];
     Floats totals[kOutputs][kVectors] = {};
 #pragma GCC unroll 8
-    for (Index o = 0; o < kOutputs; ++o)
-      rows[o] = weight + std::min(first + o, problem.num_outputs - 1) * num_inputs;
-#pragma GCC unroll 2
-    for (Index k = 0; k < num_inputs; ++k) {
+    for (Index o = 0; o < kOutputs; ++o) rows[o] = weight + output(o) * num_inputs;
+#pragma GCC unroll 4
+    for (Index k = begin; k < end; ++k) {
       Prefetch(rows[0], (kStrip * num_inputs + kOutputs * k) * Index{sizeof(float)});
       Floats inputs[kVectors];
 #pragma GCC unroll 2
@@ -88,9 +51,14 @@ struct FloatBlock {
     }
 #pragma GCC unroll 8
     for (Index o = 0; o < kOutputs; ++o) {
+      const float bias = problem.bias != nullptr ? problem.bias[output(o)] : 0.0f;
 #pragma GCC unroll 2
-      for (Index v = 0; v < kVectors; ++v)
-        StoreVector(totals[o][v], sums + (o * kVectors + v) * kLanes);
+      for (Index v = 0; v < kVectors; ++v) {
+        float *place = sums + (o * kVectors + v) * kLanes;
+        Floats so_far = Floats{} + bias;
+        if (begin > 0) LoadVector(place, &so_far);
+        StoreVector(totals[o][v] + so_far, place);
+      }
     }
   }
 
@@ -99,12 +67,14 @@ struct FloatBlock {
     constexpr Index kHeight = kLanes * kVectors;
     alignas(64) float sums[kStrip * kHeight];
     const Index count = std::min(kStrip, block.end_output - first);
-    for (Index o = 0; o < count; o += kOutputs)
-      SumTile<kLanes, kVectors, kOutputs>(panel, first + o, sums + o * kHeight);
-    Transpose(sums, kHeight, count, std::min(kHeight, block.num_rows - row),
-              problem.bias != nullptr ? problem.bias + first : nullptr,
-              problem.y + (block.first_row + row) * problem.num_outputs + first,
-              problem.num_outputs);
+    for (Index o = 0; o < count; o += kOutputs) {
+      for (Index k = 0; k == 0 || k < problem.num_inputs; k += depth)
+        AddTerms<kLanes, kVectors, kOutputs>(
+            panel, first + o, k, std::min(k + depth, problem.num_inputs), sums + o * kHeight);
+    }
+    Transpose<kLanes>(sums, kHeight, count, std::min(kHeight, block.num_rows - row),
+                      problem.y + (block.first_row + row) * problem.num_outputs + first,
+                      problem.num_outputs);
   }
 
   template <Index kLanes>
@@ -118,8 +88,8 @@ struct FloatBlock {
       const Index count = std::min(kHeight, num_rows - row), height = RoundUp(count, kLanes);
       float *panel = panels + row * num_inputs;
       if (count < height) std::fill_n(panel, height * num_inputs, 0.0f);
-      Transpose(problem.x + (block.first_row + row) * num_inputs, num_inputs, count, num_inputs,
-                nullptr, panel, height);
+      Transpose<kLanes>(problem.x + (block.first_row + row) * num_inputs, num_inputs, count,
+                        num_inputs, panel, height);
     }
     for (Index first = block.first_output; first < block.end_output; first += kStrip) {
       Index row = 0;
@@ -191,6 +161,16 @@ struct FewRowsBlock {
 }  // namespace
 
 void LinearOnCpu(const LinearProblem &problem, const float *weight) {
+  if (problem.num_rows >= kManyRows) {
+    const auto matrix = [](const float *data, Index num_rows, Index num_cols) {
+      return MatrixRef{const_cast<float *>(data), ElementType::kFloat32, num_rows, num_cols,
+                       num_cols};
+    };
+    return MultiplyOnCpu({{matrix(problem.x, problem.num_rows, problem.num_inputs),
+                           matrix(weight, problem.num_outputs, problem.num_inputs).Transposed(),
+                           matrix(problem.y, problem.num_rows, problem.num_outputs),
+                           /*accumulate=*/false, problem.bias}});
+  }
   const Index row_bytes = std::max<Index>(problem.num_inputs, 1) * Index{sizeof(float)};
   ForEachBlock(problem, std::clamp<Index>(kBlockBytes / row_bytes, 64, 256), kStrip,
                [&](const LinearBlock &block) {

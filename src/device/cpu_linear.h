@@ -4,8 +4,8 @@
 
 namespace jebena {
 
-// A linear layer in float32, which reads `weight` [outputs, inputs] where it lies: nothing is
-// packed or copied, so a mapped file serves as it is. A row's result has the same bits with any
+// A linear layer in float32, which keeps no copy of `weight` [outputs, inputs], so a mapped file
+// serves as it is. A row's result has the same bits with any
 // number of threads, and in any batch of more than 4 rows.
 void LinearOnCpu(const LinearProblem &problem, const float *weight);
 

@@ -10,7 +10,8 @@
 // A model's products have one long side, the frames, and two short ones. A general library copies
 // both factors and waits for memory while it does, which costs it a quarter of its rate here. So:
 //  - a block of b is copied into panels of a few vectors' width, and stays in the L2 cache;
-//  - a is read where it is, 6 rows at a time, which stay in the L1 cache while they meet every panel;
+//  - a is read where it is, 6 rows at a time, which stay in the L1 cache while they meet every
+//  panel;
 //    a transposed a is first turned, a strip at a time;
 //  - whatever will be read next is prefetched, a few lines before each tile.
 
@@ -98,7 +99,8 @@ struct Tile {
       for (Index k = first; k < end; ++k) {
         Floats b[kVectors];
 #pragma GCC unroll 4
-        for (Index v = 0; v < kVectors; ++v) LoadVector(panel + k * kPanelWidth + v * kLanes, &b[v]);
+        for (Index v = 0; v < kVectors; ++v)
+          LoadVector(panel + k * kPanelWidth + v * kLanes, &b[v]);
 #pragma GCC unroll 6
         for (Index r = 0; r < kRows; ++r) {
 #pragma GCC unroll 4
@@ -161,35 +163,32 @@ struct Block {
 };
 
 struct Product : Gemm {
-  Index max_depth;  // Terms of a sum taken at a time.
+  Index depth;  // Terms of a sum taken at a time.
 
   // Panels [depth, kPanelWidth], the last filled up to whole vectors with zeros.
   template <Index kLanes, Index kPanelWidth>
   JEBENA_INLINE void CopyToPanels(const Block &block, float *panels) const {
-    const Index depth = block.depth, whole = block.width / kPanelWidth * kPanelWidth;
-    if (whole < block.width) std::fill_n(panels + whole * depth, kPanelWidth * depth, 0.0f);
+    const Index height = block.depth, whole = block.width / kPanelWidth * kPanelWidth;
+    if (whole < block.width) std::fill_n(panels + whole * height, kPanelWidth * height, 0.0f);
     if (b.transposed) {
       for (Index j = 0; j < block.width; j += kPanelWidth)
         Transpose<kLanes>(At(b, block.k, block.col + j), b.stride,
-                          std::min(kPanelWidth, block.width - j), depth, panels + j * depth,
+                          std::min(kPanelWidth, block.width - j), height, panels + j * height,
                           kPanelWidth);
       return;
     }
     // Panels may lie a power of two apart, so each gets several lines while it is in the cache.
     constexpr Index kRun = 8;
-    for (Index first = 0; first < depth; first += kRun) {
-      const Index end = std::min(first + kRun, depth);
+    for (Index first = 0; first < height; first += kRun) {
+      const Index end = std::min(first + kRun, height);
       for (Index j = 0; j < block.width; j += kPanelWidth) {
         for (Index k = first; k < end; ++k) {
-          const float *from = static_cast<float *>(b.data) + (block.k + k) * b.stride + block.col + j;
-          float *to = panels + j * depth + k * kPanelWidth;
+          const float *from =
+              static_cast<float *>(b.data) + (block.k + k) * b.stride + block.col + j;
+          float *to = panels + j * height + k * kPanelWidth;
           if (j < whole) {
-            typename Vectors<kLanes>::Floats floats;
 #pragma GCC unroll 4
-            for (Index i = 0; i < kPanelWidth; i += kLanes) {
-              LoadVector(from + i, &floats);
-              StoreVector(floats, to + i);
-            }
+            for (Index i = 0; i < kPanelWidth; i += kLanes) CopyVector<kLanes>(from + i, to + i);
           } else {
             std::copy_n(from, block.width - whole, to);
           }
@@ -204,7 +203,9 @@ struct Product : Gemm {
     CopyToPanels<kLanes, kPanelWidth>(block, panels);
     const Index m = c.num_rows, strip_rows = a.transposed ? kStripRows : kTileRows;
     const Index num_panels = DivideRoundingUp(block.width, kPanelWidth);
-    const auto tiles_in = [&](Index rows) { return DivideRoundingUp(rows, kTileRows) * num_panels; };
+    const auto tiles_in = [&](Index rows) {
+      return DivideRoundingUp(rows, kTileRows) * num_panels;
+    };
     const auto strip_of = [&](const Block &which, Index first) {
       return Lookahead(a, first, which.k, std::min(strip_rows, m - first), which.depth);
     };
@@ -257,12 +258,11 @@ struct Product : Gemm {
   JEBENA_INLINE void Run() const {
     constexpr Index kPanelWidth = kLanes * (kLanes == 16 ? 4 : 2);  // What the registers hold.
     const Index k = a.num_cols, n = c.num_cols;
-    const Index depth = k == 0 ? 0 : PartLength(k, max_depth, 16);
-    const Index width = PartLength(n, kBlockFloats / std::max<Index>(depth, 1), kPanelWidth);
+    const Index width = PartLength(n, kBlockFloats / depth, kPanelWidth);
     auto *panels = static_cast<float *>(
         BlockScratch((depth * width + kStripRows * TurnedStride(depth)) * Index{sizeof(float)}));
     // The inner loop over blocks is the one that comes back to the larger matrix, a or c.
-    const Index num_depths = k == 0 ? 1 : DivideRoundingUp(k, depth),
+    const Index num_depths = std::max<Index>(DivideRoundingUp(k, depth), 1),
                 num_widths = DivideRoundingUp(n, width);
     const auto block_at = [&](Index index) {
       const Index first = depth * (k > n ? index / num_widths : index % num_depths),
@@ -289,11 +289,15 @@ struct TurnInto {
 
 }  // namespace
 
+Index TermsAtOnce(Index num_terms, bool a_is_transposed) {
+  return PartLength(std::max<Index>(num_terms, 1), a_is_transposed ? 256 : 384, 16);
+}
+
 void MultiplyPart(const Gemm &product) {
   for (const MatrixRef *matrix : {&product.a, &product.b, &product.c})
     JEBENA_CHECK(matrix->type == ElementType::kFloat32);
   if (product.c.num_rows > 0 && product.c.num_cols > 0)
-    RunVectorized(Product{product, product.a.transposed ? 256 : 384});
+    RunVectorized(Product{product, TermsAtOnce(product.a.num_cols, product.a.transposed)});
 }
 
 void MultiplyWhole(const Gemm &product) {

@@ -11,6 +11,9 @@ void MultiplyPart(const Gemm &product);
 // The same for a product that is never shared out, and so may be summed in another order.
 void MultiplyWhole(const Gemm &product);
 
+// MultiplyPart sums runs of this many terms, then adds the bias and the runs' sums in order.
+Index TermsAtOnce(Index num_terms, bool a_is_transposed = false);
+
 // Parts of a product waste the least if they begin at multiples of these.
 constexpr Index kProductRowStep = 12, kProductColStep = 16;
 

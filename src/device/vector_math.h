@@ -91,7 +91,4 @@ JEBENA_INLINE float Sigmoid(float x) { return 1 / (1 + Exp(-x)); }
 // To an absolute error of 3e-7.
 JEBENA_INLINE float Tanh(float x) { return 1 - 2 / (1 + Exp(2 * x)); }
 
-// ln(1 + e^x)
-JEBENA_INLINE float Softplus(float x) { return Max(x, 0.0f) + Log1pOfFraction(Decay(x)); }
-
 }  // namespace jebena

@@ -94,7 +94,9 @@ ConformerFeedForward::ConformerFeedForward(const Scope &scope, const ConformerCo
 
 Tensor ConformerFeedForward::operator()(const Tensor &x, const Context &context) const {
   const Tensor hidden = expand_(x);
-  return contract_(Recomputed{[hidden, context, site = dropout_site_] { return Dropout(Swish(hidden), context, site, context.dropout); }});
+  return contract_(Recomputed{[hidden, context, site = dropout_site_] {
+    return Dropout(Swish(hidden), context, site, context.dropout);
+  }});
 }
 
 ConformerAttention::ConformerAttention(const Scope &scope, const ConformerConfig &config)

@@ -9,7 +9,7 @@ namespace jebena {
 namespace kernels {
 
 // A function's value and slope both follow from x and e = Exponential(x).
-struct SwooshFunction {
+struct SwooshFunction {  // softplus(z) = max(z, 0) + ln(1 + e^-|z|)
   float shift, offset;
   JEBENA_INLINE float Exponential(float x) const { return Decay(x - shift); }
   JEBENA_INLINE float Value(float x, float e) const {

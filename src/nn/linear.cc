@@ -10,9 +10,7 @@
 namespace jebena {
 namespace {
 
-// Below this, a kernel that reads the weights where they are beats copying them into panels.
-constexpr Index kManyRows = 200;
-
+// Inference has kernels of its own, which suit few rows too.
 void InferOnCpu(const Tensor &x, const Tensor &weight, const Tensor &bias, const Tensor &y) {
   JEBENA_CHECK_EQ(x.NumCols(), weight.NumCols());
   const LinearProblem problem{
@@ -31,8 +29,7 @@ Tensor Project(const Tensor &x, std::function<Tensor()> recall, const Tensor &we
   JEBENA_CHECK(!bias || bias.NumElements() == weight.NumRows());
   Tensor y = Tensor::EmptyLike(x, weight.NumRows());
   // A frozen layer takes training's product, so that freezing changes no rounding in the rest.
-  if (x.GetDevice().IsHost() && !Tape::IsRecording() &&
-      (weight.AsInt8() != nullptr || x.NumRows() < kManyRows)) {
+  if (x.GetDevice().IsHost() && !Tape::IsRecording()) {
     InferOnCpu(x, weight, bias, y);
     return y;
   }
@@ -40,20 +37,21 @@ Tensor Project(const Tensor &x, std::function<Tensor()> recall, const Tensor &we
                           /*accumulate=*/false, bias ? bias.Data() : nullptr});
   const Gradient dx = x.Grad();
   if (!weight.Grad()) recall = nullptr;
-  return WithBackward(
-      y, {dx, weight.Grad(), bias.Grad()},
-      [=, recall = std::move(recall)](const Tensor &dy) mutable {
-        if (bias.Grad()) bias.Grad().Add(ColumnSums(dy));
-        if (recall) weight.Grad().AddProduct(dy.AsMatrix().Transposed(), recall().AsMatrix());
-        recall = nullptr;  // So dx can take the memory of x, which is in the cache.
-        if (dx) dx.AddProduct(dy.AsMatrix(), weight.AsMatrix());
-      });
+  return WithBackward(y, {dx, weight.Grad(), bias.Grad()},
+                      [=, recall = std::move(recall)](const Tensor &dy) mutable {
+                        if (bias.Grad()) bias.Grad().Add(ColumnSums(dy));
+                        if (recall)
+                          weight.Grad().AddProduct(dy.AsMatrix().Transposed(), recall().AsMatrix());
+                        recall = nullptr;  // So dx can take the memory of x, which is in the cache.
+                        if (dx) dx.AddProduct(dy.AsMatrix(), weight.AsMatrix());
+                      });
 }
 
 }  // namespace
 
 Tensor Linear(const Tensor &x, const Tensor &weight, const Tensor &bias) {
-  return Project(x, [x] { return x; }, weight, bias);
+  return Project(
+      x, [x] { return x; }, weight, bias);
 }
 
 Tensor Linear(const Recomputed &x, const Tensor &weight, const Tensor &bias) {

@@ -11,8 +11,8 @@ namespace jebena {
 namespace {
 
 constexpr Index kMiB = 1 << 20;
-constexpr Index kStillToCome = 32 * kMiB;  // Code that has yet to run, and products' scratch.
-constexpr Index kPerThread = 6 * kMiB;     // oneDNN's packed operands, and a stack.
+constexpr Index kStillToCome = 32 * kMiB;  // Code that has yet to run, and products' partial sums.
+constexpr Index kPerThread = 2 * kMiB;     // Products' scratch, and a stack.
 
 // What the host holds beside the slab for a corpus: its plan, and the batches that are being read,
 // are waiting, are running or are kept for a diagnosis. Audio is larger than its features.

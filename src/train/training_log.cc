@@ -23,7 +23,7 @@ TrainingLog::TrainingLog(const std::string &directory, Index steps_done,
 void TrainingLog::Note(const StepRecord &step) {
   if (step.clipping.finite) interval_.losses += step.losses;
   interval_.audio_seconds += step.tally.seconds;
-  // The clock starts after the first step, which also pays for fresh memory and oneDNN's kernels.
+  // The clock starts after the first step, which also pays for fresh memory.
   if (step.number == first_step_) {
     first_progress_ = step.progress;
     start_ = Clock::now();

@@ -36,5 +36,23 @@ TEST(RandomKey, DrawsHaveTheRightMoments) {
   EXPECT_NEAR(square / kCount, 1, 0.018);
 }
 
+TEST(RandomKey, QuickDrawsAreUniformAndIndependentOfTheirNeighbours) {
+  constexpr Index kKeys = 400, kDraws = 250;
+  double mean = 0, along = 0, across = 0;
+  for (Index k = 0; k < kKeys; ++k) {
+    const RandomKey key = RandomKey(1).With(k), next = RandomKey(1).With(k + 1);
+    for (std::uint32_t i = 0; i < kDraws; ++i) {
+      const double draw = key.QuickUniform(i) - 0.5;
+      mean += draw;
+      along += draw * (key.QuickUniform(i + 1) - 0.5);
+      across += draw * (next.QuickUniform(i) - 0.5);
+    }
+  }
+  // About four standard errors each.
+  EXPECT_NEAR(mean / (kKeys * kDraws), 0, 0.004);
+  EXPECT_NEAR(along / (kKeys * kDraws), 0, 0.0011);
+  EXPECT_NEAR(across / (kKeys * kDraws), 0, 0.0011);
+}
+
 }  // namespace
 }  // namespace jebena

@@ -66,7 +66,7 @@ struct LinearCase {
 // Every kind of edge of a tile, a panel and a block.
 void ForEachLinearCase(const std::function<void(LinearCase)> &check) {
   OnCpu([&](Device & /*device*/) {
-    for (const Index rows : {0, 1, 2, 3, 4, 5, 8, 16, 27, 49, 261}) {
+    for (const Index rows : {0, 1, 2, 3, 4, 5, 8, 16, 27, 49, 199, 261}) {
       for (const auto &[inputs, outputs] :
            {std::pair{0, 3}, {1, 1}, {7, 16}, {8, 25}, {21, 6}, {36, 83}}) {
         SCOPED_TRACE(ShapeText({rows, inputs, outputs}));
@@ -127,17 +127,17 @@ TEST(CpuLinear, Int8KeepsRowsAndOutputsOfAnyScaleToTwoPercent) {
 }
 
 TEST(CpuLinear, ARowHasTheSameBitsInAnyBatchAndWithAnyThreads) {
-  const LinearCase linear(150, 100, 300);
+  const LinearCase linear(250, 420, 300);
   const auto check = [&](const auto &weight, const std::vector<Index> &batch_sizes) {
     SetNumThreads(1);
     const std::vector<float> whole = linear.Run(weight);
     SetNumThreads(3);
     for (const Index size : batch_sizes)
-      EXPECT_EQ(linear.Run(weight, 150 - size), std::vector(whole.end() - size * 300, whole.end()));
+      EXPECT_EQ(linear.Run(weight, 250 - size), std::vector(whole.end() - size * 300, whole.end()));
   };
   OnCpu([&](Device & /*device*/) {
-    check(linear.weight.data(), {150, 41, 8, 5});
-    check(linear.Quantized(), {150, 41, 8, 5, 1});
+    check(linear.weight.data(), {250, 150, 41, 8, 5});
+    check(linear.Quantized(), {250, 41, 8, 5, 1});
   });
   SetNumThreads(0);
 }

@@ -1,4 +1,5 @@
 #include "base/parallel.h"
+#include "base/random.h"
 #include "support/tensors.h"
 
 namespace jebena {
@@ -43,10 +44,50 @@ std::vector<float> CheckedProduct(const ProductCase &size, int variant) {
 }
 
 TEST(Gemm, MatchesThePlainSumForEveryKindOfCut) {
-  const ProductCase cases[] = {{0, 4, 3}, {3, 0, 3},      {3, 4, 0},      {1, 1, 1},
-                               {5, 7, 3}, {1100, 30, 40}, {20, 1100, 50}, {9, 17, 5000}};
-  for (const ProductCase &size : cases)
-    for (int variant = 0; variant < 16; ++variant) CheckedProduct(size, variant);
+  const ProductCase cases[] = {{0, 4, 3},      {3, 0, 3},     {3, 4, 0},
+                               {1, 1, 1},      {5, 7, 3},     {1100, 30, 40},
+                               {20, 1100, 50}, {9, 17, 5000}, {50, 300, 800}};
+  OnCpu([&](Device & /*device*/) {
+    for (const ProductCase &size : cases)
+      for (int variant = 0; variant < 16; ++variant) CheckedProduct(size, variant);
+  });
+}
+
+// Whole numbers make every sum exact, so each element can be compared, and the margins too.
+TEST(Gemm, FillsEveryEdgeOfATileExactly) {
+  const auto numbers = [](Index count, int seed) {
+    std::vector<float> values(count);
+    for (Index i = 0; i < count; ++i)
+      values[i] = static_cast<float>(RandomKey(seed).Below(9, i) - 4);
+    return values;
+  };
+  constexpr Index kSide = 80;
+  const std::vector<float> av = numbers(kSide * kSide, 1), bv = numbers(kSide * kSide, 2);
+  OnCpu([&](Device &device) {
+    const Tensor a = Tensor::FromHost(device, {kSide, kSide}, av),
+                 b = Tensor::FromHost(device, {kSide, kSide}, bv);
+    for (int trial = 0; trial < 200; ++trial) {
+      const RandomKey key = RandomKey(3).With(trial);
+      const Index m = key.Below(40, 0), n = key.Below(trial % 3 == 0 ? kSide : 20, 1),
+                  k = key.Below(kSide, 2);
+      const bool ta = trial & 1, tb = trial & 2;
+      const auto block = [](const Tensor &x, bool transposed, Index rows, Index cols) {
+        return (transposed ? x.AsMatrix().Transposed() : x.AsMatrix()).Rows(0, rows).Cols(0, cols);
+      };
+      std::vector<float> expected(kSide * kSide, 77);
+      const Tensor c = Tensor::FromHost(device, {kSide, kSide}, expected), other = c.Clone();
+      std::vector<Gemm> products{{block(a, ta, m, k), block(b, tb, k, n), block(c, false, m, n)}};
+      if (trial & 4) products.push_back({products[0].a, products[0].b, block(other, false, m, n)});
+      device.MultiplyAll(products);
+      for (Index at = 0; at < m * n; ++at) {
+        const Index i = at / n, j = at % n;
+        float &sum = expected[i * kSide + j] = 0;
+        for (Index l = 0; l < k; ++l)
+          sum += av[ta ? l * kSide + i : i * kSide + l] * bv[tb ? j * kSide + l : l * kSide + j];
+      }
+      ASSERT_TRUE(AllNear(c.ToHost(), expected, 0)) << "trial " << trial;
+    }
+  });
 }
 
 TEST(Gemm, BitsDoNotDependOnTheNumberOfThreads) {

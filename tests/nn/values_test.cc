@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "device/slab.h"
+#include "nn/activations.h"
 #include "nn/attend.h"
 #include "nn/conv2d.h"
 #include "nn/depthwise_conv.h"
+#include "nn/linear.h"
 #include "nn/masks.h"
 #include "nn/residual.h"
 #include "support/run_tool.h"
@@ -39,6 +42,24 @@ TEST_ON_EACH_DEVICE(DepthwiseConv, UtterancesDoNotHearTheirNeighbours) {
   EXPECT_THAT(
       DepthwiseConv(x, Values(device, {1, 1, 3}, {1, 1, 2}), Values(device, {1}, {0})).ToHost(),
       ElementsAre(5, 9, 5, 10, 500, 300));
+}
+
+TEST_ON_EACH_DEVICE(Linear, ARecomputedInputIsNotKeptAndGivesTheSameGradients) {
+  const auto run = [&](bool recomputes, Index *bytes_kept) {
+    const Tensor x = RandomFrames(device, {30, 20}, {64}, 1).WithGradient(),
+                 weight = RandomTensor(device, {8, 64}, 2).WithGradient();
+    const Index before = device.Memory().BytesInUse();
+    Tape tape;
+    const Recomputed hidden{[=] { return SwooshR(x); }};
+    const Tensor y = recomputes ? Linear(hidden, weight) : Linear(hidden.compute(), weight);
+    *bytes_kept = device.Memory().BytesInUse() - before;
+    y.Grad().Add(RandomFrames(device, {30, 20}, {8}, 3));
+    tape.Backward();
+    return std::pair{x.Grad().Sum().ToHost(), weight.Grad().Sum().ToHost()};
+  };
+  Index with = 0, without = 0;
+  EXPECT_EQ(run(true, &with), run(false, &without));
+  EXPECT_GE(without - with, 50 * 64 * 4);
 }
 
 TEST_ON_EACH_DEVICE(Conv2d, MatchesThePlainSumsAtEveryStripWidth) {

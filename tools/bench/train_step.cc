@@ -3,9 +3,9 @@
 
 #include "base/run_tool.h"
 #include "base/strings.h"
-#include "device/cpu_gemm.h"
 #include "train/scaled_adam.h"
 #include "workload.h"
+#include "yardstick.h"
 
 constexpr char kUsage[] =
     R"(Times whole training steps on random data: forward, losses, backward and ScaledAdam, with the

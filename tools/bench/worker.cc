@@ -1,16 +1,14 @@
-#include <dnnl.h>
-
 #include <chrono>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
 #include "base/run_tool.h"
-#include "device/cpu_gemm.h"
 #include "io/safetensors.h"
 #include "model/model.h"
 #include "tensor/tape.h"
 #include "workload.h"
+#include "yardstick.h"
 
 constexpr char kUsage[] =
     R"(Our side of 'make bench', which it answers as tools/bench/harness/sides.py describes. The work is
@@ -61,27 +59,7 @@ void Serve(const Network &network, const std::function<void()> &run,
   }
 }
 
-// In units of 10^9 operations a second: the best of three products, as in float32.
-double MeasureLargeInt8GemmRate() {
-  constexpr Index kSide = 2048;
-  const std::vector<std::uint8_t> a(kSide * kSide, 3);
-  const std::vector<std::int8_t> b(kSide * kSide, 5);
-  std::vector<std::int32_t> c(kSide * kSide);
-  const std::int32_t offset = 0;
-  double best = 0;
-  for (int run = 0; run < 3; ++run) {
-    const double seconds = SecondsOf([&] {
-      const dnnl_status_t status =
-          dnnl_gemm_u8s8s32('N', 'T', 'F', kSide, kSide, kSide, 1, a.data(), kSide, 0, b.data(),
-                            kSide, 0, 0, c.data(), kSide, &offset);
-      JEBENA_CHECK(status == dnnl_success) << "oneDNN's status is " << status << ".";
-    });
-    best = std::max(best, 2e-9 * kSide * kSide * kSide / seconds);
-  }
-  return best;
-}
-
-// The seconds that it answers with are those of one GFLOP. oneDNN follows OMP_NUM_THREADS.
+// The seconds that it answers with are those of one GFLOP.
 void ServeGemm(bool int8) {
   std::cout << Json::object() << std::endl;
   for (std::string line; std::getline(std::cin, line);) {
