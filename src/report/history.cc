@@ -56,7 +56,8 @@ History ReadHistory(const std::string &path) {
     const Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
     StepMetrics metrics = MetricsOf(record);
     if (metrics.step == 0) {
-      if (record.is_discarded() && line[0] == '{' && input.Peek() == EOF) break;  // Half written.
+      const bool is_half_written = line[0] == '{' && line.find('}') == std::string::npos;
+      if (is_half_written && input.Peek() == EOF) break;
       if (history.num_damaged_lines++ == 0) first_damaged = line_number;
       continue;
     }

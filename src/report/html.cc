@@ -37,7 +37,7 @@ th:first-child, td:first-child { padding-left: 0; text-align: left; }
 .charts, .confusions { display: grid; gap: 0 2.5rem; }
 .charts { grid-template-columns: repeat(auto-fill, minmax(min(100%, 23rem), 1fr)); }
 .confusions { grid-template-columns: repeat(auto-fill, minmax(min(100%, 19rem), 1fr)); }
-.confusions table { width: 100%; }
+.confusions table { width: 100%; margin-bottom: .8rem; }
 .confusions td:first-child { overflow-wrap: anywhere; }
 figure { margin: 0 0 1.2rem; break-inside: avoid; }
 figcaption b { margin-right: .6rem; }
@@ -54,10 +54,11 @@ svg circle { fill: currentColor; }
 .c3 { color: var(--c3); } .c4 { color: var(--c4); }
 details { margin-top: 1rem; padding-top: .6rem; border-top: 1px solid var(--rule); }
 summary { cursor: pointer; font-size: 1.1rem; font-weight: bold; }
-.aligned { display: flex; flex-wrap: wrap; gap: .4rem .15rem; margin-bottom: .9rem; }
+.aligned { display: flex; flex-wrap: wrap; gap: .4rem .15rem; width: fit-content;
+  margin-bottom: .9rem; }
 .aligned > * { padding: 0 .2rem; text-align: center; }
 .aligned > * > * { display: block; }
-.sub, .del, .ins { padding: 0 .2rem; border-radius: 3px; }
+.sub, .del, .ins { padding: 0 .2rem; border-radius: 3px; color: var(--ink); }
 .sub { background: var(--sub); } .del { background: var(--del); } .ins { background: var(--ins); }
 </style>
 )";
