@@ -18,30 +18,35 @@ require_tools curl md5sum flock
 has_the_sum() { [[ -f $1 && $(md5sum <"$1") == "$md5 "* ]]; }
 size_so_far() { stat -c %s -- "$partial" 2>/dev/null || echo 0; }
 
-# Appends the rest of the file to $partial, or gives curl's status and sets $reason.
+# Appends the rest of the file to $partial. If it fails, $failure is curl's status, with HTTP's after
+# a colon, and $reason is for people.
 fetch_rest() {
-  local options=(--fail --location --connect-timeout 30 --speed-limit 1 --speed-time 60
-    --continue-at - --output "$partial" --url "$url")
+  local output options=(--fail --location --connect-timeout 30 --speed-limit 1 --speed-time 60
+    --continue-at - --write-out '%{http_code}' --output "$partial" --url "$url")
   if [[ -t 2 ]]; then
-    reason="see above"
-    curl --progress-bar "${options[@]}"
+    output=$(curl --progress-bar "${options[@]}") && return
+    failure=$?:$output reason="see above"
   else
-    reason=$(curl --silent --show-error "${options[@]}" 2>&1)
+    output=$(curl --silent --show-error "${options[@]}" 2>&1) && return
+    failure=$?:${output##*$'\n'} reason=${output%%$'\n'*}
   fi
+  return 1
 }
 
-give_up() { die "Cannot download $url (${reason%%$'\n'*}). The same command again resumes."; }
+give_up() { die "Cannot download $url ($reason). The same command again resumes."; }
 
 fetch_all() {
   local num_fruitless=0 most
   most=$(size_so_far)
   until fetch_rest; do
-    case $? in
-      33 | 36) # The server cannot resume, or its file is shorter than ours.
+    case $failure in
+      33:* | 36:* | 22:416) # The server cannot resume, or its file is shorter than ours.
         ! has_the_sum "$partial" || return 0
         rm -f -- "$partial"
         ;;
-      7 | 16 | 18 | 28 | 35 | 52 | 55 | 56 | 92) sleep 1 ;; # A connection that failed or broke.
+      7:* | 16:* | 18:* | 28:* | 35:* | 52:* | 55:* | 56:* | 92:* | 22:429 | 22:5??)
+        sleep $((1 + num_fruitless ** 2)) # The connection failed or broke, or the server is busy.
+        ;;
       *) give_up ;;
     esac
     if (($(size_so_far) > most)); then

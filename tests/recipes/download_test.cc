@@ -39,6 +39,12 @@ TEST_F(Download, GoesOnAfterEachBrokenConnection) {
   EXPECT_EQ(scratch_.Read("tries"), "try\ntry\n");
 }
 
+TEST_F(Download, TakesAWholeFileThoughTheServerHasNoRestToGive) {
+  WriteProgram("build/bin/curl", R"(printf 'Range not satisfiable\n416'; exit 22)");
+  scratch_.Write("out/file.partial", "0123456789");
+  EXPECT_EQ(Output(download_ + " && ls out"), "file\n");
+}
+
 TEST_F(Download, AWrongFileIsNeverAcceptedAndNothingIsLost) {
   scratch_.Write("source", "other");
   ExpectOneLineError(download_, "does not have the MD5 sum");
