@@ -3,14 +3,17 @@
 . "$(dirname -- "${BASH_SOURCE[0]}")/../utils/common.sh"
 
 order=3
-usage="Estimates a word language model from a data directory's text, less its speed-perturbed copies,
+lang=
+usage="Estimates a language model from a data directory's text, less its speed-perturbed copies,
 which would hide how rare each n-gram is.
 Usage: make_lm.sh [options] DATA_DIR ARPA
-  --order N  Words in the longest n-grams ($order)."
+  --order N   Words or pieces in the longest n-grams ($order).
+  --lang DIR  Model the pieces of this tokeniser, which can spell new words, instead of words."
 parse_options "$usage" 2 "$@"
 
 require_files "${arguments[0]}/text"
 require_tools ngram-train
 mkdir -p -- "$(dirname -- "${arguments[1]}")"
 sed -E '/^sp[0-9]+(\.[0-9]+)?-/d' -- "${arguments[0]}/text" |
+  if [[ -n $lang ]]; then bpe-encode "$lang"; else cat; fi |
   ngram-train --order="$order" - "${arguments[1]}"

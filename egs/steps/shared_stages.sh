@@ -49,9 +49,11 @@ tune_and_decode() {
 }
 
 run_lm_stage() {
-  local lm=$data/lang/${lm_order}gram.arpa
-  run_stage 6 "Estimate a word language model" --reads "$data/train/text" --writes "$lm" \
-    -- "$egs/steps/make_lm.sh" --order "$lm_order" "$data/train" "$lm"
+  local lm=$data/lang/${lm_order}gram.arpa lang=
+  [[ $lm_units == words ]] || lm=${lm%.arpa}-pieces.arpa lang=$data/lang
+  run_stage 6 "Estimate a language model of $lm_units" \
+    --reads "$data/train/text" ${lang:+"$lang/bpe.model"} --writes "$lm" \
+    -- "$egs/steps/make_lm.sh" --order "$lm_order" --lang "$lang" "$data/train" "$lm"
   tune_and_decode "$lm" "$exp/lm" "the language model"
 }
 

@@ -17,6 +17,7 @@ decode_config=conf/decode.conf
 stage=0
 stop_stage=6
 lm_order=0
+lm_units=words
 train_cmd=
 num_ranks=1
 compress_feats=false
@@ -55,7 +56,7 @@ start_recipe() {
   local usage="$1
 Usage: $0 [options]
 Stages: 0 corpus, 1 data directories, 2 features, 3 tokens, 4 training, 5 decoding and scoring,
-6 decoding with a word language model.
+6 decoding with a language model.
   --corpus DIR          A copy of the corpus, in place of stage 0.
   --work DIR            Where everything is written ($work).
   --config FILE         Options of asr-train ($config).
@@ -73,6 +74,7 @@ Stages: 0 corpus, 1 data directories, 2 features, 3 tokens, 4 training, 5 decodi
   --vocab-size N        Tokens, the special ones included ($vocab_size).
   --decode-config FILE  Options of asr-decode ($decode_config).
   --lm-order N          Of the language model of stage 6; 0 for none ($lm_order).
+  --lm-units UNITS      What it models: words, or pieces, which can spell new words ($lm_units).
   --extra-lm FILE       An ARPA model that stage 6 also decodes with.
   --rescore-lm FILE     A larger one, which ranks the best paths of --extra-lm again.
   --lm-weights LIST     The weights that stage 6 tries on dev (those of tune_lm.sh).
@@ -93,6 +95,7 @@ ${recipe_options:+$recipe_options
   cmd=$train_cmd find_runner
   [[ $token_type =~ ^(bpe|unigram|char|word)$ ]] ||
     die "--token-type must be bpe, unigram, char or word, not '$token_type'."
+  [[ $lm_units =~ ^(words|pieces)$ ]] || die "--lm-units must be words or pieces, not '$lm_units'."
   locate_config config
   locate_config fbank_config
   locate_config decode_config

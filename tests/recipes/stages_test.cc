@@ -58,6 +58,10 @@ TEST_F(Stages, TheLanguageModelSeesEachTranscriptOnceAndItsWeightsAreTunedOnDev)
   EXPECT_EQ(Output("grep -v ^sp 'my work/data/train/text' | ngram-train --order=2 - -"),
             scratch_.Read("my work/data/lang/2gram.arpa"));
   EXPECT_EQ(StagesRun("--lm-order 2"), "");
+
+  EXPECT_EQ(StagesRun("--lm-order 2 --lm-units pieces --lm-weights 1 --word-bonuses 2"), "6");
+  EXPECT_THAT(ReadExp("small/lm/graph/LG.fst"), testing::HasSubstr("▁GO ▁NO"));
+  EXPECT_THAT(ReadExp("small/lm/decode.conf"), testing::EndsWith("weight=1\n--word-bonus=2\n"));
 }
 
 TEST_F(Stages, AConfigurationSetsDefaultsThatTheCommandLineOverrides) {
