@@ -94,9 +94,8 @@ ConformerFeedForward::ConformerFeedForward(const Scope &scope, const ConformerCo
 
 Tensor ConformerFeedForward::operator()(const Tensor &x, const Context &context) const {
   const Tensor hidden = expand_(x);
-  return contract_(Recomputed{[hidden, context, site = dropout_site_] {
-    return Dropout(Swish(hidden), context, site, context.dropout);
-  }});
+  const ElementDropout dropout(context, dropout_site_, context.dropout);
+  return contract_(Recomputed{[=] { return Swish(hidden, dropout); }});
 }
 
 ConformerAttention::ConformerAttention(const Scope &scope, const ConformerConfig &config)

@@ -52,26 +52,31 @@ struct TanhFunction {
   JEBENA_INLINE float Slope(float x, float e) const { return 1 - Value(x, e) * Value(x, e); }
 };
 
+struct UnitScales {
+  JEBENA_INLINE UnitScales ForFrame(Index /*t*/) const { return {}; }
+  JEBENA_INLINE float operator[](Index /*c*/) const { return 1; }
+};
+
 // Forward, y = scale f(x). Backward, y is a gradient, and is multiplied by scale f'(x). A task is
-// a frame with its utterance's scales if there is a mask, and else any run of elements.
-template <class Function, bool kBackward, bool kMasked>
+// a frame if there is a mask, and else any run of elements.
+template <class Function, bool kBackward, class Rows>
 struct Activate {
   Function function;
   View x, y;
   Index num_elements;
-  UtteranceRows mask;
+  Rows mask;
 
   JEBENA_KERNEL(Index t) {
     const auto *from = lanes.Row(x, t);
     auto *to = lanes.Row(y, t);
-    const float *scales = kMasked ? mask.ForFrame(t) : nullptr;
+    const auto scales = mask.ForFrame(t);
     lanes.ForInTwoSteps(
         Min(x.stride, num_elements - t * x.stride),
         [&](Index c) { return function.Exponential(from[c]); },
         [&](Index c, float e) {
           const float result =
               kBackward ? to[c] * function.Slope(from[c], e) : function.Value(from[c], e);
-          to[c] = kMasked ? scales[c] * result : result;
+          to[c] = scales[c] * result;
         });
   }
 };
@@ -110,26 +115,24 @@ struct ApplyGateBackward {
 
 namespace {
 
-template <bool kBackward, bool kMasked, class Function>
-void LaunchActivation(Function function, const Tensor &x, const Tensor &y, const Tensor &mask) {
-  const Index run = kMasked ? x.NumCols() : 1024;
-  Launch(x.GetDevice(), kMasked ? x.NumRows() : DivideRoundingUp(x.NumElements(), run), run,
-         kernels::Activate<Function, kBackward, kMasked>{
-             function,
-             {x.GetView().data, run},
-             {y.GetView().data, run},
-             x.NumElements(),
-             kMasked ? ChannelMaskFor(x, mask) : UtteranceRows{}});
+template <bool kBackward, class Function, class Rows>
+void LaunchActivation(Function function, const Tensor &x, const Tensor &y, Rows mask) {
+  const Index run = std::is_same_v<Rows, kernels::UnitScales> ? 1024 : Max<Index>(x.NumCols(), 1);
+  Launch(x.GetDevice(), DivideRoundingUp(x.NumElements(), run), run,
+         kernels::Activate<Function, kBackward, Rows>{
+             function, {x.GetView().data, run}, {y.GetView().data, run}, x.NumElements(), mask});
 }
 
-template <bool kMasked = false, class Function>
-Tensor Activate(const char *name, const Tensor &x, Function function, const Tensor &mask = {}) {
+kernels::UnitScales ChannelMaskFor(const Tensor & /*x*/, std::nullptr_t /*mask*/) { return {}; }
+
+template <class Function, class Mask = std::nullptr_t>
+Tensor Activate(const char *name, const Tensor &x, Function function, const Mask &mask = {}) {
   const OpScope scope(name);
   const Tensor y = Tensor::EmptyLike(x);
-  LaunchActivation<false, kMasked>(function, x, y, mask);
+  LaunchActivation<false>(function, x, y, ChannelMaskFor(x, mask));
   return WithBackward(y, {x.Grad()}, [=](Tensor dy) {
     Tensor dx = Writable(std::move(dy));
-    LaunchActivation<true, kMasked>(function, x, dx, mask);
+    LaunchActivation<true>(function, x, dx, ChannelMaskFor(x, mask));
     x.Grad().Add(std::move(dx));
   });
 }
@@ -170,13 +173,17 @@ Tensor GateWith(const Channels &value, const Channels &gate) {
 
 Tensor SwooshL(const Tensor &x, const Tensor &mask) {
   const kernels::SwooshFunction function{4, 0.035f};
-  return mask ? Activate<true>("Swoosh", x, function, mask) : Activate("Swoosh", x, function);
+  return mask ? Activate("Swoosh", x, function, mask) : Activate("Swoosh", x, function);
 }
 
 Tensor SwooshR(const Tensor &x) {
   return Activate("Swoosh", x, kernels::SwooshFunction{1, 0.313261687f});
 }
 Tensor Swish(const Tensor &x) { return Activate("Swish", x, kernels::SwishFunction{}); }
+Tensor Swish(const Tensor &x, const ElementDropout &dropout) {
+  return dropout.probability > 0 ? Activate("Swish", x, kernels::SwishFunction{}, dropout)
+                                 : Swish(x);
+}
 Tensor Relu(const Tensor &x) { return Activate("Relu", x, kernels::ReluFunction{}); }
 Tensor Tanh(const Tensor &x) { return Activate("Tanh", x, kernels::TanhFunction{}); }
 

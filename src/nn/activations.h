@@ -4,6 +4,8 @@
 
 namespace jebena {
 
+struct ElementDropout;
+
 // softplus(x - 4) - 0.08 x - 0.035, times mask(utterance, channel) if a mask is given.
 Tensor SwooshL(const Tensor &x, const Tensor &mask = {});
 // softplus(x - 1) - 0.08 x - 0.313261687
@@ -11,6 +13,8 @@ Tensor SwooshR(const Tensor &x);
 
 // x sigmoid(x)
 Tensor Swish(const Tensor &x);
+// Dropout(Swish(x), dropout) in one pass.
+Tensor Swish(const Tensor &x, const ElementDropout &dropout);
 Tensor Relu(const Tensor &x);
 Tensor Tanh(const Tensor &x);
 

@@ -38,31 +38,14 @@ struct DrawNestedMask {
   }
 };
 
+template <class Rows>
 struct MultiplyByMask {
   View x, y;
-  UtteranceRows mask;
+  Rows mask;
 
   JEBENA_KERNEL(Index t) {
-    const float *scale = mask.ForFrame(t);
+    const auto scale = mask.ForFrame(t);
     lanes.For(x.stride, [&](Index c) { lanes.Row(y, t)[c] = lanes.Row(x, t)[c] * scale[c]; });
-  }
-};
-
-struct DropElements {
-  View x, y;
-  Boundaries boundaries;
-  RandomKey key;
-  const Index *ids;
-  float probability, survivor;
-
-  JEBENA_KERNEL(Index t) {
-    const Index u = boundaries.UtteranceOf(t);
-    const RandomKey own_key = key.With(ids[u]).With(t - boundaries.Begin(u));
-    lanes.For(x.stride, [&](Index c) {
-      const float draw = own_key.QuickUniform(static_cast<std::uint32_t>(c));
-      const float scale = draw < probability ? 0.0f : survivor;
-      lanes.Row(y, t)[c] = lanes.Row(x, t)[c] * scale;
-    });
   }
 };
 
@@ -96,6 +79,17 @@ UtteranceRows MaskFor(const Tensor &x, const Tensor &mask, Index num_cols) {
   return {mask.Data(), num_cols, x.GetLayout().OnDevice()};
 }
 
+template <class Mask>
+Tensor Masked(const Tensor &x, const Mask &mask) {
+  const OpScope scope("Masks");
+  const Tensor y = Tensor::EmptyLike(x);
+  const auto rows = ChannelMaskFor(x, mask);
+  Launch(x.GetDevice(), x.NumRows(), x.NumCols(),
+         kernels::MultiplyByMask<std::decay_t<decltype(rows)>>{x.GetView(), y.GetView(), rows});
+  return WithBackward(y, {x.Grad()},
+                      [dx = x.Grad(), mask](const Tensor &dy) { dx.Add(Masked(dy, mask)); });
+}
+
 }  // namespace
 
 Tensor DrawUtteranceMask(const Context &context, Site site, const Schedule &probability,
@@ -118,28 +112,17 @@ Tensor DrawFeatureMask(const Context &context, Site site, Index num_channels, In
   return mask;
 }
 
-Tensor ApplyMask(const Tensor &x, const Tensor &mask) {
-  if (!mask) return x;
-  const OpScope scope("Masks");
-  const Tensor y = Tensor::EmptyLike(x);
-  Launch(x.GetDevice(), x.NumRows(), x.NumCols(),
-         kernels::MultiplyByMask{x.GetView(), y.GetView(), ChannelMaskFor(x, mask)});
-  return WithBackward(y, {x.Grad()},
-                      [dx = x.Grad(), mask](const Tensor &dy) { dx.Add(ApplyMask(dy, mask)); });
+Tensor ApplyMask(const Tensor &x, const Tensor &mask) { return mask ? Masked(x, mask) : x; }
+
+Tensor Dropout(const Tensor &x, const ElementDropout &dropout) {
+  return dropout.probability > 0 ? Masked(x, dropout) : x;
 }
 
-Tensor Dropout(const Tensor &x, const Context &context, Site site, float probability) {
-  if (context.Probability(probability) <= 0) return x;
-  const OpScope scope("Masks");
-  JEBENA_CHECK_EQ(context.utterance_ids.NumElements(), x.GetLayout().NumUtterances());
-  const Tensor y = Tensor::EmptyLike(x);
-  Launch(x.GetDevice(), x.NumRows(), x.NumCols(),
-         kernels::DropElements{x.GetView(), y.GetView(), x.GetLayout().OnDevice(),
-                               context.key.With(site), context.utterance_ids.Data<Index>(),
-                               probability, SurvivorScale(probability)});
-  return WithBackward(y, {x.Grad()}, [=, dx = x.Grad()](const Tensor &dy) {
-    dx.Add(Dropout(dy, context, site, probability));
-  });
+DropoutRows ChannelMaskFor(const Tensor &x, const ElementDropout &dropout) {
+  JEBENA_CHECK_EQ(dropout.utterance_ids.NumElements(), x.GetLayout().NumUtterances());
+  return {{dropout.key, dropout.probability, SurvivorScale(dropout.probability)},
+          dropout.utterance_ids.Data<Index>(),
+          x.GetLayout().OnDevice()};
 }
 
 UtteranceRows ChannelMaskFor(const Tensor &x, const Tensor &mask) {

@@ -22,8 +22,22 @@ Tensor DrawFeatureMask(const Context &context, Site site, Index num_channels, In
 // x(t, c) mask(utterance of t, c)
 Tensor ApplyMask(const Tensor &x, const Tensor &mask);
 
-// Dropout with a draw for every element.
-Tensor Dropout(const Tensor &x, const Context &context, Site site, float probability);
+// Dropout with a draw for every element. The draws are made again when needed, and never stored.
+struct ElementDropout {
+  ElementDropout(const Context &context, Site site, float chance)
+      : probability(context.Probability(chance)),
+        key(context.key.With(site)),
+        utterance_ids(context.utterance_ids) {}
+
+  float probability;
+  RandomKey key;
+  Tensor utterance_ids;
+};
+
+Tensor Dropout(const Tensor &x, const ElementDropout &dropout);
+inline Tensor Dropout(const Tensor &x, const Context &context, Site site, float probability) {
+  return Dropout(x, {context, site, probability});
+}
 
 // A mask as kernels read it.
 struct UtteranceRows {
@@ -38,8 +52,30 @@ struct UtteranceRows {
   JEBENA_INLINE float Scale(Index t) const { return values == nullptr ? 1.0f : *ForFrame(t); }
 };
 
+// An ElementDropout as kernels read it: ForFrame(t)[c] is 0, or the survivors' scale.
+struct DropoutRows {
+  struct Row {
+    RandomKey key;
+    float probability, survivor;
+
+    JEBENA_INLINE float operator[](Index c) const {
+      return key.QuickUniform(static_cast<std::uint32_t>(c)) < probability ? 0.0f : survivor;
+    }
+  };
+  Row batch;
+  const Index *ids;
+  Boundaries boundaries;
+
+  JEBENA_INLINE Row ForFrame(Index t) const {
+    const Index u = boundaries.UtteranceOf(t);
+    return {batch.key.With(ids[u]).With(t - boundaries.Begin(u)), batch.probability,
+            batch.survivor};
+  }
+};
+
 // These check the mask against the frames that it applies to.
 UtteranceRows ChannelMaskFor(const Tensor &x, const Tensor &mask);
+DropoutRows ChannelMaskFor(const Tensor &x, const ElementDropout &dropout);
 UtteranceRows UtteranceMaskFor(const Tensor &x, const Tensor &mask);
 
 }  // namespace jebena

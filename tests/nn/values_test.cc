@@ -44,6 +44,22 @@ TEST_ON_EACH_DEVICE(DepthwiseConv, UtterancesDoNotHearTheirNeighbours) {
       ElementsAre(5, 9, 5, 10, 500, 300));
 }
 
+TEST_ON_EACH_DEVICE(Swish, FusedDropoutIsThatOfTheTwoOps) {
+  const ElementDropout dropout(TrainingOn(device, 7, 2), 1, 0.5f);
+  const auto run = [&](bool fuses) {
+    const Tensor x = RandomFrames(device, {3, 2}, {300}, 1).WithGradient();
+    Tape tape;
+    const Tensor y = fuses ? Swish(x, dropout) : Dropout(Swish(x), dropout);
+    y.Grad().Add(RandomFrames(device, {3, 2}, {300}, 2));
+    tape.Backward();
+    return std::pair{y.ToHost(), x.Grad().Sum().ToHost()};
+  };
+  const auto [values, gradient] = run(true);
+  EXPECT_NEAR(std::count(values.begin(), values.end(), 0.0f), 750, 80);
+  EXPECT_TRUE(AllNear(values, run(false).first, 1e-6));
+  EXPECT_TRUE(AllNear(gradient, run(false).second, 1e-6));
+}
+
 TEST_ON_EACH_DEVICE(Linear, ARecomputedInputIsNotKeptAndGivesTheSameGradients) {
   const auto run = [&](bool recomputes, Index *bytes_kept) {
     const Tensor x = RandomFrames(device, {30, 20}, {64}, 1).WithGradient(),
