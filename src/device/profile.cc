@@ -10,6 +10,7 @@
 #include <sstream>
 #include <string_view>
 #include <thread>
+#include <utility>
 
 #include "base/error.h"
 #include "base/strings.h"
@@ -37,10 +38,11 @@ Profile &TheProfile() {
 std::atomic<bool> is_profiling{false};
 thread_local const char *current_name = kNoOp;
 thread_local bool current_backward = false;
+thread_local bool is_pretending = false;
 thread_local Clock::time_point charged_until;
 
 void SwitchTo(const char *name, bool backward) {
-  if (is_profiling) {
+  if (is_profiling && !is_pretending) {
     Profile &profile = TheProfile();
     const std::lock_guard lock(profile.mutex);
     const Clock::time_point now = Clock::now();
@@ -68,8 +70,13 @@ OpScope::~OpScope() { SwitchTo(outer_name_, outer_backward_); }
 
 const char *OpScope::Current() { return current_name; }
 
+PretendScope::PretendScope(const char *name)
+    : scope_(name), was_pretending_(std::exchange(is_pretending, true)) {}
+
+PretendScope::~PretendScope() { is_pretending = was_pretending_; }
+
 void CountFlops(double flops) {
-  if (!is_profiling) return;
+  if (!is_profiling || is_pretending) return;
   const std::lock_guard lock(TheProfile().mutex);
   TheProfile().costs[current_name].flops += flops;
 }

@@ -21,6 +21,20 @@ class OpScope {
   bool outer_backward_;
 };
 
+// An op whose inner ops the profile neither lists nor credits with work, as they only pretend to
+// run.
+class PretendScope {
+ public:
+  explicit PretendScope(const char *name);
+  ~PretendScope();
+  PretendScope(const PretendScope &) = delete;
+  PretendScope &operator=(const PretendScope &) = delete;
+
+ private:
+  OpScope scope_;
+  bool was_pretending_;
+};
+
 // Credits the work of a matrix product or a dense convolution to the current op.
 void CountFlops(double flops);
 

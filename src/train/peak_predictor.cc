@@ -1,5 +1,6 @@
 #include "train/peak_predictor.h"
 
+#include "device/profile.h"
 #include "device/slab.h"
 #include "train/freeze.h"
 #include "train/steps.h"
@@ -20,6 +21,7 @@ PeakPredictor::PeakPredictor(const Network &network, const Supervision &supervis
 
 Index PeakPredictor::Peak(const Batch &batch, std::optional<Index> step, bool is_part) const {
   const std::lock_guard lock(mutex_);
+  const PretendScope scope("predicting memory");
   const Denominator *denominator = denominator_ ? &*denominator_ : nullptr;
   DropGradients(twin_);
   Slab &slab = device_->Memory();

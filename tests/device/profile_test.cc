@@ -22,5 +22,20 @@ TEST(Profile, CountsTheOpsOfOtherThreads) {
   }
 }
 
+TEST(Profile, LeavesOutWhatOnlyPretendsToRun) {
+  StartProfile();
+  {
+    const PretendScope outer("rehearsal");
+    const OpScope inner("Linear");
+    CountFlops(5);
+  }
+  const std::vector<OpCost> costs = StopProfile();
+  EXPECT_EQ(Size(costs), 2);  // With the time outside any op.
+  for (const OpCost &cost : costs) {
+    EXPECT_NE(cost.name, "Linear");
+    EXPECT_EQ(cost.flops, 0);
+  }
+}
+
 }  // namespace
 }  // namespace jebena
