@@ -90,6 +90,8 @@ def caption(session: Session) -> str:
 
 def main() -> int:
     given = parse_arguments()
+    if (load := os.getloadavg()[0]) > 1:
+        print(f"The load is {load:.1f}. Other work will spoil the figures.", file=sys.stderr)
     rows: list[table.Row] = []
     failed = []
     with tempfile.TemporaryDirectory(prefix="jebena-bench-") as scratch:

@@ -1,6 +1,5 @@
 """ONNX Runtime's side of the encoder, on one thread. Usage: onnx_worker.py ONNX BATCH"""
 
-import ctypes
 import sys
 from typing import Any
 
@@ -16,8 +15,6 @@ def main(model: str, batch_file: str) -> None:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.add_session_config_entry("session.set_denormal_as_zero", "1")
     session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    # With its raised thresholds, malloc would keep what only the loading needed.
-    ctypes.CDLL(None).malloc_trim(0)
     features = load_file(batch_file)["inputs"]
     known = {"features": features, "lengths": numpy.array([features.shape[1]])}
     inputs = {wanted.name: known[wanted.name] for wanted in session.get_inputs()}

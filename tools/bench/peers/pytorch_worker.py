@@ -6,6 +6,7 @@ from typing import Any
 import fast_rnnt
 import icefall_modules
 import torch
+from layouts import use_channels_last
 from network import Network, lengths_of
 from safetensors.torch import load_file
 from serving import serve
@@ -61,7 +62,7 @@ def as_arrays(tensors: dict[str, Tensor]) -> dict[str, Any]:
 
 
 def serve_training(network: Network, features: Tensor, tokens: Tensor) -> None:
-    network.parts.encoder_embed.to(memory_format=torch.channels_last)
+    use_channels_last(network)
     if network.is_conformer:
         optimizer = torch.optim.Adam(
             network.parameters(), LEARNING_RATE, (0.9, 0.98), weight_decay=1e-6, fused=True

@@ -1,5 +1,6 @@
 """A peer's end of the exchange that harness/sides.py describes."""
 
+import ctypes
 import json
 import os
 import sys
@@ -17,6 +18,8 @@ def serve(
     name: str, parameters: int, run: Callable[[], object], check: Callable[[], Mapping[str, Any]]
 ) -> None:
     """`check` gives float32 NumPy arrays."""
+    # With its raised thresholds, malloc would keep what only the loading needed.
+    ctypes.CDLL(None).malloc_trim(0)
     print(json.dumps({"name": name, "parameters": parameters}), file=_ANSWERS)
     for line in sys.stdin:
         request, _, folder = line.rstrip("\n").partition(" ")

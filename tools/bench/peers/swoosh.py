@@ -19,7 +19,7 @@ def _kernel() -> Any:
     capability = torch.backends.cpu.get_cpu_capability()
     flags = ["-O3", "-march=native", "-fopenmp", f"-DCPU_CAPABILITY={capability}"]
     os.environ["PATH"] += f"{os.pathsep}{sys.prefix}/bin"  # For ninja.
-    # A copy beside the build spares each other checkout a rebuild.
+    # Built from its text, not its path, so that checkouts share the build.
     cpp_extension.load_inline(
         f"swoosh_{capability}",
         Path(__file__).with_suffix(".cc").read_text(),
