@@ -20,9 +20,13 @@ def _against_pytorch(
         peer = session.peer(
             work.threads, "pytorch_worker.py", work.kind, work.model, session.batch_file
         )
-        check_workers(ours, peer)
     gemm = session.gemm(work.threads)
+    # Training changes the weights, and the loss's check takes more memory than its work.
+    if peer and work.kind == "train":
+        check_workers(ours, peer)
     interleave(session.runs, ours, peer, gemm)
+    if peer and work.kind == "loss":
+        check_workers(ours, peer)
     title = title.format(millions=ours.parameters / 1e6) + f", {work.threads} threads"
     row = table.speed_row(title, ours, peer, least, absence)
     row.share = table.shares(gemm, ours, peer)

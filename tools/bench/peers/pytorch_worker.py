@@ -1,5 +1,6 @@
 """PyTorch's side of training and of the loss. Usage: pytorch_worker.py train|loss MODEL BATCH"""
 
+import copy
 import sys
 from typing import Any
 
@@ -58,7 +59,7 @@ def backward(losses: dict[str, Tensor]) -> None:
 
 
 def as_arrays(tensors: dict[str, Tensor]) -> dict[str, Any]:
-    return {name: tensor.detach().numpy() for name, tensor in tensors.items()}
+    return {name: tensor.detach().float().numpy() for name, tensor in tensors.items()}
 
 
 def serve_training(network: Network, features: Tensor, tokens: Tensor) -> None:
@@ -92,17 +93,20 @@ def serve_training(network: Network, features: Tensor, tokens: Tensor) -> None:
 
 def serve_loss(network: Network, encoded: Tensor, tokens: Tensor) -> None:
     network.eval()
-    encoded.requires_grad_()
 
-    def run() -> dict[str, Tensor]:
-        network.zero_grad()
-        encoded.grad = None
-        losses = compute_losses(network.parts, encoded, tokens)
+    def run(heads: Any, values: Tensor) -> dict[str, Tensor]:
+        heads.zero_grad()
+        values = values.detach().requires_grad_()
+        losses = compute_losses(heads, values, tokens)
         backward(losses)
-        return {**losses, "gradient": encoded.grad}
+        return {**losses, "gradient": values.grad}
+
+    # In float32, fast_rnnt's rounding moves a prune window where two nearly tie.
+    def check() -> dict[str, Any]:
+        return as_arrays(run(copy.deepcopy(network.parts).double(), encoded.double()))
 
     name = f"fast_rnnt {fast_rnnt.__version__}"
-    serve(name, network.num_parameters(), run, lambda: as_arrays(run()))
+    serve(name, network.num_parameters(), lambda: run(network.parts, encoded), check)
 
 
 def main(work: str, model: str, batch_file: str) -> None:
