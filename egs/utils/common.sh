@@ -58,6 +58,15 @@ require_plain_path() {
     die "The path $1 must not contain a comma, a tab, a line break or the word JOB."
 }
 
+# Makes the folder $1, and keeps other downloads out of it until this script ends.
+lock_downloads() {
+  local lock
+  mkdir -p -- "$1"
+  exec {lock}<"$1"
+  # Status 1 means that it is held. A file system without locks is no reason to stop.
+  flock --nonblock "$lock" 2>/dev/null || (($? != 1)) || die "Another download is writing to $1."
+}
+
 # parse_options USAGE NUM_ARGUMENTS "$@"
 # Each line of USAGE that starts with "  --some-name" declares an option, which sets $some_name
 # from "--some-name VALUE" or "--some-name=VALUE". The other words go into the array $arguments.

@@ -13,7 +13,7 @@ partial=$file.partial
 
 require_integer attempts 1
 [[ $md5 =~ ^[0-9a-f]{32}$ ]] || die "'$md5' is not an MD5 sum."
-require_tools curl md5sum flock
+require_tools curl md5sum
 
 has_the_sum() { [[ -f $1 && $(md5sum <"$1") == "$md5 "* ]]; }
 size_so_far() { stat -c %s -- "$partial" 2>/dev/null || echo 0; }
@@ -57,11 +57,7 @@ fetch_all() {
   done
 }
 
-mkdir -p -- "$(dirname -- "$file")"
-exec {lock}<"$(dirname -- "$file")"
-# Status 1 means that it is held. A file system without locks is no reason to stop.
-flock --nonblock "$lock" 2>/dev/null || (($? != 1)) ||
-  die "Another download is writing to $(dirname -- "$file")."
+lock_downloads "$(dirname -- "$file")"
 if [[ -e $file ]]; then
   has_the_sum "$file" || die "$file is in the way: its MD5 sum is not $md5. Move or remove it."
   exit

@@ -126,6 +126,7 @@ TEST_F(LibriSpeechRecipe, DownloadsOnlyThePartsThatItLacks) {
   const std::string download = run_ + "--stop-stage 1 --checksums sums ";
   EXPECT_THAT(Run(run_ + "--train-parts test-other").err, HasSubstr("does not have the MD5 sum"));
   ExpectOneLineError(download + "--dev-parts dev-klean", "'dev-klean' cannot be downloaded");
+  ExpectOneLineError("flock work/corpus " + download, "Another download");
 
   Output(download + "&& rm server/*/{3-gram,train,dev,test-clean}*");
   EXPECT_EQ(scratch_.Read("work/corpus/lm/3-gram.pruned.1e-7.arpa.gz"), "model\n");

@@ -50,6 +50,7 @@ unpack() {
   rm -rf -- "$unpacked" "$archive"
 }
 
+lock_downloads "$dir"
 for name in "${names[@]}"; do
   if [[ ${path_of[$name]} != *.tar.gz ]]; then
     [[ -f $dir/lm/$name ]] || fetch "$name" "$dir/lm/$name"
