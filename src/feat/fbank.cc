@@ -5,37 +5,156 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "device/cpu_blocks.h"
+#include "feat/dither.h"
+#include "feat/frame_lanes.h"
 #include "feat/moments.h"
+#include "feat/vector_log.h"
 
 namespace jebena {
 namespace {
-
-Quad SumOfSquares(const Quad *signal, Index length) {
-  Quad sum{};
-  for (Index i = 0; i < length; ++i) sum += signal[i] * signal[i];
-  return sum;
-}
 
 const FbankOptions &Checked(const FbankOptions &options) {
   options.Check();
   return options;
 }
 
-Matrix Product(const Matrix &a, const Matrix &b) {
-  Matrix product(a.NumRows(), b.NumCols());
-  ParallelFor(a.NumRows(), 256, [&](Index begin, Index end) {
-    for (Index t = begin; t < end; ++t) {
-      float *row = product.Row(t);
-      for (Index m = 0; m < b.NumRows(); ++m) {
-        const float factor = a(t, m);
-        for (Index k = 0; k < b.NumCols(); ++k) row[k] += factor * b(m, k);
-      }
-    }
-  });
-  return product;
+// Adds term(i, &sum) for each i below `count`. Four sums in turn hide the adder's latency.
+template <class Floats, class Term>
+void SumTerms(Index count, const Term &term, Floats *sum) {
+  Floats parts[4] = {};
+  Index i = 0;
+  for (; i + 4 <= count; i += 4) {
+    for (Index j = 0; j < 4; ++j) term(i + j, &parts[j]);
+  }
+  for (; i < count; ++i) term(i, &parts[0]);
+  *sum = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+}
+
+// The inner loop has one vector's length, so that no lane falls to a scalar remainder.
+template <class Floats, class Function>
+void MapLanes(Floats *vectors, Index count, const Function &function) {
+  constexpr Index kLanes = sizeof(Floats) / sizeof(float);
+  for (Index i = 0; i < count; ++i) {
+    auto *lanes = reinterpret_cast<float *>(vectors + i);
+#pragma omp simd
+    for (Index lane = 0; lane < kLanes; ++lane) lanes[lane] = function(lanes[lane]);
+  }
 }
 
 }  // namespace
+
+// Computes rows begin..end-1 of the features, as many at a time as a vector has lanes.
+struct Fbank::Work {
+  const Fbank &fbank;
+  const FbankOptions &options;
+  const Wave &wave;
+  std::optional<RandomKey> dither;
+  Index first_frame, begin, end;
+  Matrix *features;
+
+  template <Index kLanes>
+  void Run() const {
+    using Floats = typename Vectors<kLanes>::Floats;
+    const Index length = Size(fbank.window_), padded = options.frames.PaddedLength();
+    const Index size = std::max(padded, options.FilterbankDim());
+    // The steps pass their results back and forth between two halves, which stay in the cache.
+    auto *signal = static_cast<Floats *>(BlockScratch(2 * size * sizeof(Floats)));
+    Floats *spare = signal + size, *filterbank = signal;
+    for (Index row = begin; row < end; row += kLanes) {
+      const Index num_rows = std::min(kLanes, end - row);
+      const float *frames[kLanes];
+      for (Index lane = 0; lane < num_rows; ++lane)
+        frames[lane] =
+            Frame(first_frame + row + lane, reinterpret_cast<float *>(spare) + lane * length);
+      std::fill(frames + num_rows, frames + kLanes, frames[0]);
+      RowsToLanes<kLanes>(frames, length, reinterpret_cast<float *>(signal));
+      Floats energy{};
+      Prepare(signal, &energy);
+      for (Index i = length; i < padded; ++i) signal[i] = Floats{};
+      fbank.spectrum_.Compute(signal, spare);
+      if (!options.use_power) MapLanes(spare, padded / 2, [](float x) { return sqrtf(x); });
+      Pool(spare, energy, filterbank);
+      if (options.cepstra) TransformToCepstra(filterbank, spare);
+      LanesToRows<kLanes>(reinterpret_cast<float *>(options.cepstra ? spare : filterbank), num_rows,
+                          features->NumCols(), features->Row(row));
+    }
+  }
+
+  // The frame's samples: within the wave if they can be used as they are, and else in `copy`.
+  const float *Frame(Index frame, float *copy) const {
+    const Index first = options.frames.FirstSample(frame), length = Size(fbank.window_);
+    const float *samples = wave.samples.Data();
+    if (first >= 0 && first + length <= wave.NumSamples()) {
+      if (!dither) return samples + first;
+      std::copy_n(samples + first, length, copy);
+    } else {
+      for (Index i = 0; i < length; ++i)
+        copy[i] = samples[MirroredIndex(first + i, wave.NumSamples())];
+    }
+    if (dither)
+      AddDither(*dither, frame * length, options.frames.dither / kInt16Scale, length, copy);
+    return copy;
+  }
+
+  // Centres, scales, pre-emphasises and windows the frames. Gives their energies, if used.
+  template <class Floats>
+  void Prepare(Floats *signal, Floats *energy) const {
+    const Index length = Size(fbank.window_);
+    const float *window = fbank.window_.data();
+    const float scale = options.frames.sample_scale;
+    const float preemphasis = options.frames.preemphasis_coefficient;
+    Floats mean{};
+    if (options.frames.remove_dc_offset) {
+      SumTerms(
+          length, [&](Index i, Floats *sum) { *sum += signal[i]; }, &mean);
+      mean /= static_cast<float>(length);
+    }
+    const auto add_centred_square = [&](Index i, Floats *sum) {
+      const Floats centred = (signal[i] - mean) * scale;
+      *sum += centred * centred;
+    };
+    if (options.use_energy && options.raw_energy) SumTerms(length, add_centred_square, energy);
+    Floats previous = signal[0] - mean;
+    for (Index i = 0; i < length; ++i) {
+      const Floats current = signal[i] - mean;
+      signal[i] = (current - preemphasis * previous) * scale * window[i];
+      previous = current;
+    }
+    if (options.use_energy && !options.raw_energy)
+      SumTerms(
+          length, [&](Index i, Floats *sum) { *sum += signal[i] * signal[i]; }, energy);
+  }
+
+  template <class Floats>
+  void Pool(const Floats *power, const Floats &energy, Floats *filterbank) const {
+    const auto floored_log = [](float x) { return VectorLog<double>(Floored(x)); };
+    Floats *mel = filterbank + options.FirstMelColumn();
+    const Index num_filters = Size(fbank.filters_);
+    for (Index m = 0; m < num_filters; ++m) {
+      const MelFilter &filter = fbank.filters_[m];
+      const Floats *bin = power + filter.first_bin;
+      Floats sum{};
+      for (const float weight : filter.weights) sum += weight * *bin++;
+      mel[m] = sum;
+    }
+    if (options.use_log_fbank) MapLanes(mel, num_filters, floored_log);
+    if (!options.use_energy) return;
+    filterbank[options.EnergyColumn()] = energy;
+    MapLanes(filterbank + options.EnergyColumn(), 1, [&, floor = options.energy_floor](float x) {
+      return floored_log(x < floor ? floor : x);
+    });
+  }
+
+  template <class Floats>
+  void TransformToCepstra(const Floats *filterbank, Floats *cepstra) const {
+    const Matrix &transform = fbank.cepstral_transform_;
+    for (Index k = 0; k < transform.NumCols(); ++k)
+      SumTerms(
+          transform.NumRows(),
+          [&](Index m, Floats *sum) { *sum += filterbank[m] * transform(m, k); }, cepstra + k);
+  }
+};
 
 Fbank::Fbank(const FbankOptions &options)
     : options_(Checked(options)),
@@ -54,84 +173,14 @@ Matrix Fbank::ComputeFrames(const Wave &wave, Index first_frame, Index num_frame
                             std::optional<RandomKey> dither) const {
   JEBENA_CHECK_EQ(wave.NumChannels(), 1);
   JEBENA_CHECK_EQ(wave.sample_rate, options_.frames.SampleRate());
-  const Index padded_length = options_.frames.PaddedLength();
-  Matrix features(num_frames, options_.FilterbankDim());
-  ParallelFor(DivideRoundingUp(num_frames, kQuadSize), 32, [&](Index begin, Index end) {
-    std::vector<Quad> signal(padded_length), power(padded_length / 2);
-    for (Index first = begin * kQuadSize; first < end * kQuadSize; first += kQuadSize) {
-      for (int lane = 0; lane < kQuadSize; ++lane)  // Spare lanes repeat the last frame.
-        LoadFrame(wave, first_frame + std::min(first + lane, num_frames - 1), dither, lane,
-                  signal.data());
-      const Quad energy = PrepareFrames(signal.data());
-      std::fill(signal.begin() + Size(window_), signal.end(), Quad{});
-      spectrum_.Compute(signal.data(), power.data());
-      StoreFrames(power.data(), energy, first, &features);
-    }
+  if (options_.frames.dither == 0) dither.reset();
+  constexpr Index kMostLanes = 16;
+  Matrix features(num_frames, options_.Dim());
+  ParallelFor(DivideRoundingUp(num_frames, kMostLanes), 16, [&](Index begin, Index end) {
+    RunVectorized(Work{*this, options_, wave, dither, first_frame, begin * kMostLanes,
+                       std::min(end * kMostLanes, num_frames), &features});
   });
-  if (options_.cepstra) features = Product(features, cepstral_transform_);
   return features;
-}
-
-void Fbank::LoadFrame(const Wave &wave, Index frame, std::optional<RandomKey> dither, int lane,
-                      Quad *signal) const {
-  const Index first = options_.frames.FirstSample(frame), length = Size(window_);
-  const float *samples = wave.samples.Data();
-  float *destination = reinterpret_cast<float *>(signal) + lane;
-  if (first >= 0 && first + length <= wave.NumSamples()) {
-    for (Index i = 0; i < length; ++i) destination[i * kQuadSize] = samples[first + i];
-  } else {
-    for (Index i = 0; i < length; ++i)
-      destination[i * kQuadSize] = samples[MirroredIndex(first + i, wave.NumSamples())];
-  }
-  if (!dither || options_.frames.dither == 0) return;
-  const float deviation = options_.frames.dither / kInt16Scale;
-  for (Index i = 0; i < length; ++i)
-    destination[i * kQuadSize] += deviation * dither->Normal(frame * length + i);
-}
-
-// Scales, centres, pre-emphasises and windows the frames. Returns their energies, if used.
-Quad Fbank::PrepareFrames(Quad *signal) const {
-  const FrameOptions &frames = options_.frames;
-  const Index length = Size(window_);
-  const float scale = frames.sample_scale, preemphasis = frames.preemphasis_coefficient;
-  Quad mean{}, energy{};
-  if (frames.remove_dc_offset) {
-    for (Index i = 0; i < length; ++i) mean += signal[i];
-    mean /= static_cast<float>(length);
-  }
-  for (Index i = 0; i < length; ++i) signal[i] = (signal[i] - mean) * scale;
-  if (options_.use_energy && options_.raw_energy) energy = SumOfSquares(signal, length);
-  Quad previous = signal[0];
-  for (Index i = 0; i < length; ++i) {
-    const Quad current = signal[i];
-    signal[i] = (current - preemphasis * previous) * window_[i];
-    previous = current;
-  }
-  if (options_.use_energy && !options_.raw_energy) energy = SumOfSquares(signal, length);
-  return energy;
-}
-
-void Fbank::StoreFrames(Quad *power, Quad energy, Index first_frame, Matrix *features) const {
-  const Index num_lanes = std::min<Index>(kQuadSize, features->NumRows() - first_frame);
-  if (!options_.use_power) {
-    for (Index bin = 0, num_bins = options_.frames.PaddedLength() / 2; bin < num_bins; ++bin) {
-      for (int lane = 0; lane < kQuadSize; ++lane) power[bin][lane] = std::sqrt(power[bin][lane]);
-    }
-  }
-  Index column = options_.FirstMelColumn();
-  for (const MelFilter &filter : filters_) {
-    Quad sum{};
-    for (Index i = 0; i < Size(filter.weights); ++i)
-      sum += filter.weights[i] * power[filter.first_bin + i];
-    for (int lane = 0; lane < num_lanes; ++lane)
-      (*features)(first_frame + lane, column) =
-          options_.use_log_fbank ? FlooredLog(sum[lane]) : sum[lane];
-    ++column;
-  }
-  if (!options_.use_energy) return;
-  for (int lane = 0; lane < num_lanes; ++lane)
-    (*features)(first_frame + lane, options_.EnergyColumn()) =
-        FlooredLog(std::max(energy[lane], options_.energy_floor));
 }
 
 }  // namespace jebena

@@ -27,10 +27,7 @@ class Fbank {
                        std::optional<RandomKey> dither = std::nullopt) const;
 
  private:
-  void LoadFrame(const Wave &wave, Index frame, std::optional<RandomKey> dither, int lane,
-                 Quad *signal) const;
-  Quad PrepareFrames(Quad *signal) const;
-  void StoreFrames(Quad *power, Quad energy, Index first_frame, Matrix *features) const;
+  struct Work;
 
   FbankOptions options_;
   std::vector<float> window_;

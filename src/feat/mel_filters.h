@@ -32,7 +32,8 @@ std::vector<MelFilter> MakeMelFilters(const MelOptions &options, const FrameOpti
 // Warns if some filters lie between two bins of the spectrum, and so give constant features.
 void WarnOfEmptyFilters(MelOptions options, const FrameOptions &frames);
 
-// The logarithm of an energy, which is first raised to float32's epsilon.
-JEBENA_INLINE float FlooredLog(float energy) { return logf(energy < 0x1p-23f ? 0x1p-23f : energy); }
+// An energy is raised to float32's epsilon before its logarithm is taken.
+JEBENA_INLINE float Floored(float energy) { return energy < 0x1p-23f ? 0x1p-23f : energy; }
+JEBENA_INLINE float FlooredLog(float energy) { return logf(Floored(energy)); }
 
 }  // namespace jebena
