@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/strings.h"
+#include "io/wild_values.h"
 
 namespace jebena {
 namespace {
@@ -34,6 +35,19 @@ Index Skip(Index count, Decoder *decoder) {
     samples.clear();
   }
   return total;
+}
+
+Wave Deinterleave(const float *samples, Index length, Index num_channels, int sample_rate) {
+  Wave wave{sample_rate, Matrix(num_channels, length)};
+  if (num_channels == 1) {
+    std::copy_n(samples, length, wave.samples.Data());
+    return wave;
+  }
+  for (Index channel = 0; channel < num_channels; ++channel) {
+    for (Index t = 0; t < length; ++t)
+      wave.samples(channel, t) = samples[t * num_channels + channel];
+  }
+  return wave;
 }
 
 // Takes one WAV file from an archive.
@@ -209,22 +223,23 @@ Wave AudioFile::Decode(Index begin, Index end, Decoder *decoder) const {
   if (decoder->Info().channels != num_channels_ || decoder->Info().samplerate != sample_rate_)
     JEBENA_ERROR << "Cannot read audio from " << name_
                  << ": it is damaged; its frames disagree on the sample rate or channels.";
+  // libsndfile limits the length of such a WAV to what the file holds, so memory can come first.
+  if (format_ == (SF_FORMAT_WAV | SF_FORMAT_PCM_16) && num_channels_ == 1) {
+    Wave wave{sample_rate_, Matrix(1, end - begin)};
+    const Index length = decoder->ReadInt16(end - begin, wave.samples.Data());
+    if (begin + length == end) return wave;
+    WarnOfCut(begin + length);
+    return Deinterleave(wave.samples.Data(), length, 1, sample_rate_);
+  }
   std::vector<float> interleaved;
   const Index length = decoder->Append(end - begin, &interleaved);
   const Index tolerance = IsMp3() ? sample_rate_ / 4 : 0;  // Its length may be an estimate.
   if (begin + length + tolerance < end) WarnOfCut(begin + length);
-
-  Wave wave{sample_rate_, Matrix(num_channels_, length)};
-  for (Index channel = 0; channel < num_channels_; ++channel) {
-    for (Index t = 0; t < length; ++t) {
-      const float sample = interleaved[t * num_channels_ + channel];
-      if (std::isnan(sample) || std::abs(sample) > kMaxAmplitude)
-        JEBENA_ERROR << "Cannot read audio from " << name_ << ": sample " << begin + t << " is "
-                     << (std::isnan(sample) ? "NaN" : NumberToText(sample)) << ".";
-      wave.samples(channel, t) = sample;
-    }
-  }
-  return wave;
+  if (const Index i = FindWildValue(interleaved.data(), Size(interleaved), kMaxAmplitude); i >= 0)
+    JEBENA_ERROR << "Cannot read audio from " << name_ << ": sample " << begin + i / num_channels_
+                 << " is " << (std::isnan(interleaved[i]) ? "NaN" : NumberToText(interleaved[i]))
+                 << ".";
+  return Deinterleave(interleaved.data(), length, num_channels_, sample_rate_);
 }
 
 void AudioFile::WarnOfCut(Index num_samples) const {

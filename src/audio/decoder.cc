@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "audio/container.h"
+#include "audio/wave.h"
 #include "base/error.h"
 
 namespace jebena {
@@ -75,6 +76,22 @@ Index Decoder::Append(Index count, std::vector<float> *samples) {
     samples->resize(old_size + got * info_.channels);
     total += got;
     if (got < wanted) break;
+  }
+  return total;
+}
+
+// libsndfile's own conversion to float is not vectorised.
+Index Decoder::ReadInt16(Index count, float *samples) {
+  JEBENA_CHECK_EQ(info_.channels, 1);
+  constexpr Index kBlockSize = 4096;
+  std::int16_t block[kBlockSize];
+  Index total = 0;
+  while (total < count) {
+    const Index got = sf_readf_short(file_, block, std::min(kBlockSize, count - total));
+    if (got <= 0) break;
+#pragma omp simd
+    for (Index i = 0; i < got; ++i) samples[total + i] = static_cast<float>(block[i]) / kInt16Scale;
+    total += got;
   }
   return total;
 }

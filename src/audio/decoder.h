@@ -25,6 +25,8 @@ class Decoder {
   // Appends up to `count` samples of each channel, interleaved, and returns how many. Memory grows
   // only with what is decoded.
   Index Append(Index count, std::vector<float> *samples);
+  // The same values, faster, from a mono file of 16-bit samples.
+  Index ReadInt16(Index count, float *samples);
 
  private:
   Index ReadBytes(char *destination, Index count);

@@ -1,6 +1,5 @@
 #include "data/feature_source.h"
 
-#include <cmath>
 #include <utility>
 
 #include "audio/resample.h"
@@ -9,6 +8,7 @@
 #include "base/strings.h"
 #include "data/recordings.h"
 #include "io/table.h"
+#include "io/wild_values.h"
 
 namespace jebena {
 namespace {
@@ -33,12 +33,10 @@ std::string SettingsOnOneLine(const FeatureConfig &config) {
 
 void CheckFinite(const Matrix &features, const std::string &location) {
   constexpr float kLimit = 1e9f;
-  for (Index i = 0; i < features.NumElements(); ++i) {
-    if (!(std::abs(features.Data()[i]) <= kLimit))
-      JEBENA_ERROR << "The features of " << location
-                   << " are not finite, or far beyond any logarithm: frame "
-                   << i / features.NumCols() << " holds " << features.Data()[i] << ".";
-  }
+  if (const Index i = FindWildValue(features.Data(), features.NumElements(), kLimit); i >= 0)
+    JEBENA_ERROR << "The features of " << location
+                 << " are not finite, or far beyond any logarithm: frame " << i / features.NumCols()
+                 << " holds " << features.Data()[i] << ".";
 }
 
 FeatureSource::FeatureSource(DataDir dir, const std::optional<FeatureConfig> &config)

@@ -1,11 +1,11 @@
 #include "data/volume.h"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "base/option_set.h"
 #include "data/option_interval.h"
+#include "device/vector_math.h"
 
 namespace jebena {
 
@@ -54,9 +54,12 @@ VolumeChange::VolumeChange(const FeatureConfig &config, float decibels)
 
 void VolumeChange::Apply(float *frame) const {
   constexpr float kRounding = 0.01f;  // Of the floor, in compressed features.
-  for (Index c = 0; c < Size(shifts_); ++c) {
-    if (frame[c] > floors_[c] + kRounding)
-      frame[c] = std::max(scales_[c] * frame[c] + shifts_[c], floors_[c]);
+  const Index dim = Size(shifts_);
+  const float *scales = scales_.data(), *shifts = shifts_.data(), *floors = floors_.data();
+#pragma omp simd
+  for (Index c = 0; c < dim; ++c) {
+    const float x = frame[c], floor = floors[c], changed = Max(scales[c] * x + shifts[c], floor);
+    frame[c] = x > floor + kRounding ? changed : x;
   }
 }
 

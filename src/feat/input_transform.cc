@@ -67,8 +67,12 @@ Matrix InputTransform::Apply(Matrix features, const std::vector<float> &speaker_
   Check(features.NumCols());
   RemoveLocalMean(speaker_mean, &features);
   if (!mean.empty()) SubtractFromRows(mean, &features);
+  const Index num_divisors = Size(deviation);
+  const float *divisors = deviation.data();
   for (Index t = 0; t < features.NumRows(); ++t) {
-    for (Index c = 0; c < Size(deviation); ++c) features(t, c) /= deviation[c];
+    float *frame = features.Row(t);
+#pragma omp simd
+    for (Index c = 0; c < num_divisors; ++c) frame[c] /= divisors[c];
   }
   if (options.delta_order == 0) return features;
   return AddDeltas(features, DeltaOptions{options.delta_order});

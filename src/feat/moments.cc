@@ -11,11 +11,15 @@ Moments::Moments(const Matrix &features) : num_frames_(features.NumRows()) {
   if (num_frames_ == 0) return;
   sums_.resize(features.NumCols());
   squares_.resize(features.NumCols());
+  const Index dim = features.NumCols();
+  double *sums = sums_.data(), *squares = squares_.data();
   for (Index t = 0; t < num_frames_; ++t) {
-    for (Index c = 0; c < features.NumCols(); ++c) {
-      const double value = features(t, c);
-      sums_[c] += value;
-      squares_[c] += value * value;
+    const float *frame = features.Row(t);
+#pragma omp simd
+    for (Index c = 0; c < dim; ++c) {
+      const double value = frame[c];
+      sums[c] += value;
+      squares[c] += value * value;
     }
   }
 }
@@ -54,8 +58,12 @@ std::vector<float> Moments::Deviation() const {
 void SubtractFromRows(const std::vector<float> &row, Matrix *features) {
   if (features->NumRows() == 0) return;
   JEBENA_CHECK_EQ(Size(row), features->NumCols());
+  const Index dim = Size(row);
+  const float *offsets = row.data();
   for (Index t = 0; t < features->NumRows(); ++t) {
-    for (Index c = 0; c < features->NumCols(); ++c) (*features)(t, c) -= row[c];
+    float *frame = features->Row(t);
+#pragma omp simd
+    for (Index c = 0; c < dim; ++c) frame[c] -= offsets[c];
   }
 }
 

@@ -58,12 +58,18 @@ char EncodeByte(const KnotValues &knots, float value) {
   return static_cast<char>(kKnotBytes[piece] + static_cast<int>(step));
 }
 
-float DecodeByte(const KnotValues &knots, int byte) {
-  constexpr std::array<double, 3> kInverseWidths = {1.0 / 64, 1.0 / 128, 1.0 / 63};
-  const int piece = static_cast<int>(byte > kKnotBytes[1]) + static_cast<int>(byte > kKnotBytes[2]);
-  const float rise =
-      (knots[piece + 1] - knots[piece]) * static_cast<float>(byte - kKnotBytes[piece]);
-  return static_cast<float>(knots[piece] + rise * kInverseWidths[piece]);
+// What each byte stands for. Filling the table vectorises, and so pays even for a short column.
+void DecodeAllBytes(const KnotValues &knots, float *values) {
+  for (int piece = 0; piece < 3; ++piece) {
+    const int base = kKnotBytes[piece], last = kKnotBytes[piece + 1];
+    const float knot = knots[piece], height = knots[piece + 1] - knot;
+    const double inverse_width = 1.0 / (last - base);
+#pragma omp simd
+    for (int byte = piece == 0 ? 0 : base + 1; byte <= last; ++byte) {
+      const float rise = height * static_cast<float>(byte - base);
+      values[byte] = static_cast<float>(knot + rise * inverse_width);
+    }
+  }
 }
 
 Header ChooseHeader(const Matrix &matrix, int method) {
@@ -148,13 +154,24 @@ void CompressedMatrix::CompressColumns(const Matrix &matrix) {
 }
 
 void CompressedMatrix::DecompressColumns(Matrix *matrix) const {
-  const char *byte = payload_.data() + matrix->NumCols() * sizeof(Knots);
-  for (Index col = 0; col < matrix->NumCols(); ++col) {
-    Knots knots{};
-    std::memcpy(knots.data(), &payload_[col * sizeof(Knots)], sizeof(Knots));
-    const KnotValues values = ValuesOf(header_, knots);
-    for (Index row = 0; row < matrix->NumRows(); ++row)
-      (*matrix)(row, col) = DecodeByte(values, static_cast<unsigned char>(*byte++));
+  constexpr Index kWidth = 16;  // Columns that are written together, as a line of the cache.
+  const Index num_rows = matrix->NumRows(), num_cols = matrix->NumCols();
+  const auto *bytes =
+      reinterpret_cast<const unsigned char *>(payload_.data()) + num_cols * sizeof(Knots);
+  float values[kWidth][kMaxByte + 1];
+  for (Index first = 0; first < num_cols && num_rows > 0; first += kWidth) {
+    const Index width = std::min(kWidth, num_cols - first);
+    for (Index i = 0; i < width; ++i) {
+      Knots knots{};
+      std::memcpy(knots.data(), &payload_[(first + i) * sizeof(Knots)], sizeof(Knots));
+      DecodeAllBytes(ValuesOf(header_, knots), values[i]);
+    }
+    for (Index row = 0; row < num_rows; ++row) {
+      float *out = matrix->Row(row) + first;
+      const unsigned char *in = bytes + first * num_rows + row;
+#pragma GCC unroll 4
+      for (Index i = 0; i < width; ++i) out[i] = values[i][in[i * num_rows]];
+    }
   }
 }
 
