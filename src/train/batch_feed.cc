@@ -22,7 +22,9 @@ BatchFeed::BatchFeed(const Corpus &corpus, std::optional<Index> sample_step,
   std::vector<Corpus::Extent> extents(corpus.NumExamples());
   for (Index e = 0; e < Size(extents); ++e) extents[e] = corpus.ExtentOf(e);
   too_large_ = FindTooLarge(extents, [&](Index example) {
-    return predictor.Peak(corpus.Outline(example), sample_step, /*is_part=*/true) <= room;
+    const Index peak = predictor.Peak(corpus.Outline(example), sample_step, /*is_part=*/true);
+    if (peak <= room) largest_peak_ = std::max(largest_peak_, peak);
+    return peak <= room;
   });
   if (NumUsable() == 0)
     JEBENA_ERROR << "No utterance of " << corpus.Path() << " fits in memory. "
@@ -55,7 +57,11 @@ Share BatchFeed::Load(const std::vector<Index> &planned, std::optional<Index> st
   share.tally.seconds = batch.seconds;
   if (team_.IsLeader()) share.tally.too_large = Size(planned) - Size(usable);
   if (!batch.ids.empty()) share.parts.push_back(std::move(batch));
-  Divide(&share, /*limit=*/room_);
+  // Predicting costs a small model 2% of its step, and is needless far below the room. A batch has
+  // no padding, so it takes at most the sum of its utterances, but for a step's random choices.
+  constexpr Index kMargin = 4;
+  share.peak = kMargin * Size(own) * largest_peak_;
+  if (share.peak > target_) Divide(&share, /*limit=*/room_);
   share.tally.utterances = Size(share.Ids());
   share.tally.failed = Size(share.unreadable) + Size(share.outgrown);
   return share;

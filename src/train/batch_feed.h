@@ -22,7 +22,7 @@ struct Tally {
 struct Share {
   std::optional<Index> step;  // None in evaluation.
   std::vector<Batch> parts;
-  Index peak = 0;  // Predicted, of the largest part.
+  Index peak = 0;  // Of the largest part: predicted, or a bound if that is within the room.
   Tally tally;
   std::vector<std::string> unreadable, outgrown;  // Why each failed utterance did.
 
@@ -60,6 +60,7 @@ class BatchFeed {
   Team &team_;
   Index room_;
   std::atomic<Index> target_;     // What parts are split to: the room, until memory runs out.
+  Index largest_peak_ = 0;        // Of a usable utterance alone.
   std::vector<Index> too_large_;  // Examples, ascending.
   std::set<std::string> named_;
 };
