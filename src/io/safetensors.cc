@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/strings.h"
+#include "io/wild_values.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -39,13 +40,45 @@ constexpr std::array<TypeInfo, 6> kTypes = {
 
 const TypeInfo &Info(StoredType type) { return kTypes[static_cast<int>(type)]; }
 
+std::uint64_t Hash(const void *data, Index count) {
+  return count > 0 ? XXH3_64bits(data, count) : 0;
+}
+
+std::uint64_t HashValues(const StoredTensor &tensor) {
+  return Hash(tensor.data, tensor.NumBytes());
+}
+
+// The same hash. Each block is also checked while it is in the cache, which spares the loading of
+// a model a second pass through memory.
+std::uint64_t HashAndInspectValues(StoredTensor *tensor) {
+  const Index count = tensor->NumElements();
+  if (tensor->type != StoredType::kF32 || count == 0 ||
+      reinterpret_cast<std::uintptr_t>(tensor->data) % alignof(float) != 0)
+    return HashValues(*tensor);
+  constexpr Index kBlockSize = 2048;
+  XXH3_state_t state{};
+  XXH3_64bits_reset(&state);
+  tensor->is_known_finite = true;
+  for (Index first = 0; first < count; first += kBlockSize) {
+    const float *block = static_cast<const float *>(tensor->data) + first;
+    const Index size = std::min(kBlockSize, count - first);
+    XXH3_64bits_update(&state, block, size * sizeof(float));
+    tensor->is_known_finite &= FindWildValue(block, size, std::numeric_limits<float>::max()) < 0;
+  }
+  return XXH3_64bits_digest(&state);
+}
+
 // Covers what the file means rather than its layout, so it survives another program's rewriting.
-std::string Checksum(const MetadataMap &metadata, const TensorMap &tensors) {
+// hash_values(name) gives the hash of that tensor's values.
+template <class HashOfName>
+std::string Checksum(const MetadataMap &metadata, const TensorMap &tensors,
+                     const HashOfName &hash_values) {
   std::uint64_t hash = 0;
-  const auto add = [&hash](const void *data, Index count) {
-    const std::array<std::uint64_t, 2> pair = {hash, count > 0 ? XXH3_64bits(data, count) : 0};
-    hash = XXH3_64bits(pair.data(), sizeof(pair));
+  const auto chain = [&hash](std::uint64_t next) {
+    const std::array<std::uint64_t, 2> pair = {hash, next};
+    hash = Hash(pair.data(), sizeof(pair));
   };
+  const auto add = [&chain](const void *data, Index count) { chain(Hash(data, count)); };
   const auto add_text = [&add](std::string_view text) { add(text.data(), Size(text)); };
   for (const auto &[key, value] : metadata) {
     add_text(key);
@@ -55,7 +88,7 @@ std::string Checksum(const MetadataMap &metadata, const TensorMap &tensors) {
     add_text(name);
     add_text(Info(tensor.type).name);
     add(tensor.shape.data(), Size(tensor.shape) * Index{sizeof(Index)});
-    add(tensor.data, tensor.NumBytes());
+    chain(hash_values(name));
   }
   return std::string(kChecksumPrefix) + Format("%016" PRIx64, hash);
 }
@@ -193,7 +226,10 @@ void SafetensorsReader::Parse() {
   });
   if (entry == metadata_.end()) return;
   const auto stored = metadata_.extract(entry);
-  if (stored.key() != kChecksumKey || stored.mapped() != Checksum(metadata_, tensors_))
+  const auto hash_values = [&](const std::string &name) {
+    return HashAndInspectValues(&tensors_.at(name));
+  };
+  if (stored.key() != kChecksumKey || stored.mapped() != Checksum(metadata_, tensors_, hash_values))
     JEBENA_ERROR << "its contents do not match its checksum";
 }
 
@@ -256,7 +292,8 @@ void SafetensorsWriter::Keep(const std::string &name, const StoredTensor &tensor
 void SafetensorsWriter::Write(const std::string &path) const {
   Json header;
   header[kMetadataKey] = metadata_;
-  header[kMetadataKey][kChecksumKey] = Checksum(metadata_, tensors_);
+  header[kMetadataKey][kChecksumKey] = Checksum(
+      metadata_, tensors_, [&](const std::string &name) { return HashValues(tensors_.at(name)); });
   // The format allows no gaps. Tensors of whole cache lines come first, and so start on one. The
   // rest follow with the widest types first, so each is aligned for its own.
   const auto alignment = [](const StoredTensor &tensor) {

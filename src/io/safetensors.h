@@ -40,6 +40,8 @@ struct StoredTensor {
   StoredType type = StoredType::kF32;
   std::vector<Index> shape;    // Empty for a scalar.
   const void *data = nullptr;  // Aligned for its type, in files that we wrote.
+  // Set by the reader for float32 with no infinity or NaN, if it passed over them for a checksum.
+  bool is_known_finite = false;
 
   Index NumElements() const;
   Index NumBytes() const;

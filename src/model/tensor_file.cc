@@ -1,10 +1,12 @@
 #include "model/tensor_file.h"
 
 #include <algorithm>
+#include <limits>
 #include <tuple>
 
 #include "base/strings.h"
 #include "device/int8_matrix.h"
+#include "io/wild_values.h"
 #include "model/quantization.h"
 
 namespace jebena {
@@ -28,13 +30,8 @@ std::shared_ptr<const Element> MapShaped(const SafetensorsReader &file, const st
 std::shared_ptr<const float> MapFinite(const SafetensorsReader &file, const std::string &name,
                                        const Shape &shape) {
   auto mapped = MapShaped<float>(file, name, shape);
-  const float *values = mapped.get();
-  const Index count = NumElementsOf(shape);
-  std::uint32_t carries = 0;  // Only the largest exponent carries into the sign.
-#pragma omp simd reduction(| : carries)
-  for (Index i = 0; i < count; ++i)
-    carries |= (BitCast<std::uint32_t>(values[i]) & 0x7f800000) + 0x00800000;
-  if (carries >> 31 != 0)
+  if (!file.Get(name).is_known_finite &&
+      FindWildValue(mapped.get(), NumElementsOf(shape), std::numeric_limits<float>::max()) >= 0)
     JEBENA_ERROR << file.Path() << " is damaged: the tensor " << name << " is not finite.";
   return mapped;
 }

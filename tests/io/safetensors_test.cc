@@ -83,5 +83,22 @@ TEST(Safetensors, RefusesDeepNestingAtOnce) {
               HasSubstr("nested more than 16 deep"));
 }
 
+TEST(SafetensorsChecksum, FindsOutWhichTensorsAreFinite) {
+  const Scratch scratch;
+  constexpr Index kCount = 5001;  // Several blocks, and a part of one.
+  const std::vector<float> finite(kCount, std::numeric_limits<float>::max());
+  std::vector<float> infinite = finite, undefined = finite;
+  infinite.front() = -std::numeric_limits<float>::infinity();
+  undefined.back() = std::numeric_limits<float>::quiet_NaN();
+  SafetensorsWriter writer;
+  writer.Add("finite", {kCount}, finite);
+  writer.Add("infinite", {kCount}, infinite);
+  writer.Add("undefined", {kCount}, undefined);
+  writer.Write(scratch.Path("file"));
+  const SafetensorsReader reader(scratch.Path("file"));
+  for (const std::string &name : reader.Names())
+    EXPECT_EQ(reader.Get(name).is_known_finite, name == "finite") << name;
+}
+
 }  // namespace
 }  // namespace jebena
