@@ -4,14 +4,16 @@
 #include <utility>
 
 #include "audio/container.h"
+#include "audio/live_bytes.h"
 #include "base/error.h"
-#include "base/input.h"
 
 namespace jebena {
 namespace {
 
+constexpr Index kEndless = std::numeric_limits<Index>::max();
+
 // Asks for no byte beyond the header, which a live source may not have yet.
-std::optional<WavLayout> PeekWavHeader(Input *input) {
+std::optional<WavLayout> PeekWavHeader(LiveBytes *input) {
   constexpr Index kMaxHeaderSize = 1 << 16;
   if (input->Peek(4) != "RIFF" && input->Peek(4) != "RIFX") return std::nullopt;
   for (Index size = 44; size <= kMaxHeaderSize && Size(input->Peek(size)) == size; size += 2) {
@@ -23,7 +25,7 @@ std::optional<WavLayout> PeekWavHeader(Input *input) {
 // Each block is decoded as a WAV file of its own, so every encoding reads as it would from a file.
 class WavPipe {
  public:
-  WavPipe(std::shared_ptr<Input> input, std::string header)
+  WavPipe(std::shared_ptr<LiveBytes> input, std::string header)
       : input_(std::move(input)),
         header_(std::move(header)),
         wav_(WavLayout::Parse(header_).value()),
@@ -38,7 +40,7 @@ class WavPipe {
       num_left_ = 0;
       return std::nullopt;
     }
-    const Index size = std::min(Size(input_->PeekSome()), num_left_) / frame_size * frame_size;
+    const Index size = std::min(input_->NumReady(), num_left_) / frame_size * frame_size;
     num_left_ -= size;
     return AudioFile::FromBytes(wav_.HeaderFor(header_, size) + input_->ReadUpTo(size),
                                 input_->Name())
@@ -46,9 +48,7 @@ class WavPipe {
   }
 
  private:
-  static constexpr Index kEndless = std::numeric_limits<Index>::max();
-
-  std::shared_ptr<Input> input_;
+  std::shared_ptr<LiveBytes> input_;
   std::string header_;
   WavLayout wav_;
   Index num_left_;  // Bytes.
@@ -61,10 +61,9 @@ bool IsLiveInput(const std::string &path) {
   return path == "-" || std::filesystem::is_other(path, error);
 }
 
-WaveBlocks OpenAudioStream(const std::string &path, int raw_sample_rate) {
+WaveBlocks OpenAudioStream(const std::string &path, int raw_sample_rate, bool ends_at_interrupt) {
   if (raw_sample_rate == 0 && !IsLiveInput(path)) return AudioFile::FromPath(path).Blocks();
-  const auto input = std::make_shared<Input>(
-      InputName{path == "-" ? InputName::Kind::kStandardInput : InputName::Kind::kFile, path});
+  const auto input = std::make_shared<LiveBytes>(path, ends_at_interrupt && IsLiveInput(path));
   if (raw_sample_rate > 0) {
     if (PeekWavHeader(input.get()))
       JEBENA_ERROR << input->Name() << " has a WAV header. Leave --raw-sample-rate out.";
@@ -74,7 +73,7 @@ WaveBlocks OpenAudioStream(const std::string &path, int raw_sample_rate) {
   }
   const std::optional<WavLayout> wav = PeekWavHeader(input.get());
   if (wav && wav->frame_size > 0) return WavPipe(input, input->ReadUpTo(wav->data_begin));
-  return AudioFile::FromBytes(input->ReadAll(), input->Name()).Blocks();
+  return AudioFile::FromBytes(input->ReadUpTo(kEndless), input->Name()).Blocks();
 }
 
 }  // namespace jebena

@@ -1,7 +1,6 @@
 #include "recognizer/inputs.h"
 
 #include <algorithm>
-#include <cmath>
 #include <memory>
 
 #include "audio/audio_stream.h"
@@ -9,6 +8,7 @@
 #include "base/option_set.h"
 #include "data/model_input.h"
 #include "feat/feature_stream.h"
+#include "io/wild_values.h"
 
 namespace jebena {
 namespace {
@@ -80,8 +80,9 @@ Inputs InputsOfFiles(const std::vector<std::string> &paths, const AudioOptions &
     CheckOptionRange("raw-sample-rate", options.raw_sample_rate, kMinSampleRate, kMaxSampleRate);
   const auto name = [&](Index i) { return paths[i] == "-" ? "standard input" : paths[i]; };
   const auto open = [&, name](Index i) {
-    return FeaturesOfAudio(OpenAudioStream(paths[i], options.raw_sample_rate), name(i),
-                           options.channel, config);
+    return FeaturesOfAudio(
+        OpenAudioStream(paths[i], options.raw_sample_rate, options.ends_at_interrupt), name(i),
+        options.channel, config);
   };
   return {Size(paths), name, open, NoMean, std::any_of(paths.begin(), paths.end(), IsLiveInput)};
 }
@@ -124,10 +125,8 @@ void CheckSampleRate(int sample_rate) {
 
 void CheckSamples(const float *samples, Index count) {
   if (samples == nullptr && count > 0) JEBENA_ERROR << "The samples are a null pointer.";
-  for (Index i = 0; i < count; ++i) {
-    if (!(std::abs(samples[i]) <= kMaxAmplitude))
-      JEBENA_ERROR << "Sample " << i << " is " << samples[i] << ", but full scale is 1.";
-  }
+  if (const Index i = FindWildValue(samples, count, kMaxAmplitude); i >= 0)
+    JEBENA_ERROR << "Sample " << i << " is " << samples[i] << ", but full scale is 1.";
 }
 
 }  // namespace jebena

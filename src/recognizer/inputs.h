@@ -30,6 +30,7 @@ struct Inputs {
 struct AudioOptions {
   ChannelChoice channel;
   int raw_sample_rate = 0;
+  bool ends_at_interrupt = false;  // As for OpenAudioStream. Only a tool may claim the signal.
 
   void Register(OptionSet *options);
 };

@@ -66,7 +66,9 @@ bool TranscribeAndPrint(const std::string &model_path, const std::vector<std::st
   if (options.writes_partials &&
       !(options.recognizer.is_streaming && options.output.format == ResultFormat::kJson))
     JEBENA_ERROR << "--partial-results needs --streaming and --format=json.";
-  const Recognizer recognizer = Transcriber::MakeRecognizer(model_path, options.recognizer);
+  RecognizerOptions settings = options.recognizer;
+  settings.audio.ends_at_interrupt = settings.is_streaming;
+  const Recognizer recognizer = Transcriber::MakeRecognizer(model_path, settings);
 
   const std::vector<std::string> names = ShortNames(paths);
   const auto name = [&](const Origin &origin) {

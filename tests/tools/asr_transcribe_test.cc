@@ -70,6 +70,20 @@ TEST_F(AsrTranscribe, ResultsAreWrittenBeforeTheInputEnds) {
                      testing::ContainsRegex(R"("-","start"[^[]*"text":"nine seven seven")")));
 }
 
+TEST_F(AsrTranscribe, CtrlCEndsAStreamsInputAndLosesNoWord) {
+  // The writer stays open. Its write returns only once the tool reads, and leaves audio in the
+  // pipe. Without job control, a job in the background would ignore SIGINT.
+  ASSERT_GT(spoken_.wave.NumSamples(), 1 << 16);
+  for (const std::string input : {"live", "- < live"}) {
+    EXPECT_EQ(
+        Succeeds(
+            "rm -f live; mkfifo live; set -m\n"
+            "asr-transcribe --streaming --endpoint-seconds=60 --raw-sample-rate=22050 causal " +
+            input + " &\nexec 3> live; tail -c +45 long.wav >&3; kill -INT $!; wait $!"),
+        spoken_.Text() + "\n");
+  }
+}
+
 TEST_F(AsrTranscribe, MemoryDoesNotGrowWithTheRecording) {
   const std::string pieces = "--piece-seconds=3 --batch-seconds=10 model";
   for (const bool is_piped : {false, true})
