@@ -168,5 +168,13 @@ TEST_F(AsrAverage, AveragesEpochsCheckpointsAndFilesThatBelongTogether) {
   Succeeds("test ! -e out");
 }
 
+TEST_F(AsrAverage, ReplacesNoFileButAnEarlierAverage) {
+  Succeeds("echo 'a transcript' > notes; cp -L model copy; asr-average model model mean");
+  Fails("asr-average model model notes", "notes exists");
+  EXPECT_EQ(scratch_.Read("notes"), "a transcript\n");
+  Fails("asr-average model model copy", "copy exists");
+  Succeeds("cmp model copy; asr-average model copy mean");
+}
+
 }  // namespace
 }  // namespace jebena
