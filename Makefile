@@ -44,6 +44,8 @@ demo: all
 
 bench: bench-programs
 	@$(install) --bench
+	@$(if $(NATIVE),$(in_env) cmake --build "$(patsubst ~/%,$(HOME)/%,$(NATIVE))" \
+	  --parallel $(JOBS) --target all benchmarks)
 	@$(in_env) python3 -B tools/bench/run.py --build="$(BUILD)" --peers="$(PEERS)" \
 	  $(if $(ICEFALL),--icefall="$(ICEFALL)") $(if $(DATA),--data="$(DATA)") \
 	  $(if $(NATIVE),--native="$(NATIVE)") $(if $(RUNS),--runs="$(RUNS)") \

@@ -51,7 +51,7 @@ def utterances(session: Session) -> list[Row]:
 
 
 def batch(session: Session) -> list[Row]:
-    """A training step on ten times the batch. Takes about 6 GB."""
+    """A training step on ten times the batch."""
     rows = []
     for title, size, usual in (("Tiny Zipformer", "tiny", 8), ("Zipformer-S", "small", 2)):
         with session.workers:
