@@ -29,6 +29,7 @@ void AcousticsOptions::Register(OptionSet *options) {
                     "The chance that an utterance gets --reverb");
   options->Register("reverb-seconds", &decay_seconds,
                     "The shortest and longest time in which a synthetic room decays by 60 dB");
+  padding.Register(options);
 }
 
 void AcousticsOptions::Check() const {
@@ -37,12 +38,14 @@ void AcousticsOptions::Check() const {
   CheckOptionRange("noise-clips", noise_clips, 0, 1);
   CheckOptionRange("reverb-probability", reverb_probability, 0, 1);
   CheckOptionInterval("reverb-seconds", decay_seconds, 0.05, 10);
+  padding.Check();
 }
 
 void AcousticsOptions::CheckSuitsStoredFeatures(const std::string &path) const {
-  if (noise.empty() && reverb.empty()) return;
-  JEBENA_ERROR << (noise.empty() ? "--reverb" : "--noise") << " needs audio, but the features of "
-               << path << " would be read from its feats.scp. Give --features=audio.";
+  if (noise.empty() && reverb.empty() && padding.seconds == 0) return;
+  const char *option = !noise.empty() ? "--noise" : !reverb.empty() ? "--reverb" : "--pad-seconds";
+  JEBENA_ERROR << option << " needs audio, but the features of " << path
+               << " would be read from its feats.scp. Give --features=audio.";
 }
 
 Acoustics::Acoustics(AcousticsOptions options, Index cache_bytes) : options_(std::move(options)) {
@@ -58,8 +61,10 @@ Acoustics::~Acoustics() = default;
 std::function<Wave(Wave)> Acoustics::DrawDistortion(RandomKey key) const {
   const bool has_room = !options_.reverb.empty() && key.Uniform(0) < options_.reverb_probability;
   const bool has_noise = noises_ != nullptr && key.Uniform(1) < options_.noise_probability;
-  if (!has_room && !has_noise) return nullptr;
-  return [this, key, has_room, has_noise](Wave speech) {
+  const bool has_pauses = options_.padding.IsDrawn(key.With("has pauses"));
+  if (!has_room && !has_noise && !has_pauses) return nullptr;
+  return [this, key, has_room, has_noise, has_pauses](Wave speech) {
+    if (has_pauses) speech = Pad(speech, options_.padding, key.With("pauses"));
     if (has_room) speech = AddRoom(speech, key.With("room"));
     if (has_noise) AddNoise(key.With("noise"), &speech);
     return speech;

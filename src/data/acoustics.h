@@ -8,6 +8,7 @@
 
 #include "audio/wave.h"
 #include "base/random.h"
+#include "data/padding.h"
 
 namespace jebena {
 
@@ -24,6 +25,7 @@ struct AcousticsOptions {
   float noise_clips = 0.02f;       // For each utterance.
   float reverb_probability = 0.3f;
   std::vector<float> decay_seconds{0.2f, 0.8f};
+  PaddingOptions padding;
 
   // The files may move between a run and its resumption, so they are registered apart.
   void RegisterSources(OptionSet *options);
@@ -40,7 +42,7 @@ class Acoustics {
   Acoustics(AcousticsOptions options, Index cache_bytes);
   ~Acoustics();
 
-  // What happens to one utterance, as Playback::distort: perhaps a room, and then perhaps noise.
+  // What happens to one utterance, as Playback::distort: perhaps pauses, a room, and then noise.
   // Null if nothing does.
   std::function<Wave(Wave)> DrawDistortion(RandomKey key) const;
   // Noise alone, from barely audible to as loud as speech. There must be noise.

@@ -96,6 +96,13 @@ void ApplyGainAndTilt(const AugmentOptions &options, Index num_bins, RandomKey k
   std::vector<float> offsets(features->NumCols());
   for (Index bin = 0; bin < num_bins; ++bin)
     offsets[bin] = gain + tilt * (2 * static_cast<float>(bin) / top - 1);
+  constexpr Index kNumRipples = 4;
+  for (Index k = 0; options.ripple > 0 && k < kNumRipples; ++k) {
+    const float height = DrawSigned(options.ripple, key, 2 + k);
+    const float step = 3.14159265f * static_cast<float>(k + 2) / top;
+    for (Index bin = 0; bin < num_bins; ++bin)
+      offsets[bin] += height * std::cos(step * static_cast<float>(bin));
+  }
   SubtractFromRows(offsets, features);
 }
 
@@ -109,6 +116,8 @@ void AugmentOptions::Register(OptionSet *options) {
   options->Register("random-gain", &gain, "Add up to plus or minus this to all static features");
   options->Register("random-tilt", &tilt,
                     "Add a slope across the bins, reaching up to plus or minus this at the ends");
+  options->Register("random-ripple", &ripple,
+                    "Add four slow waves across the bins, each of up to this height");
   options->Register("spec-augment-probability", &spec_augment_probability,
                     "The chance of SpecAugment's time warp, and separately of its masks");
   options->Register("time-warp", &time_warp, "Move one frame by up to so many; 0 turns it off");
@@ -125,6 +134,7 @@ void AugmentOptions::Check() const {
   CheckOptionRange("mel-warp", mel_warp, 0, 1000);
   CheckOptionRange("random-gain", gain, 0, 100);
   CheckOptionRange("random-tilt", tilt, 0, 100);
+  CheckOptionRange("random-ripple", ripple, 0, 100);
   CheckOptionRange("spec-augment-probability", spec_augment_probability, 0, 1);
   CheckOptionRange("time-warp", time_warp, 0, 100000);
   CheckOptionRange("num-frequency-masks", num_frequency_masks, 0, 1000);
@@ -148,7 +158,7 @@ Matrix WarpFeatures(Matrix features, Index num_blocks, Index min_frames,
     features = StretchTime(features, options.time_stretch, min_frames, key.With("stretch"));
   if (options.mel_warp > 0 && num_bins > 2)
     WarpBins(options.mel_warp, num_bins, key.With("mel warp"), &features);
-  if (options.gain > 0 || options.tilt > 0)
+  if (options.gain > 0 || options.tilt > 0 || options.ripple > 0)
     ApplyGainAndTilt(options, num_bins, key.With("gain"), &features);
 
   const RandomKey chance = key.With("chance");

@@ -14,6 +14,7 @@ struct AugmentOptions {
   float mel_warp = 0;      // Bins.
   float gain = 0;          // In the features' units, either way.
   float tilt = 0;          // Likewise, at the highest bin; the lowest gets the opposite.
+  float ripple = 0;        // Likewise, for each of a few cosines across the bins.
 
   float spec_augment_probability = 0.9f;  // Of the time warp, and separately of the masks.
   int time_warp = 80;                     // Frames.
@@ -31,7 +32,7 @@ struct AugmentOptions {
 
 // Distorts one utterance, as a pure function of the key. It is meant to follow InputTransform,
 // whose mean removal would undo gain and tilt. features: [frames, num_blocks * bins]. All blocks
-// are warped alike, but gain and tilt, being constant in time, change only the first.
+// are warped alike, but gain, tilt and ripple, being constant in time, change only the first.
 // Stretching never shortens the utterance to fewer than `min_frames`. MaskFeatures
 // (feature_masks.h) follows it, on the device.
 Matrix WarpFeatures(Matrix features, Index num_blocks, Index min_frames,

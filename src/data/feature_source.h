@@ -23,7 +23,7 @@ void CheckFinite(const Matrix &features, const std::string &location);
 // What is done to an utterance's audio before its features are computed.
 struct Playback {
   double speed = 1;
-  // Takes mono audio at no more than the features' rate, and keeps its length and rate.
+  // Takes mono audio at no more than the features' rate, and keeps its rate.
   std::function<Wave(Wave)> distort{};
 };
 

@@ -134,6 +134,11 @@ BatchPlan Corpus::PlanEpoch(Index epoch) const {
 
 BatchPlan Corpus::PlanSorted() const { return PlanSortedBatches(num_frames_, BatchFrames()); }
 
+Index Corpus::MaxPaddingFrames() const {
+  return static_cast<Index>(
+      std::ceil(2 * options_.acoustics.padding.seconds * input_.Source().FramesPerSecond()));
+}
+
 Corpus::Extent Corpus::ExtentOf(Index example) const {
   Extent extent{num_frames_[example], IsNoiseClip(example) ? 0 : examples_[example].num_tokens};
   if (use_ == Use::kEvaluation) return extent;
@@ -145,6 +150,7 @@ Corpus::Extent Corpus::ExtentOf(Index example) const {
     extent.frames += frames.snip_edges ? DivideRoundingUp(frames.Length(), frames.Shift()) : 1;
     extent.frames = static_cast<Index>(static_cast<double>(extent.frames) / slowest) + 1;
   }
+  extent.frames += MaxPaddingFrames();
   extent.frames = options_.augment.MaxFrames(extent.frames);
   return extent;
 }
@@ -209,7 +215,8 @@ Matrix Corpus::ReadUtterance(const Example &example, std::optional<Index> step,
   }
   // The length was checked before, but perhaps as an estimate, and at another speed.
   constexpr double kTolerance = 1.1;
-  CheckLength(example, features.NumRows(), kTolerance / playback.speed);
+  const double pauses = SecondsOf(MaxPaddingFrames()) / options_.max_utterance_seconds;
+  CheckLength(example, features.NumRows(), kTolerance / playback.speed + pauses);
   return features;
 }
 

@@ -81,6 +81,7 @@ class Corpus {
                        RandomKey hash);
   void SetUpAugmentation();
   Index BatchFrames() const;
+  Index MaxPaddingFrames() const;
   void Append(Index example, Matrix features, Batch *batch) const;
   Matrix Read(Index example, std::optional<Index> step) const;
   Matrix ReadUtterance(const Example &example, std::optional<Index> step, RandomKey key) const;

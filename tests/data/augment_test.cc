@@ -125,5 +125,19 @@ TEST(Augment, GainAndTiltAddALineToTheStaticBlock) {
   EXPECT_THROW(options.Check(), Error);
 }
 
+TEST(Augment, RippleIsASmoothCurveThatIsTheSameInEveryFrame) {
+  AugmentOptions options = NoAugmentation();
+  options.ripple = 1;
+  const Matrix result = WarpFeatures(Matrix(2, 160), 2, 0, options, RandomKey(1));
+  const auto [lowest, highest] = std::minmax_element(result.Row(0), result.Row(1));
+  EXPECT_GT(*highest - *lowest, 1);
+  EXPECT_LE(std::max(*highest, -*lowest), 4);
+  for (Index bin = 1; bin < 80; ++bin) {
+    EXPECT_NEAR(result(0, bin), result(0, bin - 1), (2 + 3 + 4 + 5) * 3.1416 / 79);
+    EXPECT_EQ(result(1, bin), result(0, bin));
+    EXPECT_EQ(result(0, 80 + bin), 0);
+  }
+}
+
 }  // namespace
 }  // namespace jebena

@@ -63,6 +63,17 @@ class CorpusTest : public testing::Test {
   Supervision supervision_{Tokenizer::FromLangDir(DataPath("digits")), "", ""};
 };
 
+TEST_F(CorpusTest, PausesStayWithinTheExtentAndMakeNoUtteranceTooLong) {
+  WriteManyUtterances(1);
+  const auto corpus = Open("--pad-seconds=1\n--pad-probability=1\n--max-utterance-seconds=0.4\n");
+  Index longest = 0;
+  for (Index step = 1; step <= 30; ++step)
+    longest = std::max(longest, corpus->Load({0}, step).features.at(0).NumRows());
+  EXPECT_GT(longest, 130);
+  EXPECT_LE(longest, corpus->ExtentOf(0).frames);
+  EXPECT_EQ(corpus->Load({0}).features.at(0).NumRows(), 30);
+}
+
 TEST_F(CorpusTest, DistortionsDependOnStepAndExampleAloneAndStayWithinTheExtent) {
   const std::string noise = scratch_.Write("noise.wav", WavBytes(Tone(700, 3000)));
   const std::string plain = "--time-stretch=0.1\n--noise-clips=0.7\n";
