@@ -1,0 +1,53 @@
+# shellcheck shell=bash disable=SC2154 # run.sh sets the variables.
+# Checks run.sh's options before anything is written, and makes their paths absolute.
+
+[[ -n $corpus ]] || die "--corpus must name a data directory, a folder or a manifest. See --help."
+[[ -n $work ]] || die "--work needs a value."
+work=$(realpath -m -- "$work")
+require_plain_path "$work"
+
+for name in corpus dev test init import_config; do
+  [[ -n ${!name} ]] || continue
+  [[ -f ${!name} || -d ${!name} ]] ||
+    die "--${name//_/-} names ${!name}, which is no file or folder."
+  # A manifest's relative paths start beside it, even if it is a link.
+  printf -v "$name" %s "$(realpath -s -- "${!name}")"
+done
+for name in corpus dev test; do
+  [[ -n ${!name} ]] || continue
+  path=$(realpath -- "${!name}")
+  [[ $work/ != "$path"/* ]] ||
+    die "--work $work is within --$name, which is only to be read. Choose another folder."
+  for output in data exp settings stages; do
+    [[ $path/ != "$work/$output"/* ]] ||
+      die "--$name is within $work/$output, which the recipe writes. Choose another --work."
+  done
+done
+# Stage 1 replaces these, and they may be the user's own if --work is a Kaldi recipe's folder.
+for name in train dev test lang; do
+  [[ ! -e $work/data/$name || -d $work/data/imported ]] ||
+    die "$work/data/$name is not from this recipe, and would be replaced. Choose another --work."
+done
+
+[[ -z $dev || -z $dev_speakers ]] || die "Give --dev or --dev-speakers, not both."
+[[ -z $test || -z $test_speakers ]] || die "Give --test or --test-speakers, not both."
+[[ $text =~ ^(auto|plain|keep)$ ]] || die "--text must be auto, plain or keep, not '$text'."
+[[ $token_type =~ ^(auto|bpe|unigram|char|word)$ ]] ||
+  die "--token-type must be auto, bpe, unigram, char or word, not '$token_type'."
+[[ $sample_rate == auto ]] || require_integer sample_rate 4000
+[[ $sample_rate == auto || -z $init ]] ||
+  die "--sample-rate cannot go with --init, whose model has one."
+[[ $vocab_size == auto ]] || require_integer vocab_size 1
+[[ $lm_order == auto ]] || require_integer lm_order 0
+require_integer stage 0
+require_integer stop_stage "$stage"
+require_integer num_ranks 1
+require_files ${init:+"$init"} ${import_config:+"$import_config"}
+
+train_cmd=${train_cmd:-$cmd}
+find_runner
+cmd=$train_cmd find_runner
+if [[ -n $init ]]; then config=${config:-$recipe/conf/fine-tune.conf}; fi
+config=${config:-$recipe/conf/auto.conf}
+locate_config config
+locate_config decode_config

@@ -1,0 +1,136 @@
+#include "recipes/recipe_fixture.h"
+#include "support/waves.h"
+
+namespace jebena {
+namespace {
+
+class CustomRecipe : public RecipeTest {
+ protected:
+  CustomRecipe() {
+    WriteProgram("build/bin/asr-train", R"(cp "${1#--config=}" "$5/final.safetensors")");
+    WriteProgram("build/bin/asr-transcribe",
+                 R"([ -f "${1#--config=}" ] && [ -f "$2" ] && echo heard)");
+  }
+
+  // Writes NAME.wav, of half a second, and NAME.txt.
+  void AddClip(const std::string &name, const std::string &words, int rate = 16000) const {
+    scratch_.Write(name + ".txt", words);
+    Wave wave = Tone(440, rate / 2);
+    wave.sample_rate = rate;
+    scratch_.Write(name + ".wav", WavBytes(wave));
+  }
+
+  // Folders s1, s2, ..., each with two clips.
+  void AddSpeakers(const std::string &folder, int count, int rate = 16000) const {
+    for (int s = 1; s <= count; ++s) {
+      AddClip(folder + "/s" + std::to_string(s) + "/a", "GO", rate);
+      AddClip(folder + "/s" + std::to_string(s) + "/b", "NO GO", rate);
+    }
+  }
+
+  static std::string Recipe(const std::string &options) {
+    return R"("$egs"/custom/run.sh --nj 1 --work work )" + options;
+  }
+
+  // The distinct values in a column of each set's table.
+  std::string Sets(const std::string &table, int column) const {
+    return Output("for part in train dev test; do cut -d ' ' -f " + std::to_string(column) +
+                  " work/data/$part/" + table + " | sort -u | xargs; done");
+  }
+};
+
+TEST_F(CustomRecipe, TakesAFolderToACommandThatTranscribesAndOnlyReadsIt) {
+  AddSpeakers("Bob's clips", 5, 8000);
+  scratch_.Write("Bob's clips/s1/bad.wav", "no audio");
+  scratch_.Write("Bob's clips/s1/bad.txt", "GO");
+  const std::string list = R"(find "Bob's clips" -printf '%p %s %T@\n')", before = Output(list);
+  const std::string run = Recipe(R"(--corpus "Bob's clips")");
+  EXPECT_THAT(Output(run + " | tee out"), testing::HasSubstr("test: %WER 0.00"));
+  EXPECT_EQ(Output("tail -n 1 out | bash"), "heard\n");
+  EXPECT_EQ(Output(list), before);
+
+  EXPECT_EQ(Output("cat work/data/{train,dev,test}/spk2utt | cut -d ' ' -f 1 | sort | xargs"),
+            "s1 s2 s3 s4 s5\n");
+  EXPECT_EQ(Output("wc -l <work/data/train/text"), "6\n");
+  EXPECT_THAT(scratch_.Read("work/data/imported/corpus/dropped"), testing::HasSubstr("bad.wav"));
+  EXPECT_THAT(scratch_.Read("work/settings/fbank.conf"), testing::HasSubstr("frequency=8000\n"));
+  EXPECT_EQ(Output("wc -l <work/data/lang/tokens.txt"), "5\n");
+  EXPECT_EQ(Output(run + " 2>&1 | grep -c 'Stage .:' || true"), "0\n");
+}
+
+TEST_F(CustomRecipe, KeepsRecordingsWholeWhereSpeakersAreFew) {
+  std::string table = "audio,start,end,speaker,text\n";
+  for (int r = 0; r < 6; ++r) {
+    const std::string name = "r" + std::to_string(r);
+    AddClip(name, "");
+    table += name + ".wav,0,0.25,ann,GO\n" + name + ".wav,0.25,-1,bob,NO\n";
+  }
+  scratch_.Write("list.csv", table);
+  Output(Recipe("--corpus list.csv --stop-stage 1"));
+  EXPECT_THAT(Sets("segments", 2), testing::MatchesRegex("r. r. r. r.\nr.\nr.\n"));
+  EXPECT_EQ(Output("cat work/data/{train,dev,test}/wav.scp | sort -u | wc -l"), "6\n");
+  EXPECT_EQ(Sets("utt2dur", 2), "0.25\n0.25\n0.25\n");
+}
+
+TEST_F(CustomRecipe, TakesTheUsersSetsAndNeverTrainsOnTheirAudio) {
+  AddSpeakers("clips", 4);
+  Output(
+      Recipe("--corpus clips --speaker-pattern '/(s.)/[ab]' --test clips/s4 --dev-speakers s2 "
+             "--stop-stage 1"));
+  EXPECT_EQ(Sets("utt2spk", 2), "s1 s3\ns2\ns4\n");
+}
+
+TEST_F(CustomRecipe, DoesNotTakeFoldersOfOneWordForSpeakers) {
+  for (const std::string word : {"a", "b", "c", "d", "e"})
+    for (const char *take : {"/1", "/2"}) AddClip("clips/" + word + take, word);
+  Output(R"("$egs"/custom/local/import_corpus.sh clips dir)");
+  EXPECT_EQ(Output("wc -l <dir/spk2utt"), "10\n");
+}
+
+TEST_F(CustomRecipe, MakesProsePlainAndScoresUnspacedScriptsByCharacter) {
+  std::string text;
+  for (const std::string id : {"1", "2", "3", "4", "5"}) {
+    AddClip("clips/" + id, "");
+    text += id + " 你好，\"A" + id + "\"。\r\n";
+  }
+  scratch_.Write("clips/text", text);
+  EXPECT_THAT(
+      Output(Recipe("--corpus clips --text keep --stop-stage 1") + " && cat work/data/dev/text"),
+      testing::EndsWith("\"。\n"));
+  Output("sed -i 's/你好/你好世界/' clips/text");
+  EXPECT_THAT(Output(Recipe("--corpus clips")), testing::HasSubstr("test: %CER 0.00"));
+  EXPECT_THAT(scratch_.Read("work/data/dev/text"), testing::MatchesRegex(". 你好世界 a.\n"));
+  EXPECT_THAT(scratch_.Read("work/settings/choices"), testing::HasSubstr("token_type bpe\n"));
+}
+
+TEST_F(CustomRecipe, FineTuningKeepsAModelsTokensIfTheySpellTheTextInSomeCase) {
+  for (const std::string id : {"1", "2", "3", "4", "5"}) AddClip("clips/" + id, "SIX FOUR");
+  const std::string digits = DataPath("digits");
+  Output("cp -r '" + digits + "' d && cd d && for id in a b c; do echo $id $PWD/$id.wav; done " +
+         R"(>wav.scp && printf '%s six\n' a b c >text && cd .. && mv build/bin/asr-train stub &&
+         asr-train --max-steps=1 --num-threads=1 d d d first && mv stub build/bin/asr-train)");
+  const std::string run = Recipe("--corpus clips --init first/final.safetensors --stop-stage 4");
+  Output(run + " && cmp work/data/lang/bpe.model d/bpe.model");
+  EXPECT_EQ(scratch_.Read("work/data/lang/tokens.txt"), scratch_.Read("d/tokens.txt"));
+  EXPECT_THAT(scratch_.Read("work/data/test/text"), testing::EndsWith(" six four\n"));
+  EXPECT_THAT(scratch_.Read("work/exp/fine-tune/final.safetensors"),
+              testing::StartsWith("--init="));
+
+  Output("for file in clips/*.txt; do echo да >$file; done; " + run);
+  EXPECT_THAT(scratch_.Read("work/data/lang/tokens.txt"), testing::HasSubstr("да"));
+}
+
+TEST_F(CustomRecipe, RefusesWhatWouldWriteAmongTheUsersFiles) {
+  scratch_.Write("work/data/train/text", "mine\n");
+  AddSpeakers("clips", 1);
+  ExpectOneLineError(Recipe("--corpus work/data/train"), "which the recipe writes");
+  ExpectOneLineError(Recipe("--corpus clips"), "is not from this recipe");
+  ExpectOneLineError(Recipe("--corpus clips --work clips/work"), "only to be read");
+  ExpectOneLineError(Recipe("--corpus absent"), "no file or folder");
+  EXPECT_EQ(Output("find work -type f | xargs cat"), "mine\n");
+  EXPECT_THAT(Run(Recipe("--corpus clips --work other")).err,
+              testing::HasSubstr("Too few utterances"));
+}
+
+}  // namespace
+}  // namespace jebena
