@@ -40,7 +40,7 @@ class CustomRecipe : public RecipeTest {
 };
 
 TEST_F(CustomRecipe, TakesAFolderToACommandThatTranscribesAndOnlyReadsIt) {
-  AddSpeakers("Bob's clips", 5, 8000);
+  AddSpeakers("Bob's clips", 10, 8000);
   scratch_.Write("Bob's clips/s1/bad.wav", "no audio");
   scratch_.Write("Bob's clips/s1/bad.txt", "GO");
   const std::string list = R"(find "Bob's clips" -printf '%p %s %T@\n')", before = Output(list);
@@ -50,8 +50,8 @@ TEST_F(CustomRecipe, TakesAFolderToACommandThatTranscribesAndOnlyReadsIt) {
   EXPECT_EQ(Output(list), before);
 
   EXPECT_EQ(Output("cat work/data/{train,dev,test}/spk2utt | cut -d ' ' -f 1 | sort | xargs"),
-            "s1 s2 s3 s4 s5\n");
-  EXPECT_EQ(Output("wc -l <work/data/train/text"), "6\n");
+            "s1 s10 s2 s3 s4 s5 s6 s7 s8 s9\n");
+  EXPECT_EQ(Output("wc -l <work/data/train/text"), "16\n");
   EXPECT_THAT(scratch_.Read("work/data/imported/corpus/dropped"), testing::HasSubstr("bad.wav"));
   EXPECT_THAT(scratch_.Read("work/settings/fbank.conf"), testing::HasSubstr("frequency=8000\n"));
   EXPECT_EQ(Output("wc -l <work/data/lang/tokens.txt"), "5\n");
@@ -70,6 +70,13 @@ TEST_F(CustomRecipe, KeepsRecordingsWholeWhereSpeakersAreFew) {
   EXPECT_THAT(Sets("segments", 2), testing::MatchesRegex("r. r. r. r.\nr.\nr.\n"));
   EXPECT_EQ(Output("cat work/data/{train,dev,test}/wav.scp | sort -u | wc -l"), "6\n");
   EXPECT_EQ(Sets("utt2dur", 2), "0.25\n0.25\n0.25\n");
+}
+
+TEST_F(CustomRecipe, SparesOneOfFewSpeakersForTestButNoneForDev) {
+  AddSpeakers("clips", 5);
+  Output(Recipe("--corpus clips --stop-stage 1"));
+  EXPECT_THAT(Sets("utt2spk", 2), testing::MatchesRegex("s. s. s. s.\ns.\ns.\n"));
+  EXPECT_EQ(Output("cat work/data/{dev,test}/text | wc -l"), "3\n");
 }
 
 TEST_F(CustomRecipe, TakesTheUsersSetsAndNeverTrainsOnTheirAudio) {

@@ -70,11 +70,11 @@ take_speakers() {
 
 rank_units() { awk -v field="$1" -f "$egs/custom/local/rank_units.awk" "$pool" | sort -n; }
 
-# can_spare FIELD NUM_SETS: three units must stay, and the smallest for each set must not be large.
+# can_spare FIELD NUM_TO_STAY: whether that many units would stay, and the smallest is not large.
 can_spare() {
-  rank_units "$1" | sort -g -k 3,3 | awk -v sets="$2" '
-    { total += $3; if (NR <= sets) spared += $3 }
-    END { exit !(NR >= 3 + sets && spared <= 0.25 * sets * total) }'
+  rank_units "$1" | awk -v stay="$2" '
+    { total += $3; if (NR == 1 || $3 < least) least = $3 }
+    END { exit !(NR > stay && least <= total / 3) }'
 }
 
 # Prints units that add up to about $target seconds, or else the smallest.
@@ -97,30 +97,33 @@ for part in test dev; do
   fi
 done
 
-if ((${#open_parts[@]} > 0)); then
-  # A tenth, up to half an hour; from 25 hours on a fiftieth, up to two hours.
-  target=$(awk 'function min(a, b) { return a < b ? a : b }
-    { total += $4 }
-    END { print (total < 90000 ? min(total / 10, 1800) : min(total / 50, 7200)) }' "$pool")
+# A tenth, up to half an hour; from 25 hours on a fiftieth, up to two hours.
+target=$(awk 'function min(a, b) { return a < b ? a : b }
+  { total += $4 }
+  END { print (total < 90000 ? min(total / 10, 1800) : min(total / 50, 7200)) }' "$pool")
+# Where voices are few, each does more good in training than in dev, which decides little.
+declare -A speakers_to_stay=([test]=3 [dev]=8)
+for part in "${open_parts[@]}"; do
   if awk '$1 "" != $2 { named = 1 } END { exit !named }' "$pool" &&
-    can_spare 2 "${#open_parts[@]}"; then
+    can_spare 2 "${speakers_to_stay[$part]}"; then
     field=2 unit=speaker
-  elif can_spare 3 "${#open_parts[@]}"; then
+  elif can_spare 3 3; then
     field=3 unit=recording
-  elif can_spare 1 "${#open_parts[@]}"; then
+  elif can_spare 1 3; then
     field=1 unit=utterance
   else
-    die "Too few utterances with words to split: $(rank_units 1 | wc -l). Cut long recordings into" \
-      "sentences, with a manifest that gives their times."
+    die "Too few utterances with words to split. Cut long recordings into sentences, with a" \
+      "manifest that gives their times."
   fi
-  for part in "${open_parts[@]}"; do
-    units=$(choose_units "$field")
-    take "$field" "$part" <<<"$units"
-  done
-  log "Split by $unit: ${open_parts[*]}."
-  [[ $unit == speaker ]] ||
-    log "Few or no speakers are named, so the scores will not tell how new voices fare."
-fi
+  units=$(choose_units "$field")
+  take "$field" "$part" <<<"$units"
+  if [[ $unit == speaker ]]; then
+    log "The $part set is split off by speaker."
+  else
+    log "Few or no speakers are named, so the $part set is split off by $unit. Its score will not" \
+      "tell how new voices fare."
+  fi
+done
 [[ -s $pool ]] || die "No utterance is left for training."
 
 mv -- "$pool" "$scratch/train"
