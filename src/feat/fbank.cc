@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "device/cpu_blocks.h"
+#include "device/cpu_transpose.h"
 #include "feat/dither.h"
-#include "feat/frame_lanes.h"
 #include "feat/moments.h"
 #include "feat/vector_log.h"
 
@@ -63,12 +63,8 @@ struct Fbank::Work {
     Floats *spare = signal + size, *filterbank = signal;
     for (Index row = begin; row < end; row += kLanes) {
       const Index num_rows = std::min(kLanes, end - row);
-      const float *frames[kLanes];
-      for (Index lane = 0; lane < num_rows; ++lane)
-        frames[lane] =
-            Frame(first_frame + row + lane, reinterpret_cast<float *>(spare) + lane * length);
-      std::fill(frames + num_rows, frames + kLanes, frames[0]);
-      RowsToLanes<kLanes>(frames, length, reinterpret_cast<float *>(signal));
+      Load<kLanes>(first_frame + row, num_rows, reinterpret_cast<float *>(spare),
+                   reinterpret_cast<float *>(signal));
       Floats energy{};
       Prepare(signal, &energy);
       for (Index i = length; i < padded; ++i) signal[i] = Floats{};
@@ -76,25 +72,39 @@ struct Fbank::Work {
       if (!options.use_power) MapLanes(spare, padded / 2, [](float x) { return sqrtf(x); });
       Pool(spare, energy, filterbank);
       if (options.cepstra) TransformToCepstra(filterbank, spare);
-      LanesToRows<kLanes>(reinterpret_cast<float *>(options.cepstra ? spare : filterbank), num_rows,
-                          features->NumCols(), features->Row(row));
+      Transpose<kLanes>(reinterpret_cast<float *>(options.cepstra ? spare : filterbank), kLanes,
+                        features->NumCols(), num_rows, features->Row(row), features->NumCols());
     }
   }
 
-  // The frame's samples: within the wave if they can be used as they are, and else in `copy`.
-  const float *Frame(Index frame, float *copy) const {
-    const Index first = options.frames.FirstSample(frame), length = Size(fbank.window_);
+  // Puts `count` frames into the first lanes of `signal`. The other lanes' results are not used.
+  template <Index kLanes>
+  void Load(Index frame, Index count, float *copies, float *signal) const {
+    const Index length = Size(fbank.window_), shift = options.frames.Shift();
+    const Index first = options.frames.FirstSample(frame);
+    if (!dither && IsWithinWave(first, (count - 1) * shift + length))
+      return Transpose<kLanes>(wave.samples.Data() + first, shift, count, length, signal, kLanes);
+    for (Index i = 0; i < count; ++i) {
+      CopySamples(first + i * shift, length, copies + i * length);
+      if (dither)
+        AddDither(*dither, (frame + i) * length, options.frames.dither / kInt16Scale, length,
+                  copies + i * length);
+    }
+    Transpose<kLanes>(copies, length, count, length, signal, kLanes);
+  }
+
+  bool IsWithinWave(Index first, Index count) const {
+    return first >= 0 && first + count <= wave.NumSamples();
+  }
+
+  void CopySamples(Index first, Index count, float *copy) const {
     const float *samples = wave.samples.Data();
-    if (first >= 0 && first + length <= wave.NumSamples()) {
-      if (!dither) return samples + first;
-      std::copy_n(samples + first, length, copy);
+    if (IsWithinWave(first, count)) {
+      std::copy_n(samples + first, count, copy);
     } else {
-      for (Index i = 0; i < length; ++i)
+      for (Index i = 0; i < count; ++i)
         copy[i] = samples[MirroredIndex(first + i, wave.NumSamples())];
     }
-    if (dither)
-      AddDither(*dither, frame * length, options.frames.dither / kInt16Scale, length, copy);
-    return copy;
   }
 
   // Centres, scales, pre-emphasises and windows the frames. Gives their energies, if used.
