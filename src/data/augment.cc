@@ -81,11 +81,23 @@ void WarpBins(float limit, Index num_bins, RandomKey key, Matrix *features) {
     below[bin] = std::clamp<Index>(static_cast<Index>(source), 0, num_bins - 2);
     fraction[bin] = source - static_cast<float>(below[bin]);
   }
+  // Bins come in a few runs that move by the same whole number, and within a run the loop
+  // vectorises.
+  std::vector<Index> run_ends;
+  for (Index bin = 1; bin <= num_bins; ++bin)
+    if (bin == num_bins || below[bin] != below[bin - 1] + 1) run_ends.push_back(bin);
   for (Index first = 0; first < features->NumElements(); first += num_bins) {
     float *block = features->Data() + first;
     std::copy_n(block, num_bins, old.data());
-    for (Index bin = 0; bin < num_bins; ++bin)
-      block[bin] = (1 - fraction[bin]) * old[below[bin]] + fraction[bin] * old[below[bin] + 1];
+    Index begin = 0;
+    for (const Index end : run_ends) {
+      const float *source = &old[below[begin]], *share = &fraction[begin];
+      float *run = block + begin;
+#pragma omp simd
+      for (Index i = 0; i < end - begin; ++i)
+        run[i] = (1 - share[i]) * source[i] + share[i] * source[i + 1];
+      begin = end;
+    }
   }
 }
 
