@@ -78,21 +78,27 @@ struct ConvolveGroups {
 };
 
 struct GroupedFilterGradient {
+  static constexpr Index kTile = 4;
   GroupedFilter filter;
   View x, dy;
   float *d_weight;
   Index num_rows;
 
-  JEBENA_KERNEL(Index output) {
-    const Index first = output - output % filter.group_size;
-    for (Index lag = 0; lag < filter.num_taps; ++lag) {
-      for (Index i = 0; i < filter.group_size; ++i) {
-        const float sum = lanes.Sum(num_rows - lag, [&](Index t) {
-          const float product = lanes.Row(dy, t + lag)[output] * lanes.Row(x, t)[first + i];
-          return filter.FramesAfter(t) >= lag ? product : 0.0f;
-        });
-        lanes.Once([&] { d_weight[filter.Offset(output, i, lag)] = sum; });
-      }
+  // A task is one group and one lag.
+  JEBENA_KERNEL(Index task) {
+    const Index size = filter.group_size, first = task / filter.num_taps * size,
+                lag = task % filter.num_taps;
+    for (Index a = first; a < first + size; a += kTile) {
+      lanes.template SumTileInto<kTile>(
+          first + size - a, size,
+          [&](auto add) {
+            for (Index t = lag; t < num_rows; ++t) {
+              if (filter.FramesBefore(t) < lag) continue;
+              const auto *g = lanes.Row(dy, t), *input = lanes.Row(x, t - lag) + first;
+              add([&](Index r, Index i) { return g[Min(a + r, first + size - 1)] * input[i]; });
+            }
+          },
+          [&](Index r, Index i, float sum) { d_weight[filter.Offset(a + r, i, lag)] = sum; });
     }
   }
 };
@@ -123,7 +129,8 @@ Tensor GroupedCausalConv(const Tensor &x, const Tensor &weight) {
     Tensor dx = Tensor::EmptyLike(x), d_weight = Tensor::EmptyLike(weight);
     Launch(x.GetDevice(), x.NumRows(), weight.NumElements(),
            kernels::ConvolveGroups{filter, dy.GetView(), dx.GetView(), true});
-    Launch(x.GetDevice(), x.NumCols(), x.NumRows() * filter.group_size * filter.num_taps,
+    Launch(x.GetDevice(), x.NumCols() / filter.group_size * filter.num_taps,
+           x.NumRows() * filter.group_size * filter.group_size,
            kernels::GroupedFilterGradient{filter, x.GetView(), dy.GetView(), d_weight.Data(),
                                           x.NumRows()});
     x.Grad().Add(std::move(dx));
