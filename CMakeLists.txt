@@ -3,6 +3,7 @@ project(jebena VERSION 0.1.0 LANGUAGES CXX)
 
 option(JEBENA_CUDA "Build the CUDA back end where nvcc is found" ON)
 option(JEBENA_MPI "Build the MPI back end where MPI is found" ON)
+option(JEBENA_UNITY "Compile sources in groups: a clean build and lint take half the time" ON)
 option(JEBENA_WERROR "Treat compiler warnings as errors" OFF)
 option(JEBENA_FUZZ "Instrument everything for libFuzzer, ASan and UBSan; needs Clang" OFF)
 

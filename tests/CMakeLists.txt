@@ -6,6 +6,7 @@ add_subdirectory(emulator)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support_sources})
+set_target_properties(test_support PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PRIVATE
   JEBENA_SOURCE_DIR="${PROJECT_SOURCE_DIR}" JEBENA_BIN_DIR="${CMAKE_BINARY_DIR}/bin")

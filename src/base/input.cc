@@ -19,7 +19,7 @@ namespace jebena {
 namespace {
 
 // Small, since many readers want just a header. Large reads bypass the buffer.
-constexpr Index kBufferSize = 8192;
+constexpr Index kReadBlockSize = 8192;
 
 }  // namespace
 
@@ -124,8 +124,8 @@ Index Input::ReadStored(char *data, Index count) {
 
 // Adds to the unread bytes. False at the end.
 bool Input::Fill() {
-  char block[kBufferSize];
-  const Index num_read = ReadSome(block, kBufferSize);
+  char block[kReadBlockSize];
+  const Index num_read = ReadSome(block, kReadBlockSize);
   buffer_.erase(0, std::exchange(begin_, 0));
   buffer_.append(block, num_read);
   return num_read > 0;
@@ -144,7 +144,7 @@ std::string_view Input::PeekSome() {
 
 Index Input::Read(void *data, Index count) {
   char *bytes = static_cast<char *>(data);
-  if (count < kBufferSize) Peek(count);
+  if (count < kReadBlockSize) Peek(count);
   Index done = static_cast<Index>(buffer_.copy(bytes, count, begin_));
   begin_ += done;
   while (done < count) {
@@ -159,7 +159,8 @@ std::string Input::ReadUpTo(Index count) {
   std::string bytes;
   while (Size(bytes) < count && Peek() != EOF) {
     const Index done = Size(bytes);
-    const Index step = std::min(count - done, Remaining() > 0 ? Remaining() : done + kBufferSize);
+    const Index step =
+        std::min(count - done, Remaining() > 0 ? Remaining() : done + kReadBlockSize);
     bytes.resize(done + step);
     bytes.resize(done + Read(&bytes[done], step));
   }

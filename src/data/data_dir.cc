@@ -281,7 +281,7 @@ UtteranceColumns SeparateChannels(const DataDir &dir, const UtteranceColumns &co
   return separated;
 }
 
-void CheckOptions(const DataDirOptions &options, Transcripts transcripts) {
+void CheckDataDirOptions(const DataDirOptions &options, Transcripts transcripts) {
   options.channel.Check();
   CheckOptionRange("audio-cache-gb", options.audio_cache_gb, 0, 1e6);
   if (!options.channel.IsMix() && options.features == "stored")
@@ -303,7 +303,7 @@ void DataDirOptions::Register(OptionSet *options) {
 
 DataDir DataDir::Read(const std::string &path, Transcripts transcripts,
                       const DataDirOptions &options) {
-  CheckOptions(options, transcripts);
+  CheckDataDirOptions(options, transcripts);
   DataDir dir;
   dir.path = CheckedDataDirPath(path);
   dir.audio_cache_bytes = static_cast<Index>(options.audio_cache_gb * 1e9);

@@ -8,7 +8,7 @@
 namespace jebena {
 namespace {
 
-constexpr std::size_t kNone = std::string_view::npos;
+constexpr std::size_t kNowhere = std::string_view::npos;
 
 struct Row {
   std::vector<std::string> cells;
@@ -19,7 +19,7 @@ struct Row {
 // The quotation mark that ends the quoted text which begins at `begin`. Doubled ones do not.
 std::size_t FindClosingQuote(std::string_view text, std::size_t begin) {
   std::size_t quote = text.find('"', begin);
-  while (quote != kNone && text.substr(quote, 2) == "\"\"") quote = text.find('"', quote + 2);
+  while (quote != kNowhere && text.substr(quote, 2) == "\"\"") quote = text.find('"', quote + 2);
   return quote;
 }
 
@@ -39,14 +39,14 @@ Row SplitRow(std::string_view text, char delimiter) {
     if (row.unclosed < 0 && text.substr(first, 1) == "\"") {
       const std::size_t quote = FindClosingQuote(text, first + 1);
       const std::string_view quoted = text.substr(first + 1, quote - first - 1);
-      if (quote == kNone) {
+      if (quote == kNowhere) {
         row.unclosed = Size(row.cells);
       } else if (const std::size_t end = skip_spaces(quote + 1);
                  end == text.size() || text[end] == delimiter) {
         row.cells.push_back(Unescaped(quoted));
         begin = end + 1;
         continue;
-      } else if (quoted.find('\n') != kNone) {
+      } else if (quoted.find('\n') != kNowhere) {
         row.is_misquoted = true;
       }
     }
@@ -84,7 +84,7 @@ bool CsvReader::Next(char delimiter, Index width, std::vector<std::string> *cell
   // full and another follows, a lone quotation mark is just that.
   if (row.unclosed >= 0 && (delimiter == '\t' || delimiter == '|')) {
     const std::string *next = PeekLine(0);
-    const bool is_row_next = next == nullptr || next->empty() || next->find(delimiter) != kNone;
+    const bool is_row_next = next == nullptr || next->empty() || next->find(delimiter) != kNowhere;
     if (row.unclosed + 1 < Size(row.cells) || (Size(row.cells) >= width && is_row_next))
       row.unclosed = -1;
   }

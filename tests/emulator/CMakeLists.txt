@@ -11,7 +11,8 @@ target_compile_options(emulator PRIVATE -U_FORTIFY_SOURCE)
 
 # The CUDA back end and every kernel, as the host compiler builds them on the stand-ins.
 add_library(emulated_kernels OBJECT ${kernel_sources})
-set_target_properties(emulated_kernels PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(emulated_kernels PROPERTIES EXPORT_COMPILE_COMMANDS OFF
+                      UNITY_BUILD ${JEBENA_UNITY})
 set_source_files_properties(${back_end_kernels} PROPERTIES LANGUAGE CXX)
 add_library(jebena_emulated MODULE ${back_end_sources} ${back_end_kernels})
 target_link_libraries(jebena_emulated PRIVATE emulated_kernels)
