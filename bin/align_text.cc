@@ -1,8 +1,5 @@
-#include <algorithm>
-
 #include "base/run_tool.h"
-#include "io/table.h"
-#include "text/edit_distance.h"
+#include "text/alignment_table.h"
 
 namespace jebena {
 namespace {
@@ -12,43 +9,12 @@ constexpr char kUsage[] =
 Usage: align-text [options] <ref-rspecifier> <hyp-rspecifier> <alignment-wspecifier>
  e.g.: align-text ark:data/test/text ark:exp/test.hyp ark,t:-)";
 
-void CheckLacks(const Tokens &words, const std::string &symbol, const std::string &rspecifier) {
-  if (std::find(words.begin(), words.end(), symbol) != words.end())
-    JEBENA_ERROR << rspecifier << " has the word " << Quoted(symbol)
-                 << ". Choose another --special-symbol.";
-}
-
 void Run(CommandLine &command_line) {
-  std::string gap = "<eps>", separator = ";";
-  command_line.Register("special-symbol", &gap, "The partner of an inserted or deleted word");
-  command_line.Register("separator", &separator, "What stands between the pairs");
+  AlignTextOptions options;
+  options.Register(&command_line);
   const auto [ref_rspecifier, hyp_rspecifier, wspecifier] = command_line.Parse<3>();
-  if (SplitWords(gap).size() != 1 || SplitWords(separator).size() != 1)
-    JEBENA_ERROR << "--special-symbol and --separator must each be one word.";
 
-  const auto hypotheses = ReadTable<Tokens>(hyp_rspecifier);
-  TableWriter<Tokens> output(wspecifier);
-  Index num_written = 0;
-  for (const auto &[utterance, reference] : TableReader<Tokens>(ref_rspecifier)) {
-    const auto found = hypotheses.find(utterance);
-    if (found == hypotheses.end()) {
-      JEBENA_WARN << "Skipping utterance " << utterance << ": " << hyp_rspecifier << " lacks it.";
-      continue;
-    }
-    CheckLacks(reference, gap, ref_rspecifier);
-    CheckLacks(found->second, gap, hyp_rspecifier);
-    Tokens line;
-    for (const WordPair &pair : AlignWords(reference, found->second, Ties::kAsAlignText)) {
-      if (!line.empty()) line.push_back(separator);
-      line.push_back(pair.reference.empty() ? gap : pair.reference);
-      line.push_back(pair.hypothesis.empty() ? gap : pair.hypothesis);
-    }
-    output.Write(utterance, line);
-    ++num_written;
-  }
-  if (num_written == 0)
-    JEBENA_ERROR << hyp_rspecifier << " has none of the utterances of " << ref_rspecifier << ".";
-  output.Close();
+  AlignTables(options, ref_rspecifier, hyp_rspecifier, wspecifier);
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include "data/rearrange.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "base/counted.h"
@@ -67,6 +69,27 @@ void KeepRandom(const DataTables &data, Subject subject, Index count, Index seed
   Ids wanted;
   for (Index i = 0; i < count; ++i) wanted.insert(ranked[i].second);
   Narrow(data, subject, wanted, utterances);
+}
+
+Ids ChooseUtterances(const DataTables &data, const SubsetOptions &options) {
+  CheckOptionRange("num-speakers", options.num_speakers, 0, 1e15);
+  CheckOptionRange("num-utterances", options.num_utterances, 0, 1e15);
+  if (options.speaker_list.empty() && options.utterance_list.empty() &&
+      options.num_speakers + options.num_utterances == 0)
+    JEBENA_ERROR
+        << "Say what to keep, with --spk-list, --utt-list, --num-speakers or --num-utterances.";
+  Ids utterances;
+  for (const Line &line : data.Listing()->Lines()) utterances.insert(line.Key());
+  KeepListed(data, Subject::kSpeaker, options.speaker_list, &utterances);
+  KeepListed(data, Subject::kUtterance, options.utterance_list, &utterances);
+  KeepRandom(data, Subject::kSpeaker, options.num_speakers, options.seed, &utterances);
+  KeepRandom(data, Subject::kUtterance, options.num_utterances, options.seed, &utterances);
+  return utterances;
+}
+
+bool IsSamePlace(const std::string &a, const std::string &b) {
+  namespace fs = std::filesystem;
+  return fs::weakly_canonical(fs::absolute(a) / "x") == fs::weakly_canonical(fs::absolute(b) / "x");
 }
 
 // Each unit with its weight, the heaviest first.
@@ -158,20 +181,19 @@ void SubsetOptions::Register(OptionSet *options) {
   options->Register("seed", &seed, "Of the random choices");
 }
 
-Ids ChooseUtterances(const DataTables &data, const SubsetOptions &options) {
-  CheckOptionRange("num-speakers", options.num_speakers, 0, 1e15);
-  CheckOptionRange("num-utterances", options.num_utterances, 0, 1e15);
-  if (options.speaker_list.empty() && options.utterance_list.empty() &&
-      options.num_speakers + options.num_utterances == 0)
-    JEBENA_ERROR
-        << "Say what to keep, with --spk-list, --utt-list, --num-speakers or --num-utterances.";
-  Ids utterances;
-  for (const Line &line : data.Listing()->Lines()) utterances.insert(line.Key());
-  KeepListed(data, Subject::kSpeaker, options.speaker_list, &utterances);
-  KeepListed(data, Subject::kUtterance, options.utterance_list, &utterances);
-  KeepRandom(data, Subject::kSpeaker, options.num_speakers, options.seed, &utterances);
-  KeepRandom(data, Subject::kUtterance, options.num_utterances, options.seed, &utterances);
-  return utterances;
+void WriteSubset(const DataTables &data, const SubsetOptions &options, const std::string &directory,
+                 const std::optional<std::string> &rest_directory) {
+  const auto chosen = ChooseUtterances(data, options);
+  std::vector<std::string_view> rest;
+  for (const Line &line : data.Listing()->Lines()) {
+    if (chosen.count(line.Key()) == 0) rest.push_back(line.Key());
+  }
+  if (rest_directory && rest.empty())
+    JEBENA_ERROR << "No utterance is left for " << *rest_directory << ".";
+  if (rest_directory && IsSamePlace(directory, *rest_directory))
+    JEBENA_ERROR << "The subset and the rest cannot both go to " << directory << ".";
+  WriteAndLog(data.Select({chosen.begin(), chosen.end()}), directory);
+  if (rest_directory) WriteAndLog(data.Select(rest), *rest_directory);
 }
 
 std::vector<DataTables> SplitData(const DataTables &data, Index num_parts, Subject unit) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <optional>
 #include <string>
-#include <unordered_set>
 #include <vector>
 
 #include "data/data_tables.h"
@@ -21,9 +21,10 @@ struct SubsetOptions {
   void Register(OptionSet *options);
 };
 
-// The random choices depend on the ids and the seed alone, and a smaller one is part of a larger.
-std::unordered_set<std::string_view> ChooseUtterances(const DataTables &data,
-                                                      const SubsetOptions &options);
+// Writes the chosen utterances, and the others too if they have a directory. The random choices
+// depend on the ids and the seed alone, and a smaller one is part of a larger.
+void WriteSubset(const DataTables &data, const SubsetOptions &options, const std::string &directory,
+                 const std::optional<std::string> &rest_directory);
 
 // Parts of about equal duration, or of equally many utterances if durations are unknown. Whatever
 // has one `unit`, such as a speaker, stays together.

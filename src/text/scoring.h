@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace jebena {
+
+class OptionSet;
+
+struct ScoreOptions {
+  std::string mode = "strict", per_utterance;
+  bool cer = false, bootstrap = false, text = false;
+
+  void Register(OptionSet *options);
+};
+
+// Prints the error rates of one or two systems as Kaldi's compute-wer does, and compares two.
+// `rspecifiers` are the references' and then each system's.
+void ScoreTables(const ScoreOptions &options, const std::vector<std::string> &rspecifiers);
+
+}  // namespace jebena
