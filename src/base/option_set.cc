@@ -225,12 +225,6 @@ void OptionSet::ReadConfigText(std::string_view text, const std::string &origin)
 
 void OptionSet::ReadConfigFile(const std::string &path) { ReadConfigText(ReadFile(path), path); }
 
-bool OptionSet::WasSet(const std::string &name) const {
-  const Index i = Find(CanonicalName(name));
-  JEBENA_CHECK(i >= 0) << "--" << name << " is not registered.";
-  return options_[i].was_set;
-}
-
 std::string OptionSet::ToConfigText() const {
   std::string text;
   for (Index i = num_built_in_; i < NumOptions(); ++i)

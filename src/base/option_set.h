@@ -44,9 +44,6 @@ class OptionSet {
   void ReadConfigText(std::string_view text, const std::string &origin);
   void ReadConfigFile(const std::string &path);
 
-  // Whether the option was given, rather than left at its default.
-  bool WasSet(const std::string &name) const;
-
   // Every option's present value, one a line. ReadConfigText restores them exactly.
   std::string ToConfigText() const;
   // Only the options that were given, with the values given, whatever the variables hold by now.

@@ -80,10 +80,4 @@ Tensor PrunedTransducerLoss(Tensor logits, const PruneWindows &windows, const La
       });
 }
 
-Tensor FullTransducerLoss(Tensor logits, const Layout &frames, const Labels &labels,
-                          const TransducerOptions &options) {
-  return PrunedTransducerLoss(std::move(logits), PruneWindows::Full(frames, labels), labels,
-                              options);
-}
-
 }  // namespace jebena

@@ -12,8 +12,4 @@ namespace jebena {
 Tensor PrunedTransducerLoss(Tensor logits, const PruneWindows &windows, const Labels &labels,
                             const TransducerOptions &options);
 
-// The same over all paths. logits: [cells of PruneWindows::Full(frames, labels), V].
-Tensor FullTransducerLoss(Tensor logits, const Layout &frames, const Labels &labels,
-                          const TransducerOptions &options);
-
 }  // namespace jebena

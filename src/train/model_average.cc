@@ -15,13 +15,10 @@ struct AddSnapshot {
   JEBENA_KERNEL(Index i) { mean[i] += weight * (values[i] - mean[i]); }
 };
 
-struct MeanOfLaterSnapshots {
+struct RoundMean {
   float *result;
-  const double *mean, *earlier_mean;
-  double weight;  // n1 / (n2 - n1)
-  JEBENA_KERNEL(Index i) {
-    result[i] = static_cast<float>(mean[i] + weight * (mean[i] - earlier_mean[i]));
-  }
+  const double *mean;
+  JEBENA_KERNEL(Index i) { result[i] = static_cast<float>(mean[i]); }
 };
 
 }  // namespace kernels
@@ -50,29 +47,16 @@ void ModelAverage::Clear() {
 }
 
 void ModelAverage::WriteMean(const std::vector<NamedTensor> &targets) const {
-  Write(*this, 0, targets);
-}
-
-void ModelAverage::WriteMeanSince(const ModelAverage &earlier,
-                                  const std::vector<NamedTensor> &targets) const {
-  Write(earlier, earlier.count_, targets);
-}
-
-void ModelAverage::Write(const ModelAverage &earlier, Index earlier_count,
-                         const std::vector<NamedTensor> &targets) const {
   const OpScope scope("ModelAverage");
-  JEBENA_CHECK(count_ > earlier_count) << "There is no snapshot to average.";
-  JEBENA_CHECK(Size(targets) == Size(means_) && Size(earlier.means_) == Size(means_));
-  const double weight = static_cast<double>(earlier_count) / (count_ - earlier_count);
+  JEBENA_CHECK(count_ > 0) << "There is no snapshot to average.";
+  JEBENA_CHECK_EQ(Size(targets), Size(means_));
   for (Index i = 0; i < Size(means_); ++i) {
-    for (const NamedTensor *other : {&targets[i], &earlier.parameters_[i]})
-      JEBENA_CHECK(other->name == parameters_[i].name &&
-                   other->tensor.GetShape() == means_[i].GetShape())
-          << other->name << " stands for " << parameters_[i].name << ".";
-    LaunchPerElement(
-        means_[i].GetDevice(), means_[i].NumElements(),
-        kernels::MeanOfLaterSnapshots{targets[i].tensor.Data(), means_[i].Data<double>(),
-                                      earlier.means_[i].Data<double>(), weight});
+    const NamedTensor &target = targets[i];
+    JEBENA_CHECK(target.name == parameters_[i].name &&
+                 target.tensor.GetShape() == means_[i].GetShape())
+        << target.name << " stands for " << parameters_[i].name << ".";
+    LaunchPerElement(means_[i].GetDevice(), means_[i].NumElements(),
+                     kernels::RoundMean{target.tensor.Data(), means_[i].Data<double>()});
   }
 }
 

@@ -20,19 +20,12 @@ class ModelAverage {
   // `targets` has the parameters' names and shapes in their order, and may be the parameters.
   // There must be a snapshot.
   void WriteMean(const std::vector<NamedTensor> &targets) const;
-  // The mean of just the snapshots that came after those of `earlier`, a past state of this
-  // average: (n2 mean2 - n1 mean1) / (n2 - n1).
-  void WriteMeanSince(const ModelAverage &earlier, const std::vector<NamedTensor> &targets) const;
 
   // As in Optimizer.
   std::vector<NamedTensor> State() const;
   void Restore(const std::vector<NamedTensor> &state);
 
  private:
-  // `earlier` has no weight if earlier_count is 0.
-  void Write(const ModelAverage &earlier, Index earlier_count,
-             const std::vector<NamedTensor> &targets) const;
-
   std::vector<NamedTensor> parameters_;
   std::vector<Tensor> means_;
   Index count_ = 0;

@@ -109,8 +109,6 @@ TEST(OptionSet, RemembersWhatWasGiven) {
   options.Register(&command_line);
   command_line.Parse<0>();
   options.num_bins = 5;
-  EXPECT_TRUE(command_line.WasSet("num-bins"));
-  EXPECT_FALSE(command_line.WasSet("rate"));
   EXPECT_EQ(command_line.GivenAsConfigText(), "--num-bins=23\n");
 }
 

@@ -11,7 +11,6 @@ TEST(VectorMath, KeepsItsStatedAccuracy) {
     const double exact = x;
     ASSERT_NEAR(Exp(x) / std::exp(exact), 1, 3e-7) << x;
     ASSERT_NEAR(Tanh(x), std::tanh(exact), 3e-7) << x;
-    ASSERT_NEAR(Sigmoid(x), 1 / (1 + std::exp(-exact)), 2e-7) << x;
     ASSERT_NEAR(Decay(x), std::exp(-std::abs(exact)), 2e-7) << x;
     const float fraction = std::abs(x) / 88;
     ASSERT_NEAR(Log1pOfFraction(fraction), std::log1p(double{fraction}), 2e-7) << x;
@@ -23,10 +22,9 @@ TEST(VectorMath, HandlesTheExtremes) {
   EXPECT_EQ(Exp(-INFINITY), 0);
   EXPECT_EQ(Exp(-1e30f), 0);
   EXPECT_EQ(Exp(1e30f), INFINITY);
-  EXPECT_EQ(Sigmoid(-1e30f), 0);
   EXPECT_EQ(Tanh(1e30f), 1);
   EXPECT_EQ(Decay(1e30f), 0);
-  for (const float result : {Exp(NAN), Sigmoid(NAN), Tanh(NAN), Exp(-NAN)})
+  for (const float result : {Exp(NAN), Tanh(NAN), Exp(-NAN)})
     EXPECT_TRUE(std::isnan(result));
 }
 

@@ -1,5 +1,6 @@
 #include "loss/ctc_loss.h"
 #include "loss/transducer_loss.h"
+#include "support/full_transducer_loss.h"
 #include "support/tensors.h"
 
 namespace jebena {

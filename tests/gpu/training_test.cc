@@ -8,6 +8,7 @@
 #include "feat/deltas.h"
 #include "loss/transducer_loss.h"
 #include "search/search.h"
+#include "support/full_transducer_loss.h"
 #include "support/paths.h"
 #include "support/step_rig.h"
 #include "support/tensors.h"

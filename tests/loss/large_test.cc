@@ -7,6 +7,7 @@
 #include "device/slab.h"
 #include "loss/transducer_loss.h"
 #include "support/devices.h"
+#include "support/full_transducer_loss.h"
 #include "weighted_backward.h"
 
 namespace jebena {

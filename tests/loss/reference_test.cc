@@ -7,6 +7,7 @@
 #include "loss/smoothed_loss.h"
 #include "loss/token_acceptors.h"
 #include "loss/transducer_loss.h"
+#include "support/full_transducer_loss.h"
 #include "support/tensors.h"
 #include "weighted_backward.h"
 

@@ -23,8 +23,8 @@ TEST_ON_EACH_DEVICE(ModelAverage, MatchesTheReference) {
     if (snapshot == 2) at_step_450.Restore(average.State());
   }
   EXPECT_EQ(at_step_450.Count(), 2);
-  average.WriteMeanSince(at_step_450, {{"p", mean}});
-  EXPECT_TRUE(AllNearRelative(mean.ToHost(), reference.Floats("average/range_450_1390"), 5e-6));
+  at_step_450.WriteMean({{"p", mean}});
+  EXPECT_TRUE(AllNearRelative(mean.ToHost(), row("average/model_avg", 2), 5e-6));
 }
 
 }  // namespace
