@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/signals.h"
 
 namespace jebena {
 namespace {
@@ -23,18 +24,6 @@ void NoteInterrupt(int /*signal*/) {
   sigaction(SIGINT, &outer_action, nullptr);
 }
 
-// False if SIGINT is ignored, as in a shell's background job.
-bool CatchInterrupt() {
-  sigaction(SIGINT, nullptr, &outer_action);
-  if (outer_action.sa_handler == SIG_IGN) return false;
-  is_interrupted = false;
-  struct sigaction action {};
-  action.sa_handler = NoteInterrupt;
-  action.sa_flags = SA_RESTART;
-  sigaction(SIGINT, &action, nullptr);
-  return true;
-}
-
 }  // namespace
 
 // Opening does not block, so that a FIFO's writer too is waited for in AwaitBytes.
@@ -43,7 +32,9 @@ LiveBytes::LiveBytes(const std::string &path, bool ends_at_interrupt)
       descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                               : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (descriptor_ < 0) Fail();
-  catches_interrupt_ = ends_at_interrupt && CatchInterrupt();
+  if (!ends_at_interrupt) return;
+  is_interrupted = false;
+  catches_interrupt_ = CatchUnlessIgnored(SIGINT, NoteInterrupt, &outer_action);
 }
 
 LiveBytes::~LiveBytes() {

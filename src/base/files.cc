@@ -1,5 +1,6 @@
 #include "base/files.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -41,6 +42,13 @@ bool IsFifo(const std::string &path) {
 bool IsDirectory(const std::string &path) {
   struct stat status {};
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+std::string BesideLibrary(const std::string &name) {
+  Dl_info self{};
+  JEBENA_CHECK(dladdr(reinterpret_cast<void *>(&BesideLibrary), &self) != 0);
+  const std::string own_path = self.dli_fname;
+  return own_path.substr(0, own_path.rfind('/') + 1) + name;
 }
 
 MappedFile::MappedFile(const std::string &path) {

@@ -20,6 +20,8 @@ void MakeDirectories(const std::string &path);
 bool FileExists(const std::string &path);
 bool IsDirectory(const std::string &path);
 bool IsFifo(const std::string &path);
+// The path of a file in the folder that this shared library was loaded from.
+std::string BesideLibrary(const std::string &name);
 
 // A file's bytes, memory-mapped; or read into memory, if it is a pipe.
 class MappedFile {

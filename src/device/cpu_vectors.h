@@ -55,9 +55,6 @@ JEBENA_INLINE void Prefetch(const void *base, Index bytes_ahead) {
       reinterpret_cast<void *>(reinterpret_cast<std::uintptr_t>(base) + bytes_ahead));
 }
 
-#define JEBENA_AVX2 "avx2,fma"
-#define JEBENA_AVX512 "avx2,fma,avx512f,avx512vl,avx512dq,avx512bw"
-
 namespace internal {
 
 #define JEBENA_DEFINE_RUN(name, lanes, ...)                  \

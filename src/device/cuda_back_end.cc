@@ -16,10 +16,7 @@ const char *ChosenBackEnd() { return std::getenv("JEBENA_CUDA_BACK_END"); }
 
 std::string CudaBackEndPath() {
   if (ChosenBackEnd() != nullptr) return ChosenBackEnd();
-  Dl_info self{};
-  JEBENA_CHECK(dladdr(reinterpret_cast<void *>(&CpuDevice), &self) != 0);
-  const std::string own_path = self.dli_fname;
-  return own_path.substr(0, own_path.rfind('/') + 1) + "libjebena_cuda.so";
+  return BesideLibrary("libjebena_cuda.so");
 }
 
 bool MayHaveGpu() {

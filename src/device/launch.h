@@ -5,6 +5,7 @@
 
 #include "device/device.h"
 #include "device/vector_math.h"
+#include "device/vector_set.h"
 
 // A kernel is a plain struct in namespace jebena::kernels, written once beside its op:
 //
@@ -61,9 +62,8 @@ namespace internal {
   }
 JEBENA_DEFINE_CPU_LOOP(RunBaseline, 4, flatten)
 #ifdef __x86_64__
-JEBENA_DEFINE_CPU_LOOP(RunAvx2, 8, flatten, target("avx2,fma"))
-JEBENA_DEFINE_CPU_LOOP(RunAvx512, 16, flatten,
-                       target("avx2,fma,avx512f,avx512vl,avx512dq,avx512bw"))
+JEBENA_DEFINE_CPU_LOOP(RunAvx2, 8, flatten, target(JEBENA_AVX2))
+JEBENA_DEFINE_CPU_LOOP(RunAvx512, 16, flatten, target(JEBENA_AVX512))
 template <class Kernel>
 constexpr CpuLoop kCpuLoops[] = {&RunBaseline<Kernel>, &RunAvx2<Kernel>, &RunAvx512<Kernel>};
 #else

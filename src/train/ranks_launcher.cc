@@ -36,10 +36,7 @@ int NumTasks(const Launcher &launcher) {
 
 std::string BackEndPath() {
   if (const char *chosen = std::getenv("JEBENA_MPI_BACK_END")) return chosen;
-  Dl_info self{};
-  JEBENA_CHECK(dladdr(reinterpret_cast<void *>(&JoinLaunchedTasks), &self) != 0);
-  const std::string own_path = self.dli_fname;
-  return own_path.substr(0, own_path.rfind('/') + 1) + "libjebena_mpi.so";
+  return BesideLibrary("libjebena_mpi.so");
 }
 
 Messenger *Join(const Launcher &launcher, double timeout) {

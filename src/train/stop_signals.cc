@@ -3,6 +3,8 @@
 #include <atomic>
 #include <csignal>
 
+#include "base/signals.h"
+
 namespace jebena {
 namespace {
 
@@ -14,20 +16,11 @@ void NoteStop(int signal) {
   if (signal == SIGINT) sigaction(SIGINT, &outer_interrupt, nullptr);
 }
 
-void CatchUnlessIgnored(int signal, struct sigaction *outer) {
-  sigaction(signal, nullptr, outer);
-  if (outer->sa_handler == SIG_IGN) return;
-  struct sigaction action {};
-  action.sa_handler = NoteStop;
-  action.sa_flags = SA_RESTART;
-  sigaction(signal, &action, nullptr);
-}
-
 }  // namespace
 
 StopSignals::StopSignals() {
-  CatchUnlessIgnored(SIGINT, &outer_interrupt);
-  CatchUnlessIgnored(SIGTERM, &outer_termination);
+  CatchUnlessIgnored(SIGINT, NoteStop, &outer_interrupt);
+  CatchUnlessIgnored(SIGTERM, NoteStop, &outer_termination);
 }
 
 StopSignals::~StopSignals() {
