@@ -1,7 +1,6 @@
 #include "device/cpu_blocks.h"
 
 #include <algorithm>
-#include <vector>
 
 #include "base/parallel.h"
 
@@ -40,16 +39,6 @@ void ForEachBlock(const LinearProblem &problem, Index max_rows, Index output_ste
       compute({row(i), row(i + 1) - row(i), output(j), output(j + 1)});
     }
   });
-}
-
-void *BlockScratch(Index bytes) {
-  struct alignas(64) CacheLine {
-    char bytes[64];
-  };
-  thread_local std::vector<CacheLine> lines;
-  const Index count = DivideRoundingUp(bytes, sizeof(CacheLine));
-  if (Size(lines) < count) lines.resize(count);
-  return lines.data();
 }
 
 }  // namespace jebena

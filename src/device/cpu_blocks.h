@@ -24,7 +24,4 @@ struct LinearBlock {
 void ForEachBlock(const LinearProblem &problem, Index max_rows, Index output_step,
                   const std::function<void(const LinearBlock &)> &compute);
 
-// This thread's own memory, aligned to a cache line. It lasts until the thread's next call.
-void *BlockScratch(Index bytes);
-
 }  // namespace jebena

@@ -5,6 +5,7 @@
 #include "device/cpu_gemm.h"
 #include "device/cpu_product.h"
 #include "device/cpu_transpose.h"
+#include "device/thread_scratch.h"
 
 // The usual kernel lays its vectors along the outputs, and so must transpose the weights. Here they
 // lie along the rows, and each weight is broadcast. It is then x that is transposed, into panels of
@@ -83,7 +84,7 @@ struct FloatBlock {
     constexpr Index kOutputs = kLanes == 16 ? 8 : 6;  // What the registers hold.
     const Index num_inputs = problem.num_inputs, num_rows = block.num_rows;
     auto *panels = static_cast<float *>(
-        BlockScratch(RoundUp(num_rows, kLanes) * num_inputs * Index{sizeof(float)}));
+        ThreadScratch(RoundUp(num_rows, kLanes) * num_inputs * Index{sizeof(float)}));
     for (Index row = 0; row < num_rows; row += kHeight) {
       const Index count = std::min(kHeight, num_rows - row), height = RoundUp(count, kLanes);
       float *panel = panels + row * num_inputs;

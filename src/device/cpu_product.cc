@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "base/error.h"
-#include "device/cpu_blocks.h"
 #include "device/cpu_transpose.h"
+#include "device/thread_scratch.h"
 
 // A model's products have one long side, the frames, and two short ones. A general library copies
 // both factors and waits for memory while it does, which costs it a quarter of its rate here. So:
@@ -260,7 +260,7 @@ struct Product : Gemm {
     const Index k = a.num_cols, n = c.num_cols;
     const Index width = PartLength(n, kBlockFloats / depth, kPanelWidth);
     auto *panels = static_cast<float *>(
-        BlockScratch((depth * width + kStripRows * TurnedStride(depth)) * Index{sizeof(float)}));
+        ThreadScratch((depth * width + kStripRows * TurnedStride(depth)) * Index{sizeof(float)}));
     // The inner loop over blocks is the one that comes back to the larger matrix, a or c.
     const Index num_depths = std::max<Index>(DivideRoundingUp(k, depth), 1),
                 num_widths = DivideRoundingUp(n, width);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "device/int8_dots.h"
+#include "device/thread_scratch.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -53,7 +54,7 @@ class Int8Block {
   JEBENA_INLINE Int8Block(const LinearProblem &problem, const Int8Matrix &weight,
                           const LinearBlock &block)
       : problem_(problem), weight_(weight), block_(block), width_(weight.PaddedInputs()) {
-    ranges_ = static_cast<RowRange *>(BlockScratch(block.num_rows * (sizeof(RowRange) + width_)));
+    ranges_ = static_cast<RowRange *>(ThreadScratch(block.num_rows * (sizeof(RowRange) + width_)));
     inputs_ = reinterpret_cast<std::uint8_t *>(ranges_ + block.num_rows);
     // The padding is left as it is, since its weights are 0.
     for (Index row = 0; row < block.num_rows; ++row)

@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "device/cpu_blocks.h"
 #include "device/cpu_transpose.h"
+#include "device/thread_scratch.h"
 #include "feat/dither.h"
 #include "feat/moments.h"
 #include "feat/vector_log.h"
@@ -59,7 +59,7 @@ struct Fbank::Work {
     const Index length = Size(fbank.window_), padded = options.frames.PaddedLength();
     const Index size = std::max(padded, options.FilterbankDim());
     // The steps pass their results back and forth between two halves, which stay in the cache.
-    auto *signal = static_cast<Floats *>(BlockScratch(2 * size * sizeof(Floats)));
+    auto *signal = static_cast<Floats *>(ThreadScratch(2 * size * sizeof(Floats)));
     Floats *spare = signal + size, *filterbank = signal;
     for (Index row = begin; row < end; row += kLanes) {
       const Index num_rows = std::min(kLanes, end - row);

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "device/cpu_blocks.h"
 #include "device/cpu_vectors.h"
+#include "device/thread_scratch.h"
 
 namespace jebena {
 namespace {
@@ -43,7 +43,7 @@ class Strip {
         column_size_((RoundUp(max_frames, kSums) + tap_stride_) | 1) {
     const Index filter_size = shape_.BinTaps() * tap_stride_,
                 image_size = shape_.num_bins * column_size_;
-    filter_ = static_cast<Floats *>(BlockScratch(2 * (filter_size + image_size) * sizeof(Floats)));
+    filter_ = static_cast<Floats *>(ThreadScratch(2 * (filter_size + image_size) * sizeof(Floats)));
     d_filter_ = filter_ + filter_size;
     input_ = d_filter_ + filter_size;
     x_ = input_ + image_size;
