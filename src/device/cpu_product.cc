@@ -11,8 +11,7 @@
 // both factors and waits for memory while it does, which costs it a quarter of its rate here. So:
 //  - a block of b is copied into panels of a few vectors' width, and stays in the L2 cache;
 //  - a is read where it is, 6 rows at a time, which stay in the L1 cache while they meet every
-//  panel;
-//    a transposed a is first turned, a strip at a time;
+//    panel; a transposed a is first turned, a strip at a time;
 //  - whatever will be read next is prefetched, a few lines before each tile.
 
 namespace jebena {

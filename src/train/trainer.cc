@@ -150,8 +150,8 @@ void Trainer::CheckFailures(Index num_failed) const {
 
 void Trainer::UpdateAverage(double progress) {
   if (progress <= options_.average_from) {
-    state_.average
-        .Clear();  // A run that was extended has snapshots from what is no longer its end.
+    // A run that was extended has snapshots from what is no longer its end.
+    state_.average.Clear();
   } else if (state_.position.step % options_.average_steps == 0 || progress >= 1) {
     state_.average.Add();
   }
