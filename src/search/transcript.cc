@@ -37,21 +37,4 @@ float Transcript::Confidence(const Word &word) const {
   return least;
 }
 
-void Transcript::Append(const Transcript &rest) {
-  const Index offset = Size(hypothesis.tokens);
-  const Hypothesis &more = rest.hypothesis;
-  for (Index i = 0; i < Size(more.tokens); ++i)
-    hypothesis.Add(more.tokens[i], more.frames[i], more.confidences[i]);
-  if (words.empty()) continues_word = rest.continues_word;
-  for (Index i = 0; i < Size(rest.words); ++i) {
-    const Word &word = rest.words[i];
-    if (i == 0 && rest.continues_word && !words.empty()) {
-      words.back().text += word.text;
-      words.back().end_token = offset + word.end_token;
-    } else {
-      words.push_back({word.text, offset + word.first_token, offset + word.end_token});
-    }
-  }
-}
-
 }  // namespace jebena

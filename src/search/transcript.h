@@ -22,8 +22,6 @@ struct Transcript {
   std::string Text() const;
   // That of the word's least sure token; 1 if it has none.
   float Confidence(const Word &word) const;
-  // Adds the next part of a stream.
-  void Append(const Transcript &rest);
 
   Hypothesis hypothesis;
   std::vector<Word> words;

@@ -67,6 +67,26 @@ void ExpectSameTranscript(const Transcript &actual, const Transcript &expected, 
   }
 }
 
+// Adds the next part of a stream.
+void AppendPart(const Transcript &rest, Transcript *whole) {
+  Hypothesis &hypothesis = whole->hypothesis;
+  std::vector<Transcript::Word> &words = whole->words;
+  const Index offset = Size(hypothesis.tokens);
+  const Hypothesis &more = rest.hypothesis;
+  for (Index i = 0; i < Size(more.tokens); ++i)
+    hypothesis.Add(more.tokens[i], more.frames[i], more.confidences[i]);
+  if (words.empty()) whole->continues_word = rest.continues_word;
+  for (Index i = 0; i < Size(rest.words); ++i) {
+    const Transcript::Word &word = rest.words[i];
+    if (i == 0 && rest.continues_word && !words.empty()) {
+      words.back().text += word.text;
+      words.back().end_token = offset + word.end_token;
+    } else {
+      words.push_back({word.text, offset + word.first_token, offset + word.end_token});
+    }
+  }
+}
+
 // Gives the frames ten at a time, and takes the words that are `lag` frames old.
 Transcript TakenInParts(const Searcher &searcher, const Tensor &encoded, Index lag,
                         Index *num_left) {
@@ -77,13 +97,13 @@ Transcript TakenInParts(const Searcher &searcher, const Tensor &encoded, Index l
     const Transcript before = stream->Best();
     Transcript taken = stream->TakeWordsBefore(stream->NumFrames() - lag);
     EXPECT_THAT(taken.hypothesis.frames, testing::Each(testing::Lt(stream->NumFrames() - lag)));
-    whole.Append(taken);
-    taken.Append(stream->Best());
+    AppendPart(taken, &whole);
+    AppendPart(stream->Best(), &taken);
     EXPECT_EQ(taken.Text(), before.Text());
   }
   const Transcript rest = stream->Finish();
   *num_left = Size(rest.hypothesis.tokens);
-  whole.Append(rest);
+  AppendPart(rest, &whole);
   return whole;
 }
 
