@@ -16,9 +16,9 @@ void SaveStep(const Model &model, const std::vector<Batch> &parts, const TrainOp
               Index step, const std::string &path);
 
 // Runs a saved step with every launch waited for, so that an error names the kernel at fault, and
-// finds the first layer at fault if the gradient is not finite. The
-// parameters are those of the checkpoint beside the file, or else fresh ones. Of the options in
-// `given_text`, only --device, --precision and --num-threads replace the saved ones.
+// finds the first layer at fault if the gradient is not finite. The parameters are those of the
+// checkpoint beside the file, or else fresh ones. Of the options in `given_text`, only --device,
+// --precision and --num-threads replace the saved ones.
 void ReplayStep(const std::string &path, const std::string &given_text);
 
 }  // namespace jebena

@@ -12,8 +12,8 @@ struct TrainPaths {
 };
 
 // Reads the data, chooses defaults that suit it, and trains or resumes, with the other ranks if
-// mpirun or srun started the process. `given` holds the user's
-// options over the plain defaults, and `given_text` just those that the user set.
+// mpirun or srun started the process. `given` holds the user's options over the plain defaults, and
+// `given_text` just those that the user set.
 void TrainModel(const TrainPaths &paths, const TrainOptions &given, const std::string &given_text,
                 const RunOptions &run);
 
