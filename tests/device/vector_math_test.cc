@@ -24,8 +24,7 @@ TEST(VectorMath, HandlesTheExtremes) {
   EXPECT_EQ(Exp(1e30f), INFINITY);
   EXPECT_EQ(Tanh(1e30f), 1);
   EXPECT_EQ(Decay(1e30f), 0);
-  for (const float result : {Exp(NAN), Tanh(NAN), Exp(-NAN)})
-    EXPECT_TRUE(std::isnan(result));
+  for (const float result : {Exp(NAN), Tanh(NAN), Exp(-NAN)}) EXPECT_TRUE(std::isnan(result));
 }
 
 TEST(Bfloat16, RoundsToNearestEven) {
