@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "loss/ctc_loss.h"
 #include "loss/transducer_loss.h"
 #include "support/full_transducer_loss.h"

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <malloc.h>
 
+#include "base/option_set.h"
 #include "base/strings.h"
 #include "lm/arpa.h"
 #include "lm/kneser_ney.h"
