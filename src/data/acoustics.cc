@@ -118,6 +118,9 @@ std::string Acoustics::Fingerprint() const {
 
 std::string Acoustics::Summary() const {
   std::vector<std::string> parts;
+  if (options_.padding.seconds > 0)
+    parts.push_back(Format("%.3g%% of the utterances get pauses of up to %.3g s",
+                           100 * options_.padding.probability, options_.padding.seconds));
   if (!options_.reverb.empty())
     parts.push_back(Format("%.3g%% of the utterances get ", 100 * options_.reverb_probability) +
                     (rooms_ != nullptr ? "a room from " + rooms_->Summary() : "a synthetic room"));

@@ -80,7 +80,8 @@ void Corpus::SetUpAugmentation() {
   if (!source.FromAudio()) options_.acoustics.CheckSuitsStoredFeatures(Path());
   acoustics_ = std::make_unique<Acoustics>(options_.acoustics, source.Dir().audio_cache_bytes);
   if (acoustics_->Summary().empty()) return;
-  fingerprint_ += " and " + acoustics_->Fingerprint();
+  if (const std::string sources = acoustics_->Fingerprint(); !sources.empty())
+    fingerprint_ += " and " + sources;
 
   // As long as utterances are, so that length does not give them away.
   const Index num_clips =
