@@ -4,7 +4,7 @@
 #include "interop/import_icefall.h"
 
 constexpr char kUsage[] =
-    R"(Makes a model file from a checkpoint of icefall's offline Zipformer, executing nothing in it.
+    R"(Makes a model file from a checkpoint of icefall's Zipformer, executing nothing in it.
 A tokens.txt can stand in for the BPE model, if the result is only to decode.
 Usage: asr-import-icefall [options] <checkpoint> <bpe-model> <model>
  e.g.: asr-import-icefall exp/pretrained.pt data/lang_bpe_500/bpe.model model.safetensors
