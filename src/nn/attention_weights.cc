@@ -248,10 +248,10 @@ AttentionWeights ComputeAttentionWeights(const Tensor &projection, const Tensor 
                layout.OnDevice(num_heads), blocks, weights.GetView(), d_scores.GetView(),
                penalties.GetView(), positions(d_terms), d_projection.GetView(first_position_col),
                d_table.Data()});
-    if (takes_products) d_table = by_products.Backward(projection, d_terms, d_projection);
+    d_table = takes_products ? by_products.Backward(projection, d_terms, d_projection)
+                             : SumRows(d_table, table.GetShape());
     if (offsets && position_weight.Grad())
-      position_weight.Grad().AddProduct(SumRows(d_table, table.GetShape()).AsMatrix(),
-                                        offsets.AsMatrix());
+      position_weight.Grad().AddProduct(d_table.AsMatrix(), offsets.AsMatrix());
 
     std::vector<Gemm> gradients;
     for (Index u = 0; u < layout.Queries().NumUtterances(); ++u) {

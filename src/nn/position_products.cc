@@ -1,6 +1,7 @@
 #include "nn/position_products.h"
 
 #include "device/profile.h"
+#include "nn/row_sums.h"
 
 namespace jebena {
 namespace {
@@ -73,7 +74,8 @@ Tensor PositionProducts::Backward(const Tensor &projection, const Tensor &d_prod
          block.Offsets(d_tables.AsMatrix().Rows(block.utterance * num_rows, num_rows))});
   }
   MultiplyHalfInVain(table.GetDevice(), products);
-  return d_tables;
+  // The table is wide enough to give many tasks in one round.
+  return SumRows(d_tables, table.GetShape(), Max(d_tables.Dim(0), Index{1}));
 }
 
 }  // namespace jebena

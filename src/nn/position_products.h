@@ -18,8 +18,7 @@ struct PositionProducts {
 
   Tensor Allocate() const { return layout.Allocate(2 * num_heads); }
   Tensor Compute(const Tensor &projection) const;
-  // Writes the positional queries' part of `d_projection`, and gives the table's gradient as a row
-  // for each utterance.
+  // Writes the positional queries' part of `d_projection`, and gives the table's gradient.
   Tensor Backward(const Tensor &projection, const Tensor &d_products,
                   const Tensor &d_projection) const;
 };

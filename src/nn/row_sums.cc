@@ -47,11 +47,11 @@ struct SumFrameBlocks {
 }  // namespace kernels
 
 // Many rows are summed in rounds, so that no task is long.
-Tensor SumRows(const Tensor &partial_sums, const Shape &shape) {
+Tensor SumRows(const Tensor &partial_sums, const Shape &shape, Index rows_per_task) {
   Device &device = partial_sums.GetDevice();
   const Index num_cols = NumElementsOf(shape);
   if (num_cols == 0) return Tensor::Empty(device, shape);
-  const RowBlocks blocks{partial_sums.NumElements() / num_cols, 64};
+  const RowBlocks blocks{partial_sums.NumElements() / num_cols, rows_per_task};
   JEBENA_CHECK_EQ(blocks.num_rows * num_cols, partial_sums.NumElements());
   const bool is_last_round = blocks.Count() <= 1;
   const Tensor sums =
@@ -59,7 +59,7 @@ Tensor SumRows(const Tensor &partial_sums, const Shape &shape) {
   const kernels::SumFloatRows kernel{partial_sums.Data(), sums.Data(), blocks, num_cols};
   Launch(device, Max(blocks.Count(), Index{1}) * kernel.NumStrips(),
          Min(blocks.num_rows, blocks.block_size) * kernel.kColsPerTask, kernel);
-  return is_last_round ? sums : SumRows(sums, shape);
+  return is_last_round ? sums : SumRows(sums, shape, rows_per_task);
 }
 
 // Whole frames are summed first, since an image may have fewer channels than a vector has lanes.

@@ -19,7 +19,7 @@ struct RowBlocks {
 };
 
 // Reads the float32 `partial_sums` as rows of as many elements as `shape` has, and adds them up.
-Tensor SumRows(const Tensor &partial_sums, const Shape &shape);
+Tensor SumRows(const Tensor &partial_sums, const Shape &shape, Index rows_per_task = 64);
 
 // The sum of each column of the activations, as float32 [columns].
 Tensor ColumnSums(const Tensor &x);

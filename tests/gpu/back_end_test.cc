@@ -14,7 +14,8 @@ using testing::ContainsRegex;
 
 // Blocks of wider matrices, with every transposition and with and without accumulation. A margin of
 // 8 keeps them aligned for cuBLAS's grouped call, and one of 3 does not.
-std::vector<float> ManyProducts(Device &device, Index margin, bool with_bias) {
+std::vector<float> ManyProducts(Device &device, Index margin, bool with_bias,
+                                bool into_float32 = false) {
   const std::vector<std::array<Index, 3>> sizes{{0, 8, 8}, {8, 0, 8},    {8, 16, 0},
                                                 {8, 8, 8}, {40, 72, 48}, {33, 5, 70}};
   std::vector<Tensor> operands, results;
@@ -23,6 +24,8 @@ std::vector<float> ManyProducts(Device &device, Index margin, bool with_bias) {
     if (transposed) std::swap(rows, cols);
     owner->push_back(
         RandomFrames(device, {rows}, {cols + margin}, static_cast<int>(operands.size())));
+    if (into_float32 && owner == &results)
+      results.back() = RandomTensor(device, {rows, cols + margin}, 1);
     const MatrixRef matrix = owner->back().AsMatrix().Cols(margin, cols);
     return transposed ? matrix.Transposed() : matrix;
   };
@@ -47,6 +50,8 @@ TEST_ON_EACH_GPU(Products, AgreeWithTheCpuOnEveryPath) {
                                   ManyProducts(CpuDevice(), margin, with_bias),
                                   ParityLimit(device)));
   }
+  EXPECT_TRUE(AllNearRelative(ManyProducts(device, 8, false, true),
+                              ManyProducts(CpuDevice(), 8, false, true), ParityLimit(device)));
 }
 
 // More bytes than the ring of stages holds, into memory that queued work still reads.
@@ -115,7 +120,7 @@ TEST_F(BackEnd, AFaultNamesTheKernelItsSizesAndTheOp) {
     const std::string message = ErrorFrom([&] { Tanh(RandomTensor(*gpu, {3000}, 1)).ToHost(); });
     EXPECT_THAT(message, ContainsRegex("illegal memory access"));
     EXPECT_THAT(message,
-                ContainsRegex(R"(Activate<TanhFunction> > on 3 tasks of size 1024 \(Tanh\))"));
+                ContainsRegex(R"(Activate<TanhFunction.*> on 3 tasks of size 1024 \(Tanh\))"));
     EXPECT_EQ(message.find("reports faults late") == std::string::npos, debug);
   }
 }

@@ -16,6 +16,8 @@ namespace {
 
 // A longer sum is worth splitting over blocks, which cuBLAS does for a lone product only.
 constexpr Index kLongestGroupedSum = 8192;
+// So few, as for the heads of a layer, are worth a launch each on the tensor cores.
+constexpr Index kMostLoneProducts = 16;
 
 cudaDataType TypeOf(const MatrixRef &matrix) {
   return matrix.type == ElementType::kBfloat16 ? CUDA_R_16BF : CUDA_R_32F;
@@ -54,12 +56,16 @@ void Products::Run(const std::vector<Gemm> &products) {
   struct Kind {
     std::vector<Gemm> aligned, others;
   } of_float32, of_bfloat16;
+  std::vector<Gemm> widening;  // From bfloat16 to float32, which the grouped call lacks.
   for (const Gemm &product : products) {
     const MatrixRef &a = product.a, &b = product.b, &c = product.c;
     if (c.num_rows == 0 || c.num_cols == 0) continue;
-    if (products.size() == 1 || product.bias != nullptr || a.type != c.type ||
-        a.num_cols > kLongestGroupedSum) {
+    if (products.size() == 1 || product.bias != nullptr || a.num_cols > kLongestGroupedSum) {
       RunAlone(product);
+      continue;
+    }
+    if (a.type != c.type) {
+      widening.push_back(product);
       continue;
     }
     Kind &kind = c.type == ElementType::kBfloat16 ? of_bfloat16 : of_float32;
@@ -72,6 +78,8 @@ void Products::Run(const std::vector<Gemm> &products) {
       kind->others.insert(kind->others.end(), kind->aligned.begin(), kind->aligned.end());
     if (!kind->others.empty()) RunTiledProducts(device_, launcher_, kind->others);
   }
+  if (Size(widening) > kMostLoneProducts) return RunTiledProducts(device_, launcher_, widening);
+  for (const Gemm &product : widening) RunAlone(product);
 }
 
 void Products::RunAlone(const Gemm &product) {

@@ -31,7 +31,7 @@ class Products {
   bool has_warned_ = false;
 };
 
-// One launch of a kernel of our own, for products without a bias whose matrices all have one type.
+// One launch of a kernel of our own, for products without a bias that all have the same types.
 // It takes any alignment, and uses no tensor cores.
 void RunTiledProducts(Device &device, Launcher &launcher, const std::vector<Gemm> &products);
 

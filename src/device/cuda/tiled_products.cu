@@ -44,7 +44,7 @@ struct TiledProducts {
     }
   }
 
-  template <class Element>
+  template <class Element, class Result>
   __device__ void ComputeTile(Index tile) const {
     const Entry &entry = EntryOf(tile);
     const MatrixRef a = entry.product.a, b = entry.product.b, c = entry.product.c;
@@ -68,17 +68,23 @@ struct TiledProducts {
     for (int i = 0; i < kRowsPerWarp; ++i) {
       const Index row = first_row + first_i + i, col = first_col + j;
       if (row >= c.num_rows || col >= c.num_cols) continue;
-      Element &result = static_cast<Element *>(c.data)[row * c.stride + col];
+      Result &result = static_cast<Result *>(c.data)[row * c.stride + col];
       result = entry.product.accumulate ? result + sums[i] : sums[i];
     }
   }
 };
 
-template <class Element>
+template <class Element, class Result>
 __global__ void __launch_bounds__(kBlockSize, kLeastResidentBlocks)
     MultiplyTiles(const TiledProducts products, Index num_tiles) {
   for (Index tile = blockIdx.x; tile < num_tiles; tile += gridDim.x)
-    products.ComputeTile<Element>(tile);
+    products.ComputeTile<Element, Result>(tile);
+}
+
+template <class Element, class Result>
+GpuKernel TilesKernel() {
+  return GpuKernel::Of<TiledProducts, &MultiplyTiles<Element, Result>>(1,
+                                                                       TiledProducts::kSharedBytes);
 }
 
 }  // namespace kernels
@@ -95,9 +101,9 @@ void RunTiledProducts(Device &device, Launcher &launcher, const std::vector<Gemm
   const DeviceArray<Arguments::Entry> table(device, entries);
   const Arguments arguments{table.Data(), Size(entries)};
   const GpuKernel kernel =
-      products[0].c.type == ElementType::kBfloat16
-          ? GpuKernel::Of<Arguments, &kernels::MultiplyTiles<Bfloat16>>(1, Arguments::kSharedBytes)
-          : GpuKernel::Of<Arguments, &kernels::MultiplyTiles<float>>(1, Arguments::kSharedBytes);
+      products[0].c.type == ElementType::kBfloat16   ? kernels::TilesKernel<Bfloat16, Bfloat16>()
+      : products[0].a.type == ElementType::kBfloat16 ? kernels::TilesKernel<Bfloat16, float>()
+                                                     : kernels::TilesKernel<float, float>();
   launcher.Launch(kernel, &arguments, num_tiles, Arguments::kSide * Arguments::kSide);
 }
 
