@@ -15,12 +15,23 @@ print_scores() {
   done
 }
 
+# make_graph ARPA DIR: writes DIR/graph, and DIR/untuned.conf to search it with.
+make_graph() {
+  make-graph "--lm=$1" ${lexicon:+"--lexicon=$lexicon"} "$exp/final.safetensors" "$2/graph"
+  { config_lines "$decode_config" && printf '%s\n' --method=graph "--graph=$2/graph"; } \
+    >"$2/untuned.conf"
+}
+
+# A model of phones needs some graph to write words, and this one knows no word order.
+make_unigram_graph() {
+  "$egs/steps/make_lm.sh" --order 1 "$data/train" "$exp/unigram/1gram.arpa"
+  make_graph "$exp/unigram/1gram.arpa" "$exp/unigram"
+}
+
 # tune_on_graph ARPA [DIR]
 tune_on_graph() {
   local dir=${2:-$exp/lm}
-  make-graph "--lm=$1" "$exp/final.safetensors" "$dir/graph"
-  { config_lines "$decode_config" && printf '%s\n' --method=graph "--graph=$dir/graph"; } \
-    >"$dir/untuned.conf"
+  make_graph "$1" "$dir"
   "$egs/steps/tune_lm.sh" ${lm_weights:+"--lm-weights=$lm_weights"} \
     ${word_bonuses:+"--word-bonuses=$word_bonuses"} \
     "$dir/untuned.conf" "$exp/final.safetensors" "$data/dev" "$dir"
@@ -75,6 +86,13 @@ locate_extra_lms() {
   rescore_lm=${rescore_lm:+$(realpath -s -- "$rescore_lm")}
 }
 
+locate_lexicon() {
+  [[ $lm_units == words ]] || die "--lexicon needs --lm-units words."
+  [[ -e $lexicon || ! -e $corpus/$lexicon ]] || lexicon=$corpus/$lexicon
+  require_files "$lexicon"
+  lexicon=$(realpath -s -- "$lexicon")
+}
+
 # It is quick, so it is always written anew. The model and its scores stand without it.
 write_report() {
   ((stop_stage >= 4)) && [[ -d $exp ]] || return 0
@@ -83,7 +101,12 @@ write_report() {
 
 run_shared_stages() {
   local part model=$exp/final.safetensors tables=() compression=()
+  local lang=$data/lang search=$decode_config graph=
   ! stage_is_selected 6 || locate_extra_lms
+  if [[ -n $lexicon ]]; then
+    locate_lexicon
+    lang=$data/lang-phones search=$exp/unigram/untuned.conf graph=$exp/unigram/graph/LG.fst
+  fi
   for part in train dev "${test_sets[@]}"; do
     tables+=("$data/$part"/{wav.scp,text,utt2spk,spk2utt})
   done
@@ -104,22 +127,25 @@ run_shared_stages() {
   done
 
   run_stage 3 "Learn the tokens" \
-    --options "$token_type" "$vocab_size" --reads "$data/train/text" \
-    --writes "$data"/lang/{tokens.txt,bpe.model} \
+    --options "$token_type" "$vocab_size" --reads "$data/train/text" ${lexicon:+"$lexicon"} \
+    --writes "$lang"/{tokens.txt,bpe.model} \
     -- "$egs/steps/make_lang.sh" --token-type "$token_type" --vocab-size "$vocab_size" \
-    "$data/train" "$data/lang"
+    --lexicon "$lexicon" "$data/train" "$lang"
 
   run_stage 4 "Train" \
-    --reads "$config" "$data"/{train,dev}/{text,feats.conf,feats.cksum} "$data/lang/tokens.txt" \
-    --writes "$model" \
-    -- "$egs/steps/train.sh" --cmd "$train_cmd" --num-ranks "$num_ranks" \
-    "$config" "$data/train" "$data/dev" "$data/lang" "$exp"
+    --reads "$config" "$data"/{train,dev}/{text,feats.conf,feats.cksum} "$lang/tokens.txt" \
+    ${lexicon:+"$lexicon"} --writes "$model" \
+    -- "$egs/steps/train.sh" --cmd "$train_cmd" --num-ranks "$num_ranks" --lexicon "$lexicon" \
+    "$config" "$data/train" "$data/dev" "$lang" "$exp"
 
+  [[ -z $graph ]] || run_stage 5 "Build a graph of the words" \
+    --reads "$model" "$decode_config" "$data/train/text" --writes "$graph" "$search" \
+    -- make_unigram_graph
   for part in dev "${test_sets[@]}"; do
     run_stage 5 "Decode and score $part" \
-      --reads "$model" "$decode_config" "$data/$part"/{text,feats.cksum} \
+      --reads "$model" "$search" ${graph:+"$graph"} "$data/$part"/{text,feats.cksum} \
       --writes "$exp/$part".{wer,hyp} "$exp/decode.conf" \
-      -- "$egs/steps/decode.sh" "$decode_config" "$exp" "$data/$part"
+      -- "$egs/steps/decode.sh" "$search" "$exp" "$data/$part"
   done
   print_scores 5 "$exp" ""
 

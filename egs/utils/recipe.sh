@@ -21,6 +21,7 @@ lm_units=words
 train_cmd=
 num_ranks=1
 compress_feats=false
+lexicon=
 extra_lm=
 rescore_lm=
 lm_weights=
@@ -72,6 +73,7 @@ Stages: 0 corpus, 1 data directories, 2 features, 3 tokens, 4 training, 5 decodi
   --compress-feats BOOL Store a byte for each value ($compress_feats).
   --token-type TYPE     bpe, unigram, char or word ($token_type).
   --vocab-size N        Tokens, the special ones included ($vocab_size).
+  --lexicon FILE        A pronunciation dictionary, here or in the corpus. Its phones are the tokens.
   --decode-config FILE  Options of asr-decode ($decode_config).
   --lm-order N          Of the language model of stage 6; 0 for none ($lm_order).
   --lm-units UNITS      What it models: words, or pieces, which can spell new words ($lm_units).

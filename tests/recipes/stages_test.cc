@@ -42,6 +42,22 @@ TEST_F(Stages, RunAgainOnlyWhenTheirInputsOptionsOrOutputsChange) {
   EXPECT_EQ(StagesRun("--delta-order=2 --token-type char --stage 3"), "345");
 }
 
+TEST_F(Stages, TheRealToolsTakeALexiconOfTheCorpusToWords) {
+  scratch_.Write("Bob's corpora/an4/etc/an4.dic", "GO G OW\nNO N OW\nYES Y EH S\n");
+  scratch_.Write("small.conf", "# run.sh: --lexicon=etc/an4.dic\n--objective=mmi\n--max-steps=2\n");
+  Output("rm build/bin/*");
+  EXPECT_EQ(StagesRun("--lm-order 2 --lm-weights 1 --word-bonuses 30"), "123456");
+  EXPECT_THAT(scratch_.Read("my work/data/lang-phones/tokens.txt"), testing::HasSubstr("OW "));
+  EXPECT_THAT(ReadExp("small/decode.conf"), testing::HasSubstr("/unigram/graph\n"));
+  EXPECT_THAT(ReadExp("small/lm/test.hyp"), testing::MatchesRegex("t1-cen2-b( (GO|NO|YES))+\n"));
+  EXPECT_EQ(StagesRun(), "");
+
+  Output("echo 'GO G OW OW' >> Bob*/an4/etc/an4.dic");
+  EXPECT_EQ(StagesRun("--stage 3"), "345");
+  ExpectOneLineError(run_ + "--lexicon absent.dic", "absent.dic");
+  ExpectOneLineError(run_ + "--lm-units pieces", "--lexicon needs --lm-units words");
+}
+
 TEST_F(Stages, TheLanguageModelSeesEachTranscriptOnceAndItsWeightsAreTunedOnDev) {
   WriteProgram("build/bin/asr-decode", R"(
     config=${1#--config=}
