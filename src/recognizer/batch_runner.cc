@@ -7,6 +7,7 @@
 #include "feat/moments.h"
 #include "feat/silence.h"
 #include "recognizer/read_through.h"
+#include "recognizer/side_by_side.h"
 
 namespace jebena {
 namespace {
@@ -67,7 +68,7 @@ class Batcher {
     if (items.empty()) return;
     std::vector<std::vector<Transcript>> results;
     try {
-      results = search_(model_.network.Encode(std::exchange(features_, {})), items);
+      results = search_(EncodeSideBySide(model_.network, std::exchange(features_, {})), items);
     } catch (const Error &error) {
       for (const Recognition &item : items)
         Report(item.origin.input,

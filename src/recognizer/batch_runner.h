@@ -12,7 +12,7 @@
 namespace jebena {
 
 struct BatchOptions {
-  double batch_seconds = 60;
+  double batch_seconds = 240;
   std::string feature_config;  // A file, for a model that lacks its feature settings.
   DeviceOptions device;
 
