@@ -23,8 +23,8 @@ run_shared_stages
 if stage_is_selected 5; then
   read -r utterance words < <(awk 'NF > 4 { print; exit }' "$data/test/text")
   audio=$(sed -n "s/^$utterance //p" "$data/test/wav.scp")
-  command=(asr-transcribe "$exp/final.safetensors" "$audio")
-  printf '\n$ %q %q %q\n' "$(command -v asr-transcribe)" "${command[@]:1}"
+  command=(asr-transcribe ${lexicon:+"--config=$exp/decode.conf"} "$exp/final.safetensors" "$audio")
+  printf '\n$%s\n' "$(printf ' %q' "$(command -v asr-transcribe)" "${command[@]:1}")"
   "${command[@]}"
   printf '(The words spoken: %s)\n\n' "$words"
   echo "$(<"$corpus/about.txt") Do not expect this model to recognise people."

@@ -55,7 +55,7 @@ tune_and_decode() {
   run_stage 6 "Build the graph of $3 and tune its weights on dev" \
     --options ${lm_weights:+"weights $lm_weights"} ${word_bonuses:+"bonuses $word_bonuses"} \
     --reads "$1" "$exp/final.safetensors" "$decode_config" "$data"/dev/{text,feats.cksum} \
-    --writes "$2"/{tuned.conf,graph/LG.fst} -- tune_on_graph "$1" "$2"
+    ${lexicon:+"$lexicon"} --writes "$2"/{tuned.conf,graph/LG.fst} -- tune_on_graph "$1" "$2"
   decode_as_tuned "$2" "$3" "$2/graph/LG.fst"
 }
 
@@ -139,7 +139,7 @@ run_shared_stages() {
     "$config" "$data/train" "$data/dev" "$lang" "$exp"
 
   [[ -z $graph ]] || run_stage 5 "Build a graph of the words" \
-    --reads "$model" "$decode_config" "$data/train/text" --writes "$graph" "$search" \
+    --reads "$model" "$decode_config" "$data/train/text" "$lexicon" --writes "$graph" "$search" \
     -- make_unigram_graph
   for part in dev "${test_sets[@]}"; do
     run_stage 5 "Decode and score $part" \

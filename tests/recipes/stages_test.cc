@@ -53,6 +53,10 @@ TEST_F(Stages, TheRealToolsTakeALexiconOfTheCorpusToWords) {
   EXPECT_EQ(StagesRun(), "");
 
   Output("echo 'GO G OW OW' >> Bob*/an4/etc/an4.dic");
+  const std::string graphs = "cksum my*/exp/small/{unigram,lm}/graph/LG.fst | sort";
+  Output(graphs + " >before");
+  EXPECT_EQ(StagesRun("--stage 5 --lm-order 2 --lm-weights 1 --word-bonuses 30"), "56");
+  EXPECT_EQ(Output(graphs + " | comm -12 before -"), "");
   EXPECT_EQ(StagesRun("--stage 3"), "345");
   ExpectOneLineError(run_ + "--lexicon absent.dic", "absent.dic");
   ExpectOneLineError(run_ + "--lm-units pieces", "--lexicon needs --lm-units words");
