@@ -6,10 +6,10 @@
 
 namespace jebena {
 
-// Which jobs each thread does alone. Those that would keep the others waiting are left over, for
-// all threads to share.
+// Which jobs each thread does alone. Those that would keep the others waiting, or exceed
+// `largest_alone`, are left over for all threads to share.
 struct ThreadShares {
-  ThreadShares(const std::vector<Index> &job_sizes, int num_threads);
+  ThreadShares(const std::vector<Index> &job_sizes, int num_threads, Index largest_alone);
 
   std::vector<std::vector<Index>> of_thread;
   std::vector<Index> left_over;

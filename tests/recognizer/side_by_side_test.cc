@@ -12,17 +12,18 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 TEST(ThreadShares, LeaveOverWhatWouldKeepAThreadWaiting) {
-  const ThreadShares three({19, 20, 18}, 2);
+  const ThreadShares three({19, 20, 18}, 2, 50);
   EXPECT_THAT(three.of_thread, ElementsAre(ElementsAre(1), ElementsAre(0)));
   EXPECT_THAT(three.left_over, ElementsAre(2));
 
-  const ThreadShares level({10, 20, 9}, 2);
+  const ThreadShares level({10, 20, 9}, 2, 50);
   EXPECT_THAT(level.of_thread, ElementsAre(ElementsAre(1), ElementsAre(0, 2)));
   EXPECT_THAT(level.left_over, IsEmpty());
 
-  EXPECT_THAT(ThreadShares({30, 10}, 2).left_over, ElementsAre(0, 1));
-  EXPECT_THAT(ThreadShares({10, 10}, 3).left_over, ElementsAre(0, 1));
-  EXPECT_THAT(ThreadShares({30, 10}, 1).left_over, IsEmpty());
+  EXPECT_THAT(ThreadShares({30, 10}, 2, 50).left_over, ElementsAre(0, 1));
+  EXPECT_THAT(ThreadShares({10, 10}, 3, 50).left_over, ElementsAre(0, 1));
+  EXPECT_THAT(ThreadShares({30, 10}, 1, 50).left_over, IsEmpty());
+  EXPECT_THAT(ThreadShares({51, 10, 51, 10}, 2, 50).left_over, ElementsAre(0, 2));
 }
 
 std::vector<Matrix> NoiseOfLengths(const std::vector<Index> &lengths, Index dim) {
