@@ -108,11 +108,16 @@ Tokenizer Tokenizer::FromSerialized(std::string_view bytes, const std::string &o
 const std::string &Tokenizer::Serialized() const { return model_->serialized; }
 
 void Tokenizer::WriteLangDir(const std::string &dir) const {
-  JEBENA_CHECK(model_->processor) << "A list of tokens makes no bpe.model.";
   MakeDirectories(dir);
-  Output model = Output::ToPath(dir + "/bpe.model"), tokens = Output::ToPath(dir + "/tokens.txt");
-  model.Write(Serialized());
+  Output tokens = Output::ToPath(dir + "/tokens.txt");
   tokens.Write(TokenListText(model_->pieces));
+  if (!model_->processor) {
+    if (FileExists(dir + "/bpe.model"))
+      JEBENA_ERROR << dir << " has a bpe.model, which would not match this list of tokens.";
+    return tokens.Close();
+  }
+  Output model = Output::ToPath(dir + "/bpe.model");
+  model.Write(Serialized());
   model.Finish();
   tokens.Close();
   model.Close();

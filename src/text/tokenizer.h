@@ -30,7 +30,7 @@ class Tokenizer {
   static Tokenizer FromSerialized(std::string_view bytes, const std::string &origin);
 
   const std::string &Serialized() const;
-  // Writes DIR/bpe.model and DIR/tokens.txt, making DIR if need be.
+  // Writes DIR/tokens.txt and, unless there is only that list, DIR/bpe.model. Makes DIR if need be.
   void WriteLangDir(const std::string &dir) const;
 
   Index VocabSize() const;

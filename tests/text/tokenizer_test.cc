@@ -131,6 +131,19 @@ TEST(Tokenizer, LoadsIcefallsLayout) {
             ReadFile(DataPath("tokenizer/tokens.txt")));
 }
 
+TEST(Tokenizer, AListOfTokensIsWrittenAloneAndNeverBesideAnotherModel) {
+  const Tokenizer list = Tokenizer::FromFile(DataPath("tokenizer/tokens.txt"));
+  const Scratch scratch;
+  list.WriteLangDir(scratch.Path("lang"));
+  EXPECT_EQ(Tokenizer::FromFile(scratch.Path("lang/tokens.txt")).Serialized(), list.Serialized());
+  EXPECT_FALSE(FileExists(scratch.Path("lang/bpe.model")));
+
+  scratch.Write("other/bpe.model", "");
+  EXPECT_THAT(ErrorFrom([&] { list.WriteLangDir(scratch.Path("other")); }),
+              HasSubstr("would not match"));
+  EXPECT_FALSE(FileExists(scratch.Path("other/tokens.txt")));
+}
+
 TEST(Tokenizer, RefusesADamagedModel) {
   const std::string model = ReadFile(DataPath("tokenizer/bpe.model"));
   for (const std::string &bytes :
