@@ -33,14 +33,23 @@ a word language model.
   --train-cmd CMD          The runner for training (that of --cmd).
   --num-ranks N            Processes that train together, one for each GPU ($num_ranks)."
 parse_options "$usage" 0 "$@"
+[[ -z $config ]] || parse_recipe_options "$usage" "$@"
 # shellcheck source=egs/custom/local/check_options.sh
 . "$recipe/local/check_options.sh"
 
-data=$work/data
-exp=$work/exp/$(basename -- "${config%.conf}")
 settings=$work/settings
 model=$exp/final.safetensors
-export JEBENA_NJ=$nj JEBENA_CMD=$cmd
+claim_outputs "$data"/{imported,init_lang,train,dev,test,lang} "$settings"
+
+# From this, later stages learn whether the sounds or their speakers have changed.
+write_audio_checksum() {
+  {
+    fingerprint "$1"/{segments,utt2spk}
+    cut -d ' ' -f 2- -- "$1/wav.scp" | while IFS= read -r file; do
+      [[ ! -f $file ]] || printf '%s\0' "$file"
+    done | xargs -0 -r cksum --
+  } | cksum >"$1/audio.cksum"
+}
 
 prepare_data() {
   local part sets=() imported=$data/imported
@@ -53,10 +62,11 @@ prepare_data() {
   done
   "$recipe/local/split_corpus.sh" "${sets[@]}" "--dev-speakers=$dev_speakers" \
     "--test-speakers=$test_speakers" "$imported/corpus" "$data"
-  [[ -z $init ]] || "$recipe/local/model_lang.sh" "$init" "$data/init_lang"
+  [[ -z $init ]] || asr-info "--write-lang=$data/init_lang" "$init" >/dev/null
   sets=()
-  [[ ! -d $data/init_lang ]] || sets=("--lang=$data/init_lang")
+  [[ ! -f $data/init_lang/bpe.model ]] || sets=("--lang=$data/init_lang")
   "$recipe/local/normalize_text.sh" "--text=$text" "${sets[@]}" "$data"
+  for part in train dev test; do write_audio_checksum "$data/$part"; done
 }
 
 # choice NAME: the user's value of that option, or else stage 2's.
@@ -65,7 +75,7 @@ choice() {
 }
 
 init_spells_text() {
-  [[ -d $data/init_lang ]] || return 1
+  [[ -f $data/init_lang/bpe.model ]] || return 1
   bpe-encode "$data/init_lang" "$data/train/text" 2>/dev/null |
     awk '{ for (i = 2; i <= NF; i++) { all++; n += $i == "<unk>" } } END { exit !(500 * n <= all) }'
 }
@@ -100,9 +110,9 @@ keep_copy() {
 train() {
   local start chosen=$settings/train.conf merged=$settings/${exp##*/}.all.conf
   if [[ -n $init ]]; then
-    start=--init=$(keep_copy "$init") chosen=$settings/fine-tune.conf
+    start=$(option_line init "$(keep_copy "$init")") chosen=$settings/fine-tune.conf
   else
-    start=--feature-config=$(keep_copy "$settings/fbank.conf")
+    start=$(option_line feature-config "$(keep_copy "$settings/fbank.conf")")
   fi
   { echo "$start" && cat -- "$chosen" && config_lines "$config"; } >"$merged"
   "$egs/steps/train.sh" --cmd "$train_cmd" --num-ranks "$num_ranks" \
@@ -121,7 +131,7 @@ decode_stage() {
   stage_is_selected "$1" || return 0
   for part in dev test; do
     run_stage "$1" "Decode and score $part$4" \
-      --reads "$model" "$2" "$data/$part"/{text,wav.scp,utt2dur} "${@:5}" \
+      --reads "$model" "$2" "$data/$part"/{text,wav.scp,audio.cksum} "${@:5}" \
       --writes "$3/$part".{wer,cer,hyp} "$3/decode.conf" -- decode "$2" "$3" "$part"
   done
   [[ $(choice score_unit) == word ]] || score=cer
@@ -139,7 +149,7 @@ run_stage 1 "Import, check and split the corpus" \
   --options "$corpus" "$dev" "$test" "$dev_speakers" "$test_speakers" "$speaker_pattern" "$text" \
   --reads "$corpus" ${dev:+"$dev"} ${test:+"$test"} \
   ${import_config:+"$import_config"} ${init:+"$init"} \
-  --writes "$data"/{train,dev,test}/{wav.scp,text,utt2spk,utt2dur} \
+  --writes "$data"/{train,dev,test}/{wav.scp,text,utt2spk,utt2dur,audio.cksum} \
   -- prepare_data
 
 run_stage 2 "Choose the settings" --options "$sample_rate" \
@@ -153,7 +163,7 @@ run_stage 3 "Learn the tokens" --options "$token_type" "$vocab_size" \
 
 run_stage 4 "Train" \
   --reads "$config" "$settings"/{fbank,train,fine-tune}.conf ${init:+"$init"} \
-  "$data"/{train,dev}/{wav.scp,text,utt2dur} "$data/lang/tokens.txt" --writes "$model" -- train
+  "$data"/{train,dev}/{wav.scp,text,audio.cksum} "$data/lang/tokens.txt" --writes "$model" -- train
 
 decode_stage 5 "$decode_config" "$exp" ""
 best=$exp
@@ -164,7 +174,7 @@ if stage_is_selected 6; then
   if ((lm_order > 0)); then
     lm=$data/lang/${lm_order}gram.arpa
     run_stage 6 "Estimate a word language model, and tune its weights on dev" --options "$lm_order" \
-      --reads "$model" "$decode_config" "$data"/{train,dev}/text \
+      --reads "$model" "$decode_config" "$data"/{train,dev}/{text,audio.cksum} \
       --writes "$exp"/lm/{tuned.conf,graph/LG.fst} "$lm" -- tune_lm "$lm"
     decode_stage 6 "$exp/lm/tuned.conf" "$exp/lm" " with the language model" "$exp/lm/graph/LG.fst"
     [[ -f $exp/dev.wer ]] && (($(dev_errors "$exp") <= $(dev_errors "$exp/lm"))) || best=$exp/lm
@@ -173,6 +183,7 @@ fi
 
 write_report
 if ((stop_stage >= 5)) && [[ -f $best/decode.conf ]]; then
+  LC_ALL=C.UTF-8 # Or %q would write letters beyond ASCII as numbers.
   printf '\nTo transcribe a new file:\n  %q %q %q FILE\n' "$(command -v asr-transcribe)" \
     "--config=$best/decode.conf" "$model"
 fi

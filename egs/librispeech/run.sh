@@ -71,6 +71,7 @@ else
     [[ -f $extra_lm ]] || extra_lm='' wanted=()
   fi
 fi
+[[ -z $rescore_lm || -n $extra_lm ]] || die "--rescore-lm needs --extra-lm."
 locate_official_lm extra_lm
 locate_official_lm rescore_lm
 

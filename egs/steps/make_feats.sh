@@ -24,7 +24,7 @@ require_integer delta_window 1
 require_boolean compress
 require_plain_path "$data"
 require_files "$data/wav.scp" ${fbank_config:+"$fbank_config"}
-require_tools combine-data-dirs extract-segments compute-fbank-feats add-deltas
+require_tools combine-data-dirs extract-segments compute-fbank-feats add-deltas copy-feats
 
 # Read first, since the file may be one of those about to be removed.
 fbank_options=$(config_lines "${fbank_config:-/dev/null}" | sed -e '/^--dither=/d' -e '/^--delta-/d')
@@ -87,8 +87,9 @@ missing=$(ids_without_features "$listing")
 sort -- "$feats"/feats.*.scp >"$feats/all.scp"
 
 { cat -- "$feats/fbank.conf" && printf '%s\n' "${delta_options[@]}"; } >"$data/feats.conf"
-# Later stages learn from this whether the features changed, without reading them again.
-cat -- "$feats"/feats.*.ark | cksum >"$data/feats.cksum"
+# Later stages learn from this whether the features changed, without reading them again. It follows
+# the order of the utterances, which unlike that of the archives is the same for any --nj.
+copy-feats "scp:$feats/all.scp" ark:- | cksum >"$data/feats.cksum"
 mv -- "$feats/all.scp" "$data/feats.scp"
 rm -r -- "$feats"/*.{scp,list,dur} "$feats/fbank.conf" "$tables"
 log "Stored the features of $(wc -l <"$data/feats.scp") utterances in $data."

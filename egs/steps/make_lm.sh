@@ -12,8 +12,13 @@ Usage: make_lm.sh [options] DATA_DIR ARPA
 parse_options "$usage" 2 "$@"
 
 require_files "${arguments[0]}/text"
+text=$(realpath -- "${arguments[0]}/text")
 require_tools ngram-train
 mkdir -p -- "$(dirname -- "${arguments[1]}")"
-sed -E '/^sp[0-9]+(\.[0-9]+)?-/d' -- "${arguments[0]}/text" |
+# An id such as sp1-001 is a copy only if there is an original.
+awk 'NR == FNR { ids[$1]; next }
+  { original = $1 }
+  !(sub(/^sp[0-9]+(\.[0-9]+)?-/, "", original) && original in ids)' \
+  "$text" "$text" |
   if [[ -n $lang ]]; then bpe-encode "$lang"; else cat; fi |
   ngram-train --order="$order" - "${arguments[1]}"

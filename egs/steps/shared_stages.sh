@@ -18,7 +18,7 @@ print_scores() {
 # make_graph ARPA DIR: writes DIR/graph, and DIR/untuned.conf to search it with.
 make_graph() {
   make-graph "--lm=$1" ${lexicon:+"--lexicon=$lexicon"} "$exp/final.safetensors" "$2/graph"
-  { config_lines "$decode_config" && printf '%s\n' --method=graph "--graph=$2/graph"; } \
+  { config_lines "$decode_config" && echo --method=graph && option_line graph "$2/graph"; } \
     >"$2/untuned.conf"
 }
 
@@ -72,8 +72,7 @@ run_extra_lm_stage() {
   tune_and_decode "$extra_lm" "$exp/extra-lm" "${extra_lm##*/}"
   [[ -n $rescore_lm ]] || return 0
   mkdir -p -- "$exp/rescored"
-  # In a configuration, a plain # would start a comment.
-  { cat -- "$exp/extra-lm/tuned.conf" && echo "--rescore-lm=${rescore_lm//#/\\x23}"; } \
+  { cat -- "$exp/extra-lm/tuned.conf" && option_line rescore-lm "$rescore_lm"; } \
     >"$exp/rescored/tuned.conf"
   decode_as_tuned "$exp/rescored" "${rescore_lm##*/}" "$exp/extra-lm/graph/LG.fst" "$rescore_lm"
 }
@@ -112,6 +111,7 @@ run_shared_stages() {
   done
   ! $compress_feats || compression=(--compress true)
 
+  ! stage_is_selected 1 || claim_outputs "${tables[@]}" "$lang"
   run_stage 1 "Prepare the data directories" \
     --options "$corpus" "$speeds" "${data_options[@]}" \
     --reads "$corpus" "$recipe/local/prepare_data.sh" --writes "${tables[@]}" \

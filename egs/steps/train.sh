@@ -19,9 +19,12 @@ require_files "$config" "$train/text" "$dev/text" "$lang/tokens.txt" ${lexicon:+
 require_tools asr-train
 require_integer num_ranks 1
 find_runner
-inputs=$(config_lines "$config" &&
-  fingerprint {"$train","$dev"}/{wav.scp,text,feats.conf,feats.cksum} "$lang/tokens.txt" \
-    ${lexicon:+"$lexicon"})
+# These say how a run is carried out, not what it learns.
+incidental='max-memory|device|num-threads|(checkpoint|dev|log)-steps|keep-[a-z]+|max-unreadable'
+incidental+='|rank-timeout|profile|verbose'
+inputs=$(config_lines "$config" | sed -E "/^--($incidental)(=|$)/d" &&
+  fingerprint {"$train","$dev"}/{wav.scp,text,segments,utt2spk,audio.cksum,feats.conf,feats.cksum} \
+    "$lang/tokens.txt" ${lexicon:+"$lexicon"})
 if [[ -d $exp && -n $(ls -A -- "$exp") && $(cat -- "$exp/inputs" 2>/dev/null) != "$inputs" ]]; then
   number=1
   while [[ -e $exp.old.$number ]]; do ((++number)); done

@@ -105,6 +105,12 @@ parse_options() {
 # Prints a configuration file's options, one a line, without comments.
 config_lines() { sed -E -e 's/(^|[[:space:]])#.*//' -e 's/^\s+|\s+$//g' -e '/^$/d' -- "$1"; }
 
+# option_line NAME VALUE: prints a line of a configuration, in which a plain # may start a comment.
+option_line() {
+  local value=${2//\\/\\x5c}
+  printf -- '--%s=%s\n' "$1" "${value//#/\\x23}"
+}
+
 # Sets the array $runner to $cmd: a program, perhaps followed by its options. Our own runners need
 # no path.
 find_runner() {

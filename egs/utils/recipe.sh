@@ -85,26 +85,31 @@ ${recipe_options:+$recipe_options
 }A line '# run.sh: --name=value' in the file of --config changes that option's default."
   parse_recipe_options "$usage" "${@:2}"
 
-  require_integer stage 0
-  require_integer stop_stage "$stage"
   require_integer delta_order 0
   require_integer vocab_size 1
   require_integer lm_order 0
-  require_integer num_ranks 1
   require_boolean compress_feats
-  train_cmd=${train_cmd:-$cmd}
-  find_runner
-  cmd=$train_cmd find_runner
   [[ $token_type =~ ^(bpe|unigram|char|word)$ ]] ||
     die "--token-type must be bpe, unigram, char or word, not '$token_type'."
   [[ $lm_units =~ ^(words|pieces)$ ]] || die "--lm-units must be words or pieces, not '$lm_units'."
-  locate_config config
   locate_config fbank_config
-  locate_config decode_config
   if [[ -n $corpus ]]; then
     [[ -d $corpus ]] || die "--corpus names $corpus, which is not a folder."
     corpus=$(realpath -- "$corpus")
   fi
+  set_up_run
+}
+
+# Checks the options that every recipe has, and sets $data and $exp.
+set_up_run() {
+  require_integer stage 0
+  require_integer stop_stage "$stage"
+  require_integer num_ranks 1
+  train_cmd=${train_cmd:-$cmd}
+  find_runner
+  cmd=$train_cmd find_runner
+  locate_config config
+  locate_config decode_config
   [[ -n $work ]] || die "--work needs a value."
   work=$(realpath -m -- "$work")
   require_plain_path "$work"
@@ -112,6 +117,19 @@ ${recipe_options:+$recipe_options
   data=$work/data
   exp=$work/exp/$(basename -- "${config%.conf}")
   export JEBENA_NJ=$nj JEBENA_CMD=$cmd
+}
+
+# Refuses paths that the stages would replace, unless an earlier run made them: they may be the
+# user's own if --work is, say, a Kaldi recipe's folder.
+claim_outputs() {
+  local path claim=$work/stages/claimed
+  [[ ! -e $claim ]] || return 0
+  for path in "$@"; do
+    [[ ! -e $path ]] ||
+      die "$path is not from this recipe, and would be replaced. Choose another --work."
+  done
+  mkdir -p -- "$work/stages"
+  : >"$claim"
 }
 
 stage_is_selected() { (($1 >= stage && $1 <= stop_stage)); }

@@ -94,6 +94,44 @@ TEST_F(CustomRecipe, DoesNotTakeFoldersOfOneWordForSpeakers) {
   EXPECT_EQ(Output("wc -l <dir/spk2utt"), "10\n");
 }
 
+TEST_F(CustomRecipe, FoldersWhoseNamesRecurAreSpeakersOnlyUnderTrainAndTest) {
+  AddSpeakers("days/ann", 3);
+  AddSpeakers("days/bob", 3);
+  AddSpeakers("parts/train", 3);
+  AddSpeakers("parts/test", 3);
+  EXPECT_EQ(Output(R"(for name in days parts; do
+                        "$egs"/custom/local/import_corpus.sh $name $name.dir && wc -l <$name.dir/spk2utt
+                      done)"),
+            "12\n3\n");
+}
+
+TEST_F(CustomRecipe, ATableNamesFilesFromItsOwnFolderWithOrWithoutTheExtension) {
+  AddSpeakers("clips", 3);
+  scratch_.Write("clips/s1/text", "\ufeffa ONE\r\nb TWO");
+  scratch_.Write("clips/text", "s2/a.wav THREE\ns2-b FOUR\n");
+  Output("printf 'a.wav FÜNF\\nb\\n' | iconv -f UTF-8 -t UTF-16 >clips/s3/text");
+  Output(R"("$egs"/custom/local/import_corpus.sh clips dir)");
+  EXPECT_EQ(scratch_.Read("dir/text"),
+            "s1-a ONE\ns1-b TWO\ns2-a THREE\ns2-b FOUR\ns3-a FÜNF\ns3-b\n");
+}
+
+TEST_F(CustomRecipe, TrainsAgainOnlyIfTheSoundsOrTheirTimesChange) {
+  for (const std::string id : {"1", "2", "3", "4", "5"}) AddClip("mine/" + id, "");
+  Output(R"(cd mine && for i in 1 2 3 4 5; do
+              echo $i mine/$i.wav >>wav.scp; echo u$i $i 0 0.25 >>segments; echo u$i GO >>text
+            done)");
+  const std::string run = Recipe("--corpus mine --work 'take #1'");
+  const std::string count_runs = "; " + run + " >/dev/null && ls take*/exp | wc -l";
+  EXPECT_EQ(Output("true" + count_runs), "1\n");
+  EXPECT_THAT(Output("cat take*/data/dev/wav.scp"), testing::HasSubstr(" /"));
+  EXPECT_THAT(Output("head -n 1 take*/settings/auto.all.conf"), testing::HasSubstr("take \\x231/"));
+  EXPECT_EQ(Output("touch -d 2001-01-01 mine/*" + count_runs), "1\n");
+  EXPECT_EQ(Output("sed -i 's/0 0.25/0.25 0.5/' mine/segments" + count_runs), "2\n");
+  for (const std::string id : {"1", "2", "3", "4", "5"})
+    scratch_.Write("mine/" + id + ".wav", WavBytes(Tone(880, 8000)));
+  EXPECT_EQ(Output("true" + count_runs), "3\n");
+}
+
 TEST_F(CustomRecipe, MakesProsePlainAndScoresUnspacedScriptsByCharacter) {
   std::string text;
   for (const std::string id : {"1", "2", "3", "4", "5"}) {
@@ -129,12 +167,18 @@ TEST_F(CustomRecipe, FineTuningKeepsAModelsTokensIfTheySpellTheTextInSomeCase) {
 
 TEST_F(CustomRecipe, RefusesWhatWouldWriteAmongTheUsersFiles) {
   scratch_.Write("work/data/train/text", "mine\n");
+  scratch_.Write("work/data/imported/text", "too\n");
+  scratch_.Write("tuned/exp/fine-tune/final.safetensors", "");
   AddSpeakers("clips", 1);
+  ExpectOneLineError(
+      Recipe("--corpus clips --work tuned --init tuned/exp/fine-tune/final.safetensors"),
+      "which this run writes");
+  ExpectOneLineError(Recipe("--corpus clips --dev clips/s1 --test clips/s1"), "must differ");
   ExpectOneLineError(Recipe("--corpus work/data/train"), "which the recipe writes");
   ExpectOneLineError(Recipe("--corpus clips"), "is not from this recipe");
   ExpectOneLineError(Recipe("--corpus clips --work clips/work"), "only to be read");
   ExpectOneLineError(Recipe("--corpus absent"), "no file or folder");
-  EXPECT_EQ(Output("find work -type f | xargs cat"), "mine\n");
+  EXPECT_EQ(Output("find work -type f | sort -r | xargs cat"), "mine\ntoo\n");
   EXPECT_THAT(Run(Recipe("--corpus clips --work other")).err,
               testing::HasSubstr("Too few utterances"));
 }

@@ -23,7 +23,9 @@ TEST_F(MakeFeats, MatchesTheToolsRunByHandForAnyNumberOfJobs) {
   for (const std::string jobs : {"1", "2", "7"}) {
     Output(make_feats_ + "--nj " + jobs);
     EXPECT_EQ(Output("cd 'my data' && copy-feats scp:feats.scp ark,t:-"), expected) << jobs;
+    Output("cat 'my data/feats.cksum' >>sums");
   }
+  EXPECT_EQ(Output("uniq sums | wc -l"), "1\n");
   EXPECT_EQ(scratch_.Read("my data/feats.conf"),
             "--num-mel-bins=10\n--dither=0\n--delta-order=1\n--delta-window=2\n");
 }

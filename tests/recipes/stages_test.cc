@@ -107,7 +107,7 @@ TEST_F(Stages, ADictionarysPhonesCanBeTheTokens) {
 TEST_F(Stages, TrainingResumesInPlaceButAnOutdatedRunIsMovedAside) {
   EXPECT_EQ(Run("touch interrupt && " + run_).status, 1);
   Output("rm interrupt");
-  scratch_.Write("small.conf", "--num-epochs=1  # A comment changes nothing.\n");
+  scratch_.Write("small.conf", "--num-epochs=1  # A comment changes nothing.\n--max-memory=2G\n");
   EXPECT_EQ(StagesRun(), "45");
   EXPECT_EQ(ReadExp("small/runs"), "run\nrun\n");
 
@@ -115,6 +115,18 @@ TEST_F(Stages, TrainingResumesInPlaceButAnOutdatedRunIsMovedAside) {
   EXPECT_EQ(StagesRun(), "45");
   EXPECT_EQ(ReadExp("small/runs"), "run\n");
   EXPECT_THAT(ReadExp("small.old.1/final.safetensors"), testing::StartsWith("--num-epochs=1"));
+}
+
+TEST_F(Stages, DataThatNoRecipeMadeIsNotReplaced) {
+  scratch_.Write("my work/data/dev/text", "mine\n");
+  ExpectOneLineError(run_, "data/dev/text is not from this recipe");
+  EXPECT_EQ(scratch_.Read("my work/data/dev/text"), "mine\n");
+}
+
+TEST_F(Stages, TheLanguageModelKeepsIdsThatOnlyLookLikeCopies) {
+  scratch_.Write("data/text", "a GO\nsp0.9-a GO\nsp1-b NO\n");
+  EXPECT_EQ(Output(R"("$egs"/steps/make_lm.sh data lm.arpa && cat lm.arpa)"),
+            Output("grep -v sp0.9 data/text | ngram-train --order=3 - -"));
 }
 
 TEST_F(Stages, JobsGoThroughTheGivenRunner) {

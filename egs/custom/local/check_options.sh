@@ -2,9 +2,9 @@
 # Checks run.sh's options before anything is written, and makes their paths absolute.
 
 [[ -n $corpus ]] || die "--corpus must name a data directory, a folder or a manifest. See --help."
-[[ -n $work ]] || die "--work needs a value."
-work=$(realpath -m -- "$work")
-require_plain_path "$work"
+if [[ -n $init ]]; then config=${config:-$recipe/conf/fine-tune.conf}; fi
+config=${config:-$recipe/conf/auto.conf}
+set_up_run
 
 for name in corpus dev test init import_config; do
   [[ -n ${!name} ]] || continue
@@ -23,11 +23,9 @@ for name in corpus dev test; do
       die "--$name is within $work/$output, which the recipe writes. Choose another --work."
   done
 done
-# Stage 1 replaces these, and they may be the user's own if --work is a Kaldi recipe's folder.
-for name in train dev test lang; do
-  [[ ! -e $work/data/$name || -d $work/data/imported ]] ||
-    die "$work/data/$name is not from this recipe, and would be replaced. Choose another --work."
-done
+[[ -z $init || $(realpath -- "$init") != "$(realpath -m -- "$exp")"/* ]] ||
+  die "--init is within $exp, which this run writes. Copy it, or choose another --config or --work."
+[[ -z $dev || $dev != "$test" ]] || die "--dev and --test must differ, since settings are tuned on dev."
 
 [[ -z $dev || -z $dev_speakers ]] || die "Give --dev or --dev-speakers, not both."
 [[ -z $test || -z $test_speakers ]] || die "Give --test or --test-speakers, not both."
@@ -39,15 +37,4 @@ done
   die "--sample-rate cannot go with --init, whose model has one."
 [[ $vocab_size == auto ]] || require_integer vocab_size 1
 [[ $lm_order == auto ]] || require_integer lm_order 0
-require_integer stage 0
-require_integer stop_stage "$stage"
-require_integer num_ranks 1
 require_files ${init:+"$init"} ${import_config:+"$import_config"}
-
-train_cmd=${train_cmd:-$cmd}
-find_runner
-cmd=$train_cmd find_runner
-if [[ -n $init ]]; then config=${config:-$recipe/conf/fine-tune.conf}; fi
-config=${config:-$recipe/conf/auto.conf}
-locate_config config
-locate_config decode_config

@@ -78,3 +78,5 @@ if ((are_short)); then echo --pad-seconds=0.4; fi >"$dir/fine-tune.conf"
 
 log "Training has $((seconds / 60)) minutes, and $words words of which $types differ, in $alphabet" \
   "characters. The median utterance lasts $median_ms ms."
+log "Unless there is a model to fine-tune, the features are $mel_bins mel bins at $sample_rate Hz." \
+  "$dir has the other choices."

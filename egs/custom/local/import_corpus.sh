@@ -16,7 +16,10 @@ require_tools import-data fix-data-dir wav-to-duration
 [[ ! -e $dir ]] || die "$dir already exists."
 mkdir -p -- "$dir"
 
-import() { import-data ${import_config:+"--config=$import_config"} "$1" "$dir"; }
+import() {
+  import-data ${import_config:+"--config=$import_config"} "$1" "$dir" ||
+    die "$1 was not imported. Any options of import-data go in the file of --import-config."
+}
 
 # Stored features stay behind, since augmentation needs the audio.
 copy_data_dir() {
@@ -29,18 +32,30 @@ copy_data_dir() {
 
 find_in_source() { find -L "$source" -mindepth 1 -name '.*' -prune -o "$@"; }
 
+as_utf8() {
+  case $(od -An -N 2 -t x1 -- "$1") in
+    ' ff fe' | ' fe ff') iconv -f UTF-16 -t UTF-8 -- "$1" || die "$1 is not valid UTF-16." ;;
+    *) sed '1s/^\xef\xbb\xbf//' -- "$1" ;;
+  esac
+}
+
+# Prints the tables as one, with the ids that import-data gave to the files that they name.
+merge_tables() {
+  local table
+  for table in "$@"; do
+    printf '\n\001%s\n' "$(realpath -s -- "${table%/*}")"
+    as_utf8 "$table"
+  done | awk -f "$egs/custom/local/resolve_names.awk" <(cat -- "$dir/wav.scp") -
+}
+
 # The transcripts are in tables of "NAME words", in a manifest, or beside each audio file.
 import_folder() {
-  local tables manifests table messages
+  local tables manifests messages
   mapfile -d '' tables < <(find_in_source -type f \( -name text -o -name '*.trans.txt' \) -print0)
   if ((${#tables[@]} > 0)); then
     # It would warn that there are no transcripts.
     messages=$(import "$source" 2>&1) || die "$messages"
-    if ((${#tables[@]} == 1)); then
-      cat -- "${tables[0]}"
-    else
-      for table in "${tables[@]}"; do cat -- "$table" && echo; done
-    fi >"$dir/text"
+    merge_tables "${tables[@]}" >"$dir/text"
     return
   fi
   mapfile -d '' manifests < <(find -L "$source" -maxdepth 1 -type f ! -name '.*' \
@@ -53,6 +68,14 @@ import_folder() {
   else
     import "$source"
   fi
+}
+
+# So that the recipe can go on from another folder.
+make_paths_absolute() {
+  here=$PWD awk '{ audio = substr($0, length($1) + 2) }
+    audio !~ /^\/|\|$/ { $0 = $1 " " ENVIRON["here"] "/" audio }
+    { print }' <"$dir/wav.scp" >"$dir/wav.scp.new"
+  mv -- "$dir/wav.scp.new" "$dir/wav.scp"
 }
 
 # Prints "UTTERANCE AUDIO".
@@ -105,7 +128,8 @@ fi
     "named text, or name a manifest."
 
 fix-data-dir "$dir" >"$dir/dropped" ||
-  die "$source cannot be used. The tables that were checked are in $dir."
+  die "$source cannot be used. The tables that were checked are in $dir. Relative paths in a" \
+    "wav.scp start at the current folder."
 num_dropped=$(wc -l <"$dir/dropped") num_kept=$(wc -l <"$dir/text")
 ((num_dropped <= num_kept)) ||
   die "Most of $source is faulty: $num_dropped ids, listed in $dir/dropped. The first:" \
@@ -113,6 +137,8 @@ num_dropped=$(wc -l <"$dir/dropped") num_kept=$(wc -l <"$dir/text")
 ((num_dropped == 0)) ||
   log "WARNING: Faulty ids left out of $source: $num_dropped, listed in $dir/dropped. The first:" \
     "$(head -n 1 -- "$dir/dropped")"
+
+make_paths_absolute
 
 if [[ -n $speaker_pattern ]]; then
   speakers=$(match_speakers)

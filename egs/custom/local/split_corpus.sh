@@ -112,15 +112,15 @@ for part in "${open_parts[@]}"; do
   elif can_spare 1 3; then
     field=1 unit=utterance
   else
-    die "Too few utterances with words to split. Cut long recordings into sentences, with a" \
-      "manifest that gives their times."
+    die "Too few utterances with words to split: it takes five of like length. If the recordings" \
+      "are long, cut them into sentences, with a manifest that gives their times."
   fi
   units=$(choose_units "$field")
   take "$field" "$part" <<<"$units"
   if [[ $unit == speaker ]]; then
     log "The $part set is split off by speaker."
   else
-    log "Few or no speakers are named, so the $part set is split off by $unit. Its score will not" \
+    log "No speaker can be spared, so the $part set is split off by $unit. Its score will not" \
       "tell how new voices fare."
   fi
 done
