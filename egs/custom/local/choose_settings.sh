@@ -65,8 +65,8 @@ printf '%s\n' "token_type $token_type" "vocab_size $vocab_size" "lm_order $lm_or
   else
     echo "--frequency-mask-bins=$((26 * mel_bins / 80))"
   fi
-  # A few words are learnt sooner than in its 40 hours' worth of epochs. Short clips take longer, since
-  # they are distorted more and a batch holds many.
+  # A few words are learnt sooner than in its 40 hours' worth of epochs. Short clips get three times
+  # as many as other speech, which helped on FSDD's held-out voices.
   if [[ $token_type == word ]] && ((is_little && types < 90)); then
     epochs=$(((are_short ? 3 : 1) * (4 * 3600 + 1440 * types) / seconds))
     echo "--num-epochs=$((epochs < 20 ? 20 : epochs > 300 ? 300 : epochs))"
