@@ -4,9 +4,10 @@ set(folders_above "")
 
 # Adds src/NAME as a target that can include only its own headers and those of the folders added
 # before it: each folder is on the include path through a link of its own. Further arguments are
-# the libraries that it uses.
+# the libraries that it uses. Subfolders are part of it, but for the back ends.
 function(jebena_add_folder name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc ${name}/*/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/(cuda|mpi)/[^/]*$")
   if(NOT sources)
     return()
   endif()

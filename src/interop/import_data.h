@@ -5,7 +5,7 @@
 #include "base/input.h"
 #include "data/data_tables.h"
 #include "interop/manifest.h"
-#include "interop/text_normalizer.h"
+#include "text/text_normalizer.h"
 
 namespace jebena {
 

@@ -5,7 +5,7 @@
 
 #include "base/option_range.h"
 #include "base/option_set.h"
-#include "model/subsampling.h"
+#include "model/zipformer/subsampling.h"
 
 namespace jebena {
 namespace {

@@ -1,7 +1,7 @@
 #include "model/network.h"
 
-#include "model/conformer.h"
-#include "model/zipformer.h"
+#include "model/conformer/conformer.h"
+#include "model/zipformer/zipformer.h"
 
 namespace jebena {
 

@@ -5,7 +5,7 @@
 
 #include "loss/token_bigram.h"
 #include "model/encoder.h"
-#include "model/heads.h"
+#include "model/heads/heads.h"
 
 namespace jebena {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/heads.h"
+#include "model/heads/heads.h"
 #include "search/hypothesis.h"
 
 // Searches whose every step is a kernel over the whole batch, so that a GPU is waited for once.

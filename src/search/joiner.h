@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/heads.h"
+#include "model/heads/heads.h"
 #include "search/context_table.h"
 
 namespace jebena {

@@ -1,4 +1,4 @@
-#include "model/heads.h"
+#include "model/heads/heads.h"
 
 #include "loss/joiner_logits.h"
 #include "model/tensor_file.h"

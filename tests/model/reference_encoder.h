@@ -4,7 +4,7 @@
 
 #include "model/network_config.h"
 #include "model/tensor_file.h"
-#include "model/zipformer.h"
+#include "model/zipformer/zipformer.h"
 #include "support/reference.h"
 #include "support/tensors.h"
 

@@ -1,4 +1,4 @@
-#include "model/zipformer.h"
+#include "model/zipformer/zipformer.h"
 
 #include "model/network.h"
 #include "nn/residual.h"

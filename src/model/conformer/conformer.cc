@@ -1,4 +1,4 @@
-#include "model/conformer.h"
+#include "model/conformer/conformer.h"
 
 #include <cmath>
 

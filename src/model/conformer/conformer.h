@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/conformer_modules.h"
+#include "model/conformer/conformer_modules.h"
 #include "model/encoder.h"
 
 namespace jebena {

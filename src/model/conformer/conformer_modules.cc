@@ -1,4 +1,4 @@
-#include "model/conformer_modules.h"
+#include "model/conformer/conformer_modules.h"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/encoder.h"
-#include "model/subsampling.h"
-#include "model/zipformer_layer.h"
+#include "model/zipformer/subsampling.h"
+#include "model/zipformer/zipformer_layer.h"
 
 namespace jebena {
 

@@ -1,4 +1,4 @@
-#include "interop/text_normalizer.h"
+#include "text/text_normalizer.h"
 
 #include <utf8proc.h>
 

@@ -1,4 +1,4 @@
-#include "model/zipformer.h"
+#include "model/zipformer/zipformer.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "model/subsampling.h"
+#include "model/zipformer/subsampling.h"
 
 #include <algorithm>
 

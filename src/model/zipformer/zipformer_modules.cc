@@ -1,4 +1,4 @@
-#include "model/zipformer_modules.h"
+#include "model/zipformer/zipformer_modules.h"
 
 #include <cmath>
 

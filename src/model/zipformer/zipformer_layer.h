@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/zipformer_modules.h"
+#include "model/zipformer/zipformer_modules.h"
 
 namespace jebena {
 

@@ -1,4 +1,4 @@
-#include "model/zipformer_layer.h"
+#include "model/zipformer/zipformer_layer.h"
 
 #include "nn/masks.h"
 #include "nn/residual.h"
