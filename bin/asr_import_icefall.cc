@@ -1,5 +1,4 @@
-#include <filesystem>
-
+#include "base/files.h"
 #include "base/run_tool.h"
 #include "interop/import_icefall.h"
 
@@ -15,9 +14,8 @@ int main(int argc, char *argv[]) {
     jebena::IcefallImportOptions options;
     options.Register(&command_line);
     const auto [checkpoint, tokenizer, path] = command_line.Parse<3>();
-    std::error_code is_new;
     for (const std::string &input : {checkpoint, tokenizer})
-      if (std::filesystem::equivalent(input, path, is_new))
+      if (jebena::AreOneFile(input, path))
         JEBENA_ERROR << "The model would overwrite " << input << ". Give it another name.";
 
     const jebena::Model model =

@@ -3,7 +3,8 @@
 
 constexpr char kUsage[] =
     R"(Prints the words in audio files of any length: the words alone for one file, else a line of
-"PATH<TAB>words" for each. "-" is standard input. A file that cannot be read is reported and left out.
+"PATH<TAB>words" for each. A folder stands for the audio files in and below it, and "-" for standard
+input. A file that cannot be read is reported and left out.
 Usage: asr-transcribe [options] <model> <audio>...
  e.g.: asr-transcribe exp/final.safetensors call.wav memo.flac
        asr-transcribe --format=srt exp/final.safetensors talk.mp3 > talk.srt

@@ -44,6 +44,13 @@ bool IsDirectory(const std::string &path) {
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool AreOneFile(const std::string &a, const std::string &b) {
+  struct stat first {
+  }, second{};
+  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 std::string BesideLibrary(const std::string &name) {
   Dl_info self{};
   JEBENA_CHECK(dladdr(reinterpret_cast<void *>(&BesideLibrary), &self) != 0);
@@ -73,8 +80,10 @@ MappedFile::MappedFile(const std::string &path) {
   }
 }
 
-void MappedFile::ReleasePages() const {
-  if (mapping_ != nullptr) madvise(mapping_, bytes_.size(), MADV_DONTNEED);
+void MappedFile::ReleasePages(std::string_view part) const {
+  if (mapping_ == nullptr) return;
+  const Index offset = part.data() - bytes_.data(), lead = offset % sysconf(_SC_PAGESIZE);
+  madvise(static_cast<char *>(mapping_) + offset - lead, part.size() + lead, MADV_DONTNEED);
 }
 
 MappedFile::~MappedFile() {

@@ -19,6 +19,8 @@ void MakeDirectories(const std::string &path);
 // True for anything that exists, directories included.
 bool FileExists(const std::string &path);
 bool IsDirectory(const std::string &path);
+// Whether both paths lead to the same file, which exists.
+bool AreOneFile(const std::string &a, const std::string &b);
 bool IsFifo(const std::string &path);
 // The path of a file in the folder that this shared library was loaded from.
 std::string BesideLibrary(const std::string &name);
@@ -33,7 +35,9 @@ class MappedFile {
 
   std::string_view Bytes() const { return bytes_; }
   // Gives back the memory of the pages read so far. The bytes stay valid.
-  void ReleasePages() const;
+  void ReleasePages() const { ReleasePages(bytes_); }
+  // Likewise for those that hold a part of them.
+  void ReleasePages(std::string_view part) const;
 
  private:
   void *mapping_ = nullptr;

@@ -20,7 +20,8 @@ void AddAudio(const std::string &location, UtteranceColumns *columns) {
   columns->Set(columns->count, {name, name, "", location});
 }
 
-void AddFolder(const fs::path &folder, std::set<fs::path> *visited, UtteranceColumns *columns) {
+void AddFolder(const fs::path &folder, std::set<fs::path> *visited,
+               std::vector<std::string> *files) {
   std::error_code error;
   if (!visited->insert(fs::canonical(folder, error)).second) return;  // Links may form a loop.
   std::set<fs::path> paths;
@@ -32,9 +33,9 @@ void AddFolder(const fs::path &folder, std::set<fs::path> *visited, UtteranceCol
     JEBENA_ERROR << "Cannot read the folder " << folder.native() << ": " << error.message() << ".";
   for (const fs::path &path : paths) {
     if (IsDirectory(path)) {
-      AddFolder(path, visited, columns);
+      AddFolder(path, visited, files);
     } else if (IsAudioFileName(path.native())) {
-      AddAudio(path, columns);
+      files->push_back(path);
     }
   }
 }
@@ -70,14 +71,20 @@ bool IsAudioFileName(std::string_view path) {
                     Lowercase(fs::path(path).extension().native())) > 0;
 }
 
+std::vector<std::string> AudioFilesBelow(const std::string &folder) {
+  std::set<fs::path> visited;
+  std::vector<std::string> files;
+  AddFolder(folder, &visited, &files);
+  return files;
+}
+
 UtteranceList ListAudio(const std::string &source) {
   if (!FileExists(source)) JEBENA_ERROR << source << " does not exist.";
   if (FileExists(source + "/wav.scp"))
     return DataDir::Read(source, Transcripts::kIgnored, {"audio"}).utterances;
   UtteranceColumns columns;
   if (IsDirectory(source)) {
-    std::set<fs::path> visited;
-    AddFolder(source, &visited, &columns);
+    for (const std::string &path : AudioFilesBelow(source)) AddAudio(path, &columns);
   } else if (IsAudioFileName(source)) {
     AddAudio(source, &columns);
   } else {

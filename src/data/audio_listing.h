@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "data/utterance_list.h"
 
@@ -10,9 +11,12 @@ namespace jebena {
 // Whether it has the extension of audio, or of video, which may hold some.
 bool IsAudioFileName(std::string_view path);
 
+// The audio files in and below the folder, in the order of their paths, hidden ones aside.
+std::vector<std::string> AudioFilesBelow(const std::string &folder);
+
 // The audio that `source` names, which is one of:
 //   a data directory, whose segments count;
-//   a folder, for the audio files in and below it, in the order of their paths, hidden ones aside;
+//   a folder, for AudioFilesBelow it;
 //   an audio file;
 //   a list, with a path on each line, perhaps relative to the list, or else a line of wav.scp.
 // Opens no audio. Throws if it names none.

@@ -7,7 +7,7 @@
 
 #include "base/matrix.h"
 #include "data/data_dir.h"
-#include "feat/feature_config.h"
+#include "feat/feature_extractor.h"
 
 namespace jebena {
 

@@ -47,7 +47,7 @@ VolumeChange::VolumeChange(const FeatureConfig &config, float decibels)
       scales_[c] = std::exp(log_mel);
     } else if (c < fbank.Dim() && !fbank.subtract_mean) {
       shifts_[c] = is_energy(c) ? log_power : log_mel;
-      floors_[c] = FlooredLog(is_energy(c) ? fbank.energy_floor : 0);
+      floors_[c] = is_energy(c) ? FlooredLog(fbank.energy_floor) : MelLog(0, fbank.log_offset);
     }
   }
 }

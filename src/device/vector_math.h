@@ -87,6 +87,7 @@ JEBENA_INLINE float Log1pOfFraction(float x) {
 }
 
 // To an absolute error of 3e-7.
+JEBENA_INLINE float Sigmoid(float x) { return 1 / (1 + Exp(-x)); }
 JEBENA_INLINE float Tanh(float x) { return 1 - 2 / (1 + Exp(2 * x)); }
 
 }  // namespace jebena

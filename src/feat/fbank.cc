@@ -103,7 +103,8 @@ struct Fbank::Work {
       std::copy_n(samples + first, count, copy);
     } else {
       for (Index i = 0; i < count; ++i)
-        copy[i] = samples[MirroredIndex(first + i, wave.NumSamples())];
+        copy[i] = PaddedSample(samples, wave.NumSamples(), first + i, options.frames.center_frames,
+                               options.frames.preemphasis_coefficient);
     }
   }
 
@@ -148,7 +149,12 @@ struct Fbank::Work {
       for (const float weight : filter.weights) sum += weight * *bin++;
       mel[m] = sum;
     }
-    if (options.use_log_fbank) MapLanes(mel, num_filters, floored_log);
+    if (options.use_log_fbank && options.log_offset > 0) {
+      MapLanes(mel, num_filters,
+               [offset = options.log_offset](float x) { return VectorLog<double>(x + offset); });
+    } else if (options.use_log_fbank) {
+      MapLanes(mel, num_filters, floored_log);
+    }
     if (!options.use_energy) return;
     filterbank[options.EnergyColumn()] = energy;
     MapLanes(filterbank + options.EnergyColumn(), 1, [&, floor = options.energy_floor](float x) {

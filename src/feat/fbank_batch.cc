@@ -26,8 +26,8 @@ struct FbankOfFrames {
   Index num_tasks, num_frames, half_size;
   Index length, padded, shift, first_sample;
   Index num_filters, filterbank_dim, dim, first_mel_column, energy_column;
-  float dither_deviation, scale, preemphasis, energy_floor;
-  bool remove_dc_offset, use_energy, raw_energy, use_power, use_log;
+  float dither_deviation, scale, preemphasis, energy_floor, log_offset;
+  bool center_frames, remove_dc_offset, use_energy, raw_energy, use_power, use_log;
 
   JEBENA_KERNEL(Index task) {
     float *a = scratch + 2 * task * half_size, *b = a + half_size;
@@ -52,7 +52,9 @@ struct FbankOfFrames {
     if (first >= 0 && first + length <= count) {
       lanes.For(length, [&](Index i) { x[i] = wave[first + i]; });
     } else {
-      lanes.For(length, [&](Index i) { x[i] = wave[MirroredIndex(first + i, count)]; });
+      lanes.For(length, [&](Index i) {
+        x[i] = PaddedSample(wave, count, first + i, center_frames, preemphasis);
+      });
     }
     if (dither == nullptr) return;
     const RandomKey key = dither[u];
@@ -130,7 +132,7 @@ struct FbankOfFrames {
       float sum = 0;
       for (Index i = 0; i < filter_starts[m + 1] - filter_starts[m]; ++i)
         sum += weights[i] * bins[i];
-      row[first_mel_column + m] = use_log ? FlooredLog(sum) : sum;
+      row[first_mel_column + m] = use_log ? MelLog(sum, log_offset) : sum;
     });
     if (use_energy) lanes.Once([&] { row[energy_column] = FlooredLog(Max(energy, energy_floor)); });
   }
@@ -210,6 +212,8 @@ void SetFbankScalars(const FbankOptions &options, kernels::FbankOfFrames *kernel
   kernel->scale = frames.sample_scale;
   kernel->preemphasis = frames.preemphasis_coefficient;
   kernel->energy_floor = options.energy_floor;
+  kernel->log_offset = options.log_offset;
+  kernel->center_frames = frames.center_frames;
   kernel->remove_dc_offset = frames.remove_dc_offset;
   kernel->use_energy = options.use_energy;
   kernel->raw_energy = options.raw_energy;

@@ -32,6 +32,8 @@ void FbankOptions::Register(OptionSet *options) {
   } else {
     options->Register("use-log-fbank", &use_log_fbank,
                       "Take the logarithm of each filter's output");
+    options->Register("log-offset", &log_offset,
+                      "Above 0: added before that logarithm, in place of a floor; NeMo's is 2^-24");
     options->Register("use-power", &use_power, "Filter the power spectrum, not the magnitudes");
   }
   options->Register("subtract-mean", &subtract_mean, "Subtract each utterance's mean features");
@@ -45,6 +47,7 @@ void FbankOptions::Register(OptionSet *options) {
 void FbankOptions::Check() const {
   frames.Check();
   CheckOptionRange("energy-floor", energy_floor, 0, 1e30);
+  if (log_offset != 0) CheckOptionRange("log-offset", log_offset, 1e-30, 1e30);
   CheckOptionRange("channel", channel, -1, 1023);
   if (!cepstra) return;
   if (cepstra->num_ceps < 1 || cepstra->num_ceps > mel.num_bins)

@@ -26,6 +26,7 @@ struct FbankOptions {
   float energy_floor = 0;
   bool htk_compat = false;
   bool use_log_fbank = true;
+  float log_offset = 0;
   bool use_power = true;
   bool subtract_mean = false;
   // What to do with audio that is not mono at frames.sample_frequency. Fbank's callers see to it.

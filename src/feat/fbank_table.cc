@@ -9,10 +9,11 @@
 #include "audio/resample.h"
 #include "base/command_line.h"
 #include "base/progress.h"
-#include "feat/fbank_batch.h"
 #include "feat/feature_device.h"
+#include "feat/feature_extractor.h"
 #include "io/foreign_matrix.h"
 #include "io/table.h"
+#include "tensor/tensor.h"
 
 namespace jebena {
 namespace {
@@ -69,7 +70,7 @@ Wave Conformed(const FbankTableOptions &options, const std::string &utterance, W
 class FeatureWriter {
  public:
   FeatureWriter(const FbankTableOptions &options, const std::string &wspecifier, Device &device)
-      : options_(options.fbank), fbank_(options_), device_(device) {
+      : options_(options.fbank), extractor_({options_}), device_(device) {
     if (options.output_format == "htk") {
       htk_.emplace(wspecifier);
     } else {
@@ -81,10 +82,10 @@ class FeatureWriter {
     if (warp != options_.mel.vtln_warp) {
       Flush();
       options_.mel.vtln_warp = warp;
-      fbank_ = Fbank(options_);
+      extractor_ = FeatureExtractor({options_});
     }
     const RandomKey dither = RandomKey().With("dither").With(utterance);
-    if (device_.IsHost()) return Write(utterance, fbank_.Compute(wave, dither));
+    if (device_.IsHost()) return Write(utterance, extractor_.Compute(wave, dither));
     num_samples_ += wave.NumSamples();
     utterances_.push_back(utterance);
     waves_.push_back(std::move(wave));
@@ -106,7 +107,7 @@ class FeatureWriter {
  private:
   void Flush() {
     if (waves_.empty()) return;
-    std::vector<Matrix> features = ComputeFbankBatch(options_, waves_, dither_, device_).Unpack();
+    std::vector<Matrix> features = extractor_.Compute(waves_, device_, dither_).Unpack();
     for (Index u = 0; u < Size(features); ++u) Write(utterances_[u], std::move(features[u]));
     utterances_.clear();
     waves_.clear();
@@ -130,7 +131,7 @@ class FeatureWriter {
   }
 
   FbankOptions options_;
-  Fbank fbank_;
+  FeatureExtractor extractor_;
   Device &device_;
   std::optional<TableWriter<Matrix>> kaldi_;
   std::optional<TableWriter<HtkMatrix>> htk_;

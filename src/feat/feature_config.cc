@@ -2,13 +2,10 @@
 
 #include <vector>
 
-#include "audio/resample.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/option_set.h"
-#include "base/parallel.h"
 #include "base/strings.h"
-#include "feat/fbank_batch.h"
 #include "io/codec.h"
 
 namespace jebena {
@@ -48,6 +45,21 @@ FeatureConfig FeatureConfig::ForTraining() {
   config.fbank.frames.dither = 0;
   config.fbank.mel.num_bins = 80;
   config.fbank.mel.high_freq = -400;
+  return config;
+}
+
+FeatureConfig FeatureConfig::OfNemo(int num_bins) {
+  FeatureConfig config;
+  FrameOptions &frames = config.fbank.frames;
+  frames.sample_scale = 1;
+  frames.center_frames = true;
+  frames.dither = 0;
+  frames.remove_dc_offset = false;
+  frames.window_type = "hanning";
+  config.fbank.mel.num_bins = num_bins;
+  config.fbank.mel.scale = MelScale::kSlaney;
+  config.fbank.mel.low_freq = 0;
+  config.fbank.log_offset = 0x1p-24f;
   return config;
 }
 
@@ -99,43 +111,6 @@ double FeatureConfig::FramesPerSecond() const {
 
 bool operator==(const FeatureConfig &a, const FeatureConfig &b) {
   return AllSettings(Essentials(a)) == AllSettings(Essentials(b));
-}
-
-Wave FeatureExtractor::Conform(const Wave &wave) const {
-  const FbankOptions &options = config_.fbank;
-  if (wave.NumChannels() != 1)
-    return Conform(options.channel >= 0 ? SelectChannel(wave, options.channel) : MixChannels(wave));
-  const int rate = options.frames.SampleRate();
-  return options.AllowsResamplingFrom(wave.sample_rate) ? ResampleLikeKaldi(wave, rate)
-                                                        : Resample(wave, rate);
-}
-
-Matrix FeatureExtractor::Compute(const Wave &wave) const {
-  const bool conforms =
-      wave.NumChannels() == 1 && wave.sample_rate == config_.fbank.frames.SampleRate();
-  Matrix features = conforms ? fbank_.Compute(wave) : fbank_.Compute(Conform(wave));
-  if (config_.deltas.order == 0) return features;
-  return AddDeltas(features, config_.deltas);
-}
-
-Tensor FeatureExtractor::Compute(const std::vector<Wave> &waves, Device &device) const {
-  if (device.IsHost()) {
-    std::vector<Matrix> features(waves.size());
-    for (Index u = 0; u < Size(waves); ++u) features[u] = Compute(waves[u]);
-    return Tensor::Pack(device, features, config_.Dim());
-  }
-  std::vector<Wave> conformed(waves.size());
-  ParallelFor(Size(waves), 1, [&](Index begin, Index end) {
-    for (Index u = begin; u < end; ++u) conformed[u] = Conform(waves[u]);
-  });
-  Tensor features = ComputeFbankBatch(config_.fbank, conformed, {}, device);
-  if (config_.deltas.order == 0) return features;
-  return AddDeltas(features, config_.deltas);
-}
-
-Index FeatureExtractor::NumFrames(Index num_samples, int sample_rate) const {
-  const FrameOptions &frames = config_.fbank.frames;
-  return frames.NumFrames(ResampledLength(num_samples, sample_rate, frames.SampleRate()));
 }
 
 }  // namespace jebena

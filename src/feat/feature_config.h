@@ -1,14 +1,11 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "feat/deltas.h"
 #include "feat/fbank.h"
 
 namespace jebena {
-
-class Device;
 
 // How features are made from audio: the contents of a data directory's feats.conf, which are the
 // flags of compute-fbank-feats and add-deltas.
@@ -18,6 +15,8 @@ struct FeatureConfig {
 
   // icefall's settings: 80 bins up to 400 Hz below Nyquist, unit scale, no snipping, no dither.
   static FeatureConfig ForTraining();
+  // NeMo's log mel spectrogram, before its normalisation.
+  static FeatureConfig OfNemo(int num_bins);
   // `text` has one --name=value a line. `origin` names it in errors.
   static FeatureConfig Parse(const std::string &text, const std::string &origin);
   static FeatureConfig Read(const std::string &path);
@@ -33,29 +32,5 @@ struct FeatureConfig {
 // Whether both make the same features of mono audio at their sample rate, dither aside.
 bool operator==(const FeatureConfig &a, const FeatureConfig &b);
 inline bool operator!=(const FeatureConfig &a, const FeatureConfig &b) { return !(a == b); }
-
-// Turns any audio into the features that `compute-fbank-feats --dither=0 | add-deltas` would store.
-// Channels are mixed unless the configuration picks one. Other sample rates are
-// converted: as the tool does if the configuration allows it to, and else by soxr. Thread-safe.
-class FeatureExtractor {
- public:
-  explicit FeatureExtractor(const FeatureConfig &config) : config_(config), fbank_(config.fbank) {}
-
-  const FeatureConfig &Config() const { return config_; }
-  // result: [frames, Config().Dim()]. Too short a clip gives no rows.
-  Matrix Compute(const Wave &wave) const;
-  // The same for a batch, packed as float32 on the device. A GPU computes them itself, to within
-  // rounding; mixing and resampling stay on the host.
-  Tensor Compute(const std::vector<Wave> &waves, Device &device) const;
-  // The rows that Compute gives for such a wave.
-  Index NumFrames(Index num_samples, int sample_rate) const;
-
- private:
-  // Mono, at the configuration's rate.
-  Wave Conform(const Wave &wave) const;
-
-  FeatureConfig config_;
-  Fbank fbank_;
-};
 
 }  // namespace jebena

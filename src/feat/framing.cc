@@ -36,6 +36,8 @@ void FrameOptions::Register(OptionSet *options) {
   options->Register("frame-shift", &frame_shift, "The step between frames, in milliseconds");
   options->Register("snip-edges", &snip_edges,
                     "Keep only frames that fit in the audio; if false, mirror it at its ends");
+  options->Register("center-frames", &center_frames,
+                    "As in NeMo: centre frame t on sample t x shift, and pad the audio with zeros");
   options->Register("dither", &dither,
                     "The deviation of added noise, in steps of a 16-bit sample; 0 adds none");
   options->Register("remove-dc-offset", &remove_dc_offset, "Subtract each frame's mean");
@@ -76,11 +78,13 @@ Index FrameOptions::PaddedLength() const {
 }
 
 Index FrameOptions::NumFrames(Index num_samples) const {
+  if (center_frames) return num_samples / Shift();
   if (!snip_edges) return (num_samples + Shift() / 2) / Shift();
   return num_samples < Length() ? 0 : 1 + (num_samples - Length()) / Shift();
 }
 
 Index FrameOptions::FirstSample(Index frame) const {
+  if (center_frames) return frame * Shift() - Length() / 2;
   return frame * Shift() + (snip_edges ? 0 : Shift() / 2 - Length() / 2);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ struct FrameOptions {
   float frame_length = 25;  // Milliseconds.
   float frame_shift = 10;   // Milliseconds.
   bool snip_edges = true;
+  bool center_frames = false;  // As in NeMo. It overrides snip_edges.
   float dither = 1;
   bool remove_dc_offset = true;
   float preemphasis_coefficient = 0.97f;
@@ -34,7 +36,7 @@ struct FrameOptions {
   Index PaddedLength() const;
 
   Index NumFrames(Index num_samples) const;
-  // Without snip_edges a frame may reach past either end, where the signal is mirrored.
+  // Centred or unsnipped frames may reach past either end; see PaddedSample.
   Index FirstSample(Index frame) const;
   std::vector<float> Window() const;
 };
@@ -43,6 +45,15 @@ struct FrameOptions {
 JEBENA_INLINE Index MirroredIndex(Index i, Index length) {
   const Index folded = (i < 0 ? -i - 1 : i) % (2 * length);
   return folded < length ? folded : 2 * length - 1 - folded;
+}
+
+// Sample i of a signal of `length` samples, which may lie outside it. For centred frames it is what
+// pre-emphasis turns into zero, since NeMo pads after that step. Otherwise the signal is mirrored.
+JEBENA_INLINE float PaddedSample(const float *signal, Index length, Index i, bool is_centred,
+                                 float preemphasis) {
+  if (!is_centred) return signal[MirroredIndex(i, length)];
+  if (i < length) return i < 0 ? 0 : signal[i];
+  return signal[length - 1] * powf(preemphasis, static_cast<float>(i - length + 1));
 }
 
 }  // namespace jebena

@@ -15,14 +15,28 @@ namespace {
 constexpr float kLeastDeviation = 1e-3f;
 
 bool HasDeviation(const InputTransformOptions &options) {
-  return options.cmvn != "none" && options.norm_vars;
+  return options.cmvn != "none" && options.cmvn != "per-feature" && options.norm_vars;
+}
+
+// (x - mean) / (deviation + 1e-5), where the variance divides by frames - 1. One frame gives zeros.
+void Standardise(Matrix *features) {
+  const Index num_frames = features->NumRows();
+  if (num_frames == 0) return;
+  SubtractFromRows(Moments(*features).Mean(), features);
+  const double correction = std::sqrt(num_frames / std::max(num_frames - 1.0, 1.0));
+  std::vector<float> factors = Moments(*features).Deviation();
+  for (float &factor : factors) factor = static_cast<float>(1 / (factor * correction + 1e-5));
+  for (Index t = 0; t < num_frames; ++t)
+    std::transform(factors.begin(), factors.end(), features->Row(t), features->Row(t),
+                   std::multiplies<>());
 }
 
 }  // namespace
 
 void InputTransformOptions::Register(OptionSet *options) {
-  options->RegisterChoice("cmvn", &cmvn, {"none", "global", "utterance", "speaker"},
-                          "Whose mean is subtracted from the features");
+  options->RegisterChoice("cmvn", &cmvn, {"none", "global", "utterance", "speaker", "per-feature"},
+                          "Whose mean is subtracted from the features; per-feature is NeMo's, with "
+                          "the utterance's mean and deviation");
   options->Register("norm-vars", &norm_vars,
                     "Unless --cmvn=none, also divide by the deviation over the training data");
   options->Register("delta-order", &delta_order, "Append deltas up to this order, after --cmvn");
@@ -56,7 +70,9 @@ void InputTransform::Check(Index input_dim) const {
 
 void InputTransform::RemoveLocalMean(const std::vector<float> &speaker_mean,
                                      Matrix *features) const {
-  if (NeedsSpeakerMeans() && !speaker_mean.empty()) {
+  if (options.cmvn == "per-feature") {
+    Standardise(features);
+  } else if (NeedsSpeakerMeans() && !speaker_mean.empty()) {
     SubtractFromRows(speaker_mean, features);
   } else if (NeedsSpeakerMeans() || options.cmvn == "utterance") {
     SubtractFromRows(Moments(*features).Mean(), features);

@@ -11,12 +11,15 @@ namespace jebena {
 class OptionSet;
 
 struct InputTransformOptions {
-  std::string cmvn = "none";  // Whose mean is removed: none, global, utterance or speaker.
+  // Whose mean is removed: none, global, utterance or speaker. per-feature is NeMo's, which also
+  // divides by the utterance's own deviation.
+  std::string cmvn = "none";
   bool norm_vars = true;
   int delta_order = 0;
 
   void Register(OptionSet *options);
   void Check() const;
+  bool NeedsWholeUtterance() const { return cmvn != "none" && cmvn != "global"; }
 };
 
 // What is applied to features on their way into a model: a mean is removed, each column is divided

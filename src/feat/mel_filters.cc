@@ -33,7 +33,16 @@ void WarpCorners(const MelOptions &options, double low, double high, double nyqu
   }
 }
 
-// In mel. Filter m rises from corner m, peaks at m + 1 and ends at m + 2.
+// Slaney's scale in units of its knee at 1 kHz, above which 27/15 units are a factor of 6.4.
+const double kSlaneyLogStep = std::log(6.4) * 15 / 27;
+double ToSlaney(double hertz) {
+  return hertz < 1000 ? hertz / 1000 : 1 + std::log(hertz / 1000) / kSlaneyLogStep;
+}
+double FromSlaney(double mel) {
+  return 1000 * (mel < 1 ? mel : std::exp((mel - 1) * kSlaneyLogStep));
+}
+
+// In Kaldi's mel, on either scale. Filter m rises from corner m, peaks at m + 1 and ends at m + 2.
 std::vector<double> FilterCorners(const MelOptions &options, double nyquist) {
   CheckOptionRange("num-mel-bins", options.num_bins, 3, 4096);
   const double low = options.low_freq;
@@ -46,14 +55,26 @@ std::vector<double> FilterCorners(const MelOptions &options, double nyquist) {
   std::vector<double> corners(options.num_bins + 2);
   const double step = (ToMel(high) - ToMel(low)) / (options.num_bins + 1);
   for (int m = 0; m < Size(corners); ++m) corners[m] = ToMel(low) + m * step;
+  if (options.scale == MelScale::kSlaney) {
+    const double slaney_step = (ToSlaney(high) - ToSlaney(low)) / (options.num_bins + 1);
+    for (Index m = 0; m < Size(corners); ++m)
+      corners[m] = ToMel(FromSlaney(ToSlaney(low) + m * slaney_step));
+  }
   if (options.vtln_warp != 1) WarpCorners(options, low, high, nyquist, &corners);
   return corners;
+}
+
+double Triangle(double x, double left, double peak, double right) {
+  return std::min((x - left) / (peak - left), (right - x) / (right - peak));
 }
 
 }  // namespace
 
 void MelOptions::Register(OptionSet *options) {
   options->Register("num-mel-bins", &num_bins, "The number of mel filters");
+  options->RegisterChoice("mel-scale", &scale,
+                          {{"kaldi", MelScale::kKaldi}, {"slaney", MelScale::kSlaney}},
+                          "slaney gives the filters of equal area that NeMo and librosa have");
   options->Register("low-freq", &low_freq, "Where the lowest filter starts, in Hz");
   options->Register("high-freq", &high_freq,
                     "Where the highest filter ends, in Hz; if not positive, relative to Nyquist");
@@ -76,7 +97,10 @@ std::vector<MelFilter> MakeMelFilters(const MelOptions &options, const FrameOpti
       const double mel = ToMel(static_cast<double>(bin) * bin_width);
       if (mel >= right) break;
       filter.weights.push_back(static_cast<float>(
-          std::min((mel - left) / (peak - left), (right - mel) / (right - peak))));
+          options.scale == MelScale::kKaldi
+              ? Triangle(mel, left, peak, right)
+              : Triangle(ToHertz(mel), ToHertz(left), ToHertz(peak), ToHertz(right)) * 2 /
+                    (ToHertz(right) - ToHertz(left))));
     }
     if (options.debug)
       JEBENA_LOG << "Mel filter " << m << " spans " << ToHertz(left) << " to " << ToHertz(right)

@@ -7,8 +7,11 @@
 
 namespace jebena {
 
+enum class MelScale { kKaldi, kSlaney };
+
 struct MelOptions {
   int num_bins = 23;
+  MelScale scale = MelScale::kKaldi;
   float low_freq = 20;
   float high_freq = 0;  // If not positive, an offset from the Nyquist frequency.
   float vtln_warp = 1;
@@ -25,7 +28,9 @@ struct MelFilter {
   std::vector<float> weights;
 };
 
-// Triangles of height 1 that are linear, and evenly spaced, in mel(f) = 1127 ln(1 + f / 700).
+// Kaldi's are triangles of height 1 that are linear, and evenly spaced, in mel(f) = 1127 ln(1 + f /
+// 700). Slaney's have an area of 1 and are linear in Hz; their scale is linear up to 1 kHz, and
+// logarithmic above.
 // Throws if the options do not suit the sample rate.
 std::vector<MelFilter> MakeMelFilters(const MelOptions &options, const FrameOptions &frames);
 
@@ -35,5 +40,9 @@ void WarnOfEmptyFilters(MelOptions options, const FrameOptions &frames);
 // An energy is raised to float32's epsilon before its logarithm is taken.
 JEBENA_INLINE float Floored(float energy) { return energy < 0x1p-23f ? 0x1p-23f : energy; }
 JEBENA_INLINE float FlooredLog(float energy) { return logf(Floored(energy)); }
+// With FbankOptions::log_offset.
+JEBENA_INLINE float MelLog(float energy, float offset) {
+  return offset > 0 ? logf(energy + offset) : FlooredLog(energy);
+}
 
 }  // namespace jebena

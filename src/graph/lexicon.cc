@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/line_reader.h"
 #include "base/strings.h"
+#include "text/prose.h"
 
 namespace jebena {
 namespace {
@@ -47,8 +48,10 @@ Lexicon::Pronunciation ParsePronunciation(const std::vector<std::string> &fields
   return result;
 }
 
-bool AreKnown(const std::vector<Index> &tokens) {
-  return !tokens.empty() && *std::min_element(tokens.begin(), tokens.end()) > Tokenizer::kUnknown;
+bool AreKnown(const std::vector<Index> &tokens, const Tokenizer &tokenizer) {
+  return !tokens.empty() && std::all_of(tokens.begin(), tokens.end(), [&](Index token) {
+    return token >= 0 && tokenizer.IsText(token);
+  });
 }
 
 // A few tags such as [noise] in upper-case text make lower-case words spellable, letter by letter.
@@ -59,7 +62,7 @@ bool IsFarShorterInAnotherCase(const std::string &word, Index num_tokens,
   for (const std::string &other : {upper, Lowercase(word)}) {
     const std::vector<Index> tokens =
         other == word ? std::vector<Index>() : tokenizer.Encode(other);
-    if (AreKnown(tokens) && 3 * Size(tokens) <= 2 * num_tokens) return true;
+    if (AreKnown(tokens, tokenizer) && 3 * Size(tokens) <= 2 * num_tokens) return true;
   }
   return false;
 }
@@ -113,22 +116,25 @@ Lexicon Lexicon::FromTokenizer(const std::vector<std::string> &words, const Toke
     const std::string &piece = tokenizer.Piece(token);
     return piece.size() == 6 && piece >= "<0x00>" && piece <= "<0x7F>";
   };
-  for (Index token = Tokenizer::kUnknown + 1; token < tokenizer.VocabSize(); ++token)
-    if (!StartsWith(tokenizer.Piece(token), "<0x"))
+  for (Index token = 0; token < tokenizer.VocabSize(); ++token)
+    if (tokenizer.IsText(token) && !StartsWith(tokenizer.Piece(token), "<0x"))
       lexicon.own_words_.push_back(tokenizer.Piece(token));
 
   const std::vector<Index> unknown =
-      are_pieces ? std::vector<Index>{Tokenizer::kUnknown} : tokenizer.Encode(kUnknownWord);
+      are_pieces ? std::vector<Index>{tokenizer.UnknownId()} : tokenizer.Encode(kUnknownWord);
   lexicon.Add(kUnknownWord, {{unknown.begin(), unknown.end()}});
   for (const std::string &word : words) {
     if (IsMarker(word)) continue;
-    const std::vector<Index> tokens =
-        are_pieces ? std::vector<Index>{tokenizer.PieceId(word)} : tokenizer.Encode(word);
-    if (!AreKnown(tokens)) continue;
-    lexicon.Add(word, {{tokens.begin(), tokens.end()}});
-    if (std::any_of(tokens.begin(), tokens.end(), is_ascii_byte) ||
-        (!are_pieces && IsFarShorterInAnotherCase(word, Size(tokens), tokenizer)))
-      lexicon.foreign_words_.Add(word);
+    for (const std::string &form : are_pieces ? std::vector{word} : WrittenForms(word, tokenizer)) {
+      const std::vector<Index> tokens =
+          are_pieces ? std::vector<Index>{tokenizer.PieceId(form)} : tokenizer.Encode(form);
+      if (!AreKnown(tokens, tokenizer)) continue;
+      lexicon.Add(word, {{tokens.begin(), tokens.end()}});
+      const bool has_one_case = !are_pieces && !tokenizer.IsForeign();
+      if (std::any_of(tokens.begin(), tokens.end(), is_ascii_byte) ||
+          (has_one_case && IsFarShorterInAnotherCase(word, Size(tokens), tokenizer)))
+        lexicon.foreign_words_.Add(word);
+    }
   }
   return lexicon;
 }

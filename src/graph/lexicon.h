@@ -27,8 +27,8 @@ class Lexicon {
   // that follows each word in Kaldi's lexiconp.txt.
   static Lexicon Read(Input *input, const Tokenizer &tokenizer);
   static Lexicon Read(const std::string &kaldi_name, const Tokenizer &tokenizer);
-  // <unk>, and those of the words that the tokeniser can spell. If ArePieces(words), each is
-  // itself.
+  // <unk>, and those of the words that the tokeniser can spell, in each of their WrittenForms. If
+  // ArePieces(words), each is itself.
   static Lexicon FromTokenizer(const std::vector<std::string> &words, const Tokenizer &tokenizer);
 
   // Null if the word is absent.

@@ -52,12 +52,12 @@ std::vector<Index> ForEachStack(std::vector<Index> list, Index num_stacks, const
   return list;
 }
 
-void InferStacks(const IcefallCheckpoint &checkpoint, ZipformerConfig *config) {
+constexpr char kChunkwiseFilter[] = "conv_module1.depthwise_conv.chunkwise_conv.weight";
+
+void InferStacks(const IcefallCheckpoint &checkpoint, bool causal, ZipformerConfig *config) {
   config->downsampling_factor = config->num_encoder_layers = config->encoder_dim =
       config->feedforward_dim = config->cnn_module_kernel = {};
-  const std::string chunkwise = "conv_module1.depthwise_conv.chunkwise_conv.weight";
-  config->causal = checkpoint.Has(StackNames(checkpoint, 0).InLayer(0, chunkwise));
-  const std::string centred = config->causal ? chunkwise : "conv_module1.depthwise_conv.weight";
+  const std::string centred = causal ? kChunkwiseFilter : "conv_module1.depthwise_conv.weight";
   for (Index s = 0;; ++s) {
     const StackNames stack(checkpoint, s);
     Index num_layers = 0;
@@ -117,7 +117,7 @@ std::vector<Index> UnmaskedDims(const IcefallCheckpoint &checkpoint,
                                          config.NumStacks(), "its option encoder_unmasked_dim");
   if (!dims.empty()) return dims;
   for (const char *size : {"small", "medium", "large"}) {
-    const ZipformerConfig standard = Architecture::OfSize(size).zipformer;
+    const ZipformerConfig standard = ZipformerConfig::OfSize(size);
     if (standard.encoder_dim == config.encoder_dim) return standard.encoder_unmasked_dim;
   }
   const Index usual = ZipformerConfig().Stack(0).unmasked_dim;
@@ -156,14 +156,16 @@ NetworkConfig InferArchitecture(const IcefallCheckpoint &checkpoint,
                                 const std::vector<Index> &num_heads) {
   CheckIsSupported(checkpoint);
   NetworkConfig config;
-  ZipformerConfig &zipformer = config.architecture.zipformer;
+  ZipformerConfig &zipformer = config.architecture.Of<ZipformerConfig>();
+  const bool causal = checkpoint.Has(StackNames(checkpoint, 0).InLayer(0, kChunkwiseFilter));
+  config.architecture.causal = causal;
   zipformer.embed_channels = {checkpoint.Dim("encoder_embed.conv.0.weight", 0),
                               checkpoint.Dim("encoder_embed.conv.4.weight", 0),
                               checkpoint.Dim("encoder_embed.conv.7.weight", 0)};
-  InferStacks(checkpoint, &zipformer);
+  InferStacks(checkpoint, causal, &zipformer);
   InferAttention(checkpoint, num_heads, &zipformer);
   zipformer.encoder_unmasked_dim = UnmaskedDims(checkpoint, zipformer);
-  if (zipformer.causal) {
+  if (causal) {
     InferChunkLists(checkpoint, &zipformer);
     config.stream_padding = 30;  // As icefall's decode.py appends.
   }

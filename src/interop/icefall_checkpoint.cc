@@ -10,7 +10,7 @@
 namespace jebena {
 
 IcefallCheckpoint::IcefallCheckpoint(const std::string &path, const std::string &weights)
-    : file_(path) {
+    : mapping_(path), file_(mapping_.Bytes()) {
   const PickleObject &root = file_.Root();
   if (root.Find("model") == nullptr)
     JEBENA_ERROR << "It is a PyTorch file, but not a checkpoint of icefall's: it has no 'model'"

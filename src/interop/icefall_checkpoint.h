@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/files.h"
 #include "interop/torch_file.h"
 
 namespace jebena {
@@ -30,6 +31,7 @@ class IcefallCheckpoint {
  private:
   const TorchTensor &Get(const std::string &name) const;
 
+  MappedFile mapping_;
   TorchFile file_;
   StateDict tensors_;
 };

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "device/element.h"
+#include "io/short_floats.h"
 
 namespace jebena {
 namespace {
@@ -89,18 +89,6 @@ double CountElements(const TorchTensor &tensor) {
   return count;
 }
 
-// IEEE 754's binary16: a sign, 5 bits of exponent and 10 of fraction.
-struct Half {
-  std::uint16_t bits;
-
-  explicit operator double() const {
-    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double magnitude = std::ldexp(fraction + (exponent > 0 ? 1024 : 0), std::max(exponent, 1) - 25);
-    if (exponent == 31) magnitude = fraction == 0 ? HUGE_VAL : std::nan("");
-    return bits >> 15 != 0 ? -magnitude : magnitude;
-  }
-};
-
 template <class Element>
 std::vector<double> Gather(const TorchTensor &tensor, const std::string &storage) {
   std::vector<double> values(static_cast<Index>(CountElements(tensor)));
@@ -125,9 +113,9 @@ std::vector<double> Gather(const TorchTensor &tensor, const std::string &storage
 
 }  // namespace
 
-TorchFile::TorchFile(const std::string &path)
-    : file_(path),
-      archive_(CheckedToBeZip(file_.Bytes())),
+TorchFile::TorchFile(std::string_view bytes)
+    : num_bytes_(Size(bytes)),
+      archive_(CheckedToBeZip(bytes)),
       folder_(FindFolder(archive_)),
       pickle_(archive_.Read(folder_ + "data.pkl")) {}
 
@@ -140,7 +128,7 @@ StateDict TorchFile::Tensors(const PickleObject &dictionary) const {
     const std::optional<TorchTensor> tensor = ToTensor(*value);
     if (!tensor) JEBENA_ERROR << "Its " << Quoted(key->text) << " is not a plain, dense tensor.";
     num_elements += CountElements(*tensor);
-    if (num_elements > static_cast<double>(file_.Bytes().size()))
+    if (num_elements > static_cast<double>(num_bytes_))
       JEBENA_ERROR << "It is damaged: with " << Quoted(key->text)
                    << ", its tensors have more elements than it has bytes.";
     tensors.insert_or_assign(std::string(key->text), *tensor);
@@ -152,8 +140,8 @@ std::vector<double> TorchFile::Read(const TorchTensor &tensor) const {
   const std::string storage = archive_.Read(folder_ + "data/" + std::string(tensor.storage));
   if (tensor.type == "FloatStorage") return Gather<float>(tensor, storage);
   if (tensor.type == "DoubleStorage") return Gather<double>(tensor, storage);
-  if (tensor.type == "HalfStorage") return Gather<Half>(tensor, storage);
-  if (tensor.type == "BFloat16Storage") return Gather<Bfloat16>(tensor, storage);
+  if (tensor.type == "HalfStorage") return Gather<StoredHalf>(tensor, storage);
+  if (tensor.type == "BFloat16Storage") return Gather<StoredBfloat16>(tensor, storage);
   JEBENA_ERROR << "It has weights in a " << Quoted(tensor.type)
                << ", but only floating-point ones are supported.";
 }

@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "base/files.h"
 #include "interop/pickle.h"
 #include "interop/zip_archive.h"
 
@@ -25,7 +24,8 @@ using StateDict = std::map<std::string, TorchTensor>;
 // Errors speak of it as "it", for the caller to name.
 class TorchFile {
  public:
-  explicit TorchFile(const std::string &path);
+  // The bytes must outlive it.
+  explicit TorchFile(std::string_view bytes);
 
   const PickleObject &Root() const { return pickle_.Root(); }
   // The tensors of a dictionary that has nothing else. Together they have no more elements than
@@ -35,7 +35,7 @@ class TorchFile {
   std::vector<double> Read(const TorchTensor &tensor) const;
 
  private:
-  MappedFile file_;
+  Index num_bytes_;
   ZipArchive archive_;
   std::string folder_;  // The one that holds all entries, with its slash.
   Pickle pickle_;

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/strings.h"
+#include "io/short_floats.h"
 #include "io/wild_values.h"
 
 #define XXH_INLINE_ALL
@@ -35,8 +36,14 @@ struct TypeInfo {
   Index size;
 };
 // In StoredType's order.
-constexpr std::array<TypeInfo, 6> kTypes = {
-    {{"F32", 4}, {"F64", 8}, {"I32", 4}, {"I64", 8}, {"U8", 1}, {"I8", 1}}};
+constexpr std::array<TypeInfo, 8> kTypes = {{{"F32", 4},
+                                             {"F64", 8},
+                                             {"I32", 4},
+                                             {"I64", 8},
+                                             {"U8", 1},
+                                             {"I8", 1},
+                                             {"F16", 2},
+                                             {"BF16", 2}}};
 
 const TypeInfo &Info(StoredType type) { return kTypes[static_cast<int>(type)]; }
 
@@ -156,7 +163,7 @@ void CheckNesting(std::string_view json) {
 // False if a value cannot be represented.
 template <class From, class To>
 bool Convert(const void *data, std::vector<To> *values) {
-  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+  if constexpr (!std::is_integral_v<From> && std::is_integral_v<To>) {
     return false;
   } else {
     for (Index i = 0; i < Size(*values); ++i) {
@@ -183,16 +190,16 @@ Index StoredTensor::NumElements() const {
 
 Index StoredTensor::NumBytes() const { return NumElements() * Info(type).size; }
 
-SafetensorsReader::SafetensorsReader(const std::string &path)
+SafetensorsReader::SafetensorsReader(const std::string &path, bool releases_floats)
     : path_(path), file_(std::make_shared<MappedFile>(path)) {
   try {
-    Parse();
+    Parse(releases_floats);
   } catch (const Error &error) {
     JEBENA_ERROR << path << " is damaged or is not a safetensors file: " << error.what() << ".";
   }
 }
 
-void SafetensorsReader::Parse() {
+void SafetensorsReader::Parse(bool releases_floats) {
   const std::string_view bytes = file_->Bytes();
   if (Size(bytes) <= kLengthBytes) JEBENA_ERROR << "it has only " << bytes.size() << " bytes";
   Index header_size = 0;
@@ -227,7 +234,10 @@ void SafetensorsReader::Parse() {
   if (entry == metadata_.end()) return;
   const auto stored = metadata_.extract(entry);
   const auto hash_values = [&](const std::string &name) {
-    return HashAndInspectValues(&tensors_.at(name));
+    StoredTensor &tensor = tensors_.at(name);
+    const std::uint64_t hash = HashAndInspectValues(&tensor);
+    if (releases_floats && tensor.type == StoredType::kF32) ReleasePages(name);
+    return hash;
   };
   if (stored.key() != kChecksumKey || stored.mapped() != Checksum(metadata_, tensors_, hash_values))
     JEBENA_ERROR << "its contents do not match its checksum";
@@ -252,11 +262,17 @@ const StoredTensor &SafetensorsReader::Get(const std::string &name) const {
   return entry->second;
 }
 
+void SafetensorsReader::ReleasePages(const std::string &name) const {
+  const StoredTensor &tensor = Get(name);
+  file_->ReleasePages(std::string_view(static_cast<const char *>(tensor.data), tensor.NumBytes()));
+}
+
 template <class T>
 std::vector<T> SafetensorsReader::Read(const std::string &name) const {
   constexpr std::array kConverters = {Convert<float, T>,        Convert<double, T>,
                                       Convert<std::int32_t, T>, Convert<std::int64_t, T>,
-                                      Convert<std::uint8_t, T>, Convert<std::int8_t, T>};
+                                      Convert<std::uint8_t, T>, Convert<std::int8_t, T>,
+                                      Convert<StoredHalf, T>,   Convert<StoredBfloat16, T>};
   const StoredTensor &tensor = Get(name);
   std::vector<T> values(tensor.NumElements());
   if (!kConverters[static_cast<int>(tensor.type)](tensor.data, &values))

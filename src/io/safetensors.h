@@ -15,7 +15,7 @@ namespace jebena {
 
 class MappedFile;
 
-enum class StoredType { kF32, kF64, kI32, kI64, kU8, kI8 };
+enum class StoredType { kF32, kF64, kI32, kI64, kU8, kI8, kF16, kBf16 };
 
 template <class T>
 constexpr StoredType StoredTypeOf() {
@@ -50,7 +50,8 @@ struct StoredTensor {
 // Maps a file and validates it, with its checksum if it has one. Copies share the mapping.
 class SafetensorsReader {
  public:
-  explicit SafetensorsReader(const std::string &path);
+  // With `releases_floats`, the checksum leaves no float32 tensor in this process's memory.
+  explicit SafetensorsReader(const std::string &path, bool releases_floats = false);
 
   const std::string &Path() const { return path_; }
 
@@ -80,8 +81,11 @@ class SafetensorsReader {
     return {copy, copy->data()};
   }
 
+  // Gives back the memory of a tensor that has been read. It can still be read again.
+  void ReleasePages(const std::string &name) const;
+
  private:
-  void Parse();
+  void Parse(bool releases_floats);
 
   std::string path_;
   std::shared_ptr<const MappedFile> file_;

@@ -17,8 +17,11 @@ std::string DescribeModel(const Model &model, bool list_tensors) {
 
   std::ostringstream text;
   text << "encoder: " << config.architecture.encoder << "\n"
-       << "heads:" << (config.has_transducer ? " transducer" : "") << (config.has_ctc ? " ctc" : "")
-       << "\n"
+       << "heads:"
+       << (!config.has_transducer                ? ""
+           : config.transducer.durations.empty() ? " transducer"
+                                                 : " tdt")
+       << (config.has_ctc ? " ctc" : "") << "\n"
        << "parameters: " << model.network.NumParameters() << "\n"
        << "weights: " << DescribeWeights(model.network) << "\n"
        << "vocabulary size: " << config.vocab_size << "\n"
@@ -35,6 +38,8 @@ std::string DescribeModel(const Model &model, bool list_tensors) {
        << "\n"
        << "format version: " << model.format_version << "\n"
        << model.training_summary;
+  if (!model.credit.empty()) text << "credit: " << model.credit << "\n";
+  if (!model.licence.empty()) text << "licence: " << model.licence << "\n";
   if (model.network.bigram)
     text << "token bigram: " << model.network.bigram->seen.size() << " pairs seen\n";
   if (list_tensors) {

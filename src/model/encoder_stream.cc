@@ -5,7 +5,6 @@
 
 #include "base/option_range.h"
 #include "base/option_set.h"
-#include "model/zipformer/subsampling.h"
 
 namespace jebena {
 namespace {
@@ -13,14 +12,17 @@ namespace {
 constexpr double kMaxSeconds = 60;
 constexpr float kLogOfSilence = -23.02585093f;  // ln(1e-10), which icefall pads features with.
 
-Chunking ChunkingFor(const Architecture &architecture, const ChunkOptions &options,
+ChunkGeometry GeometryOf(const Encoder &encoder) {
+  if (const std::optional<ChunkGeometry> geometry = encoder.Chunks()) return *geometry;
+  JEBENA_ERROR << "The model is not causal, so it cannot be encoded in chunks.";
+}
+
+Chunking ChunkingFor(const ChunkGeometry &geometry, const ChunkOptions &options,
                      double frame_shift) {
-  if (!architecture.zipformer.causal)
-    JEBENA_ERROR << "The model is not causal, so it cannot stream. Decode without --streaming, or "
-                    "train a Zipformer with --causal.";
   CheckOptionRange("left-context-seconds", options.left_context_seconds, 0, kMaxSeconds);
-  const Index unit = architecture.zipformer.ChunkUnit();
-  const double frame_seconds = 2 * frame_shift, unit_seconds = frame_seconds * unit;
+  const Index unit = geometry.chunk_unit;
+  const double frame_seconds = geometry.rows_per_frame * frame_shift,
+               unit_seconds = frame_seconds * unit;
   const double num_units = options.chunk_seconds / unit_seconds;
   if (!(num_units > 0.5 && options.chunk_seconds <= kMaxSeconds &&
         std::abs(num_units - std::round(num_units)) < 1e-3))
@@ -45,13 +47,13 @@ void ChunkOptions::Register(OptionSet *options) {
 EncoderStream::EncoderStream(const Network &network, const ChunkOptions &options,
                              double frame_shift)
     : network_(&network),
-      chunking_(ChunkingFor(network.config.architecture, options, frame_shift)),
-      look_ahead_rows_(Subsampling::LookAhead(network.config.architecture.zipformer)) {}
+      geometry_(GeometryOf(*network.encoder)),
+      chunking_(ChunkingFor(geometry_, options, frame_shift)) {}
 
 Tensor EncoderStream::Accept(const Matrix &features) {
   JEBENA_CHECK(features.NumRows() == 0 || features.NumCols() == network_->config.InputDim());
   pending_.insert(pending_.end(), features.Values().begin(), features.Values().end());
-  return EncodePending(ChunkRows() + look_ahead_rows_);
+  return EncodePending(ChunkRows() + LookAheadRows());
 }
 
 Tensor EncoderStream::Finish() {
@@ -74,7 +76,7 @@ Tensor EncoderStream::EncodePending(Index min_rows) {
   std::vector<Tensor> chunks;
   Index first = 0;
   for (; num_rows - first >= min_rows; first += ChunkRows()) {
-    Matrix window(std::min(num_rows - first, ChunkRows() + look_ahead_rows_), dim);
+    Matrix window(std::min(num_rows - first, ChunkRows() + LookAheadRows()), dim);
     std::copy_n(pending_.begin() + first * dim, window.NumElements(), window.Data());
     chunks.push_back(network_->Encode({window}, context));
     state_.EndChunk();

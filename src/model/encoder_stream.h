@@ -32,16 +32,16 @@ class EncoderStream {
   Tensor Finish();
 
   // The rows of input in a chunk, and those that must follow it before it is complete.
-  Index ChunkRows() const { return 2 * chunking_.size; }
-  Index LookAheadRows() const { return look_ahead_rows_; }
+  Index ChunkRows() const { return geometry_.rows_per_frame * chunking_.size; }
+  Index LookAheadRows() const { return geometry_.look_ahead_rows; }
 
  private:
   // Encodes chunks for as long as `min_rows` rows are pending.
   Tensor EncodePending(Index min_rows);
 
   const Network *network_;
+  ChunkGeometry geometry_;
   Chunking chunking_;
-  Index look_ahead_rows_;
   StreamState state_;
   std::vector<float> pending_;  // The rows from the first of the next chunk on.
 };

@@ -45,6 +45,8 @@ Model ReadModel(const SafetensorsReader &file, Device &device, const ParameterSo
                       parameters),
               Tokenizer::FromSerialized(ReadBytes(file, "tokenizer.model"), "its tokeniser"),
               optional_text("training").value_or("")};
+  model.credit = optional_text("credit").value_or("");
+  model.licence = optional_text("licence").value_or("");
   if (const auto text = optional_text("features"))
     model.features = FeatureConfig::Parse(*text, "its feature settings");
   if (const auto text = optional_text("longest_utterance_seconds"))
@@ -84,7 +86,8 @@ Model Model::Load(const std::string &path, Device &device) {
 }
 
 Model Model::LoadForInference(const std::string &path, const DeviceOptions &options) {
-  const SafetensorsReader file(path);
+  // Quantising as it loads must not keep the float32 weights in memory too.
+  const SafetensorsReader file(path, /*releases_floats=*/options.precision == "int8");
   DeviceOptions chosen = options;
   if (chosen.precision == "auto" && chosen.AllowsCpu() && IsQuantized(file))
     chosen.precision = "int8";
@@ -98,11 +101,13 @@ void Model::Save(const std::string &path) const {
   file.SetMetadata("network", network.config.ToText());
   if (features) file.SetMetadata("features", features->ToText());
   file.SetMetadata("training", training_summary);
+  if (!credit.empty()) file.SetMetadata("credit", credit);
+  if (!licence.empty()) file.SetMetadata("licence", licence);
   if (longest_utterance_seconds > 0)
     file.SetMetadata("longest_utterance_seconds", NumberToText(longest_utterance_seconds));
   AddTransform(transform, &file);
   AddBytes("tokenizer.model", tokenizer.Serialized(), &file);
-  AddTensors(network.store.parameters, "", &file);
+  LendTensors(network.store.parameters, "", &file);
   if (network.bigram) AddBigram(*network.bigram, &file);
   file.Write(path);
 }

@@ -13,7 +13,7 @@ namespace jebena {
 
 // Everything between audio and words: the contents of one model file. docs/formats.md describes it.
 struct Model {
-  static constexpr int kFormatVersion = 1;
+  static constexpr int kFormatVersion = 2;
 
   // Both throw an Error that names the file if it is not a whole, consistent model.
   // With float32 parameters that can be trained.
@@ -36,6 +36,8 @@ struct Model {
   // How long the training utterances were, so that long recordings are cut to suit. 0 is unknown.
   double longest_utterance_seconds = 0;
   bool is_from_quantized_file = false;
+  // Who made the weights, and on what terms; it stays with every model that is made from them.
+  std::string credit{}, licence{};
 };
 
 }  // namespace jebena

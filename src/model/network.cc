@@ -1,7 +1,6 @@
 #include "model/network.h"
 
-#include "model/conformer/conformer.h"
-#include "model/zipformer/zipformer.h"
+#include "nn/norm_layer.h"
 
 namespace jebena {
 
@@ -9,11 +8,7 @@ Network::Network(Device &device, const NetworkConfig &network_config, const Para
     : config(network_config) {
   config.Check();
   const Scope root(device, source, &store);
-  if (config.architecture.IsConformer()) {
-    encoder = std::make_unique<Conformer>(root, config);
-  } else {
-    encoder = std::make_unique<Zipformer>(root, config);
-  }
+  encoder = config.BuildEncoder(root);
   if (config.has_transducer) transducer.emplace(root, config, encoder->OutputDim());
   if (config.has_ctc) ctc.emplace(root, config, encoder->OutputDim());
 }

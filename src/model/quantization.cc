@@ -1,7 +1,6 @@
 #include "model/quantization.h"
 
-#include <sys/stat.h>
-
+#include "base/files.h"
 #include "base/strings.h"
 #include "device/int8_matrix.h"
 #include "model/model.h"
@@ -16,8 +15,10 @@ bool IsWorthQuantizing(const ParameterRequest &request) {
   const bool is_matrix = Size(shape) >= 2 && NumElementsOf(shape) == shape[0] * shape[1];
   if (!is_matrix || !EndsWith(request.name, ".weight")) return false;
   // Linear does not read these as they are stored, so they would lose precision and gain no speed.
-  for (const char *name : {"embedding.weight", "linear_pos.weight", "encoder_embed.out.weight"})
+  for (const char *name : {"embedding.weight", "encoder_embed.out.weight"})
     if (EndsWith(request.name, name)) return false;
+  // This one's product is kept, so only a large one gains, and that in memory.
+  if (EndsWith(request.name, "linear_pos.weight")) return NumElementsOf(shape) >= 1 << 20;
   return shape[0] >= kMinSide && shape[1] >= kMinSide && shape[1] <= Int8Matrix::kMaxInputs;
 }
 
@@ -26,13 +27,6 @@ Index NumQuantized(const Network &network) {
   for (const NamedTensor &parameter : network.store.parameters)
     if (parameter.tensor.AsInt8() != nullptr) count += parameter.tensor.NumElements();
   return count;
-}
-
-bool AreOneFile(const std::string &a, const std::string &b) {
-  struct stat first {
-  }, second{};
-  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 &&
-         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 }  // namespace
@@ -59,6 +53,16 @@ ParameterSource AsConstants(const ParameterSource &source, bool int8) {
     return ConstantParameter(device, request, source(request), int8);
   };
   return constants;
+}
+
+Network Quantized(const Network &network) {
+  Index next = 0;  // The same configuration asks for its parameters in the same order.
+  const ParameterSource copies = [&](const ParameterRequest &) {
+    return network.store.parameters[next++].tensor.ToHost();
+  };
+  Network copy(CpuDevice(), network.config, AsConstants(copies, /*int8=*/true));
+  copy.bigram = network.bigram;
+  return copy;
 }
 
 std::string DescribeWeights(const Network &network) {

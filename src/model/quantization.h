@@ -20,6 +20,9 @@ Tensor ConstantParameter(Device &device, const ParameterRequest &request, std::v
 // The source's values, through ConstantParameter.
 ParameterSource AsConstants(const ParameterSource &source, bool int8);
 
+// A copy on the CPU, for inference.
+Network Quantized(const Network &network);
+
 // "float32", or how much is int8.
 std::string DescribeWeights(const Network &network);
 

@@ -109,6 +109,20 @@ void AddTensors(const std::vector<NamedTensor> &tensors, const std::string &pref
   }
 }
 
+void LendTensors(const std::vector<NamedTensor> &tensors, const std::string &prefix,
+                 SafetensorsWriter *file) {
+  for (const NamedTensor &named : tensors) {
+    const Tensor &tensor = named.tensor;
+    if (!tensor.GetDevice().IsHost() || tensor.AsInt8() != nullptr) {
+      AddTensors({named}, prefix, file);
+      continue;
+    }
+    WithElementType(tensor, [&](auto element) {
+      file->Add(prefix + named.name, tensor.GetShape(), tensor.Data<decltype(element)>());
+    });
+  }
+}
+
 void ReadTensors(const SafetensorsReader &file, const std::string &prefix,
                  const std::vector<NamedTensor> &tensors) {
   for (const NamedTensor &named : tensors) {
@@ -167,9 +181,12 @@ ParameterSource MappedParameters(const SafetensorsReader &file, bool int8) {
   ParameterSource source;
   source.constant = [file, int8, quantizes = int8 && !IsQuantized(file)](
                         Device &device, const ParameterRequest &request) {
-    if (!IsInt8(file, request.name))
-      return ConstantParameter(device, request, MapFinite(file, request.name, request.shape),
-                               quantizes);
+    if (!IsInt8(file, request.name)) {
+      Tensor parameter = ConstantParameter(device, request,
+                                           MapFinite(file, request.name, request.shape), quantizes);
+      if (parameter.AsInt8() != nullptr) file.ReleasePages(request.name);
+      return parameter;
+    }
     const Int8Matrix matrix = MapInt8(file, request);
     return int8 ? Tensor::Constant(device, request.shape, matrix)
                 : ConstantParameter(device, request, matrix.Dequantize(), /*int8=*/false);

@@ -24,6 +24,10 @@ struct FileFormat {
 // Adds copies of the tensors, each under prefix + name. One held in integers is stored so.
 void AddTensors(const std::vector<NamedTensor> &tensors, const std::string &prefix,
                 SafetensorsWriter *file);
+// The same with no copy of what is in the host's memory, since that would double it. The tensors
+// must stay as they are until the file is written.
+void LendTensors(const std::vector<NamedTensor> &tensors, const std::string &prefix,
+                 SafetensorsWriter *file);
 // Overwrites the tensors with those stored so. Throws if one is missing or has another shape.
 void ReadTensors(const SafetensorsReader &file, const std::string &prefix,
                  const std::vector<NamedTensor> &tensors);

@@ -176,6 +176,58 @@ MatrixRef QueriesOrKeys(const Tensor &projection, const HeadSizes &sizes, Index 
                       sizes.num_heads, utterance, head);
 }
 
+std::vector<Gemm> QueryKeyProducts(const Tensor &projection, const Tensor &keys,
+                                   const AttentionLayout &layout, const HeadSizes &sizes,
+                                   const Tensor &scores) {
+  std::vector<Gemm> products;
+  for (Index u = 0; u < layout.Queries().NumUtterances(); ++u) {
+    for (Index h = 0; h < sizes.num_heads; ++h) {
+      const MatrixRef head_keys =
+          keys ? HeadChannels(keys.AsMatrix(), layout.Keys(), sizes.num_heads, u, h)
+               : QueriesOrKeys(projection, sizes, 1, u, h);
+      products.push_back({QueriesOrKeys(projection, sizes, 0, u, h), head_keys.Transposed(),
+                          layout.Head(scores, sizes.num_heads, u, h)});
+    }
+  }
+  return products;
+}
+
+// The positional term of one call: by products where heads are wide, else within the kernels.
+struct Positions {
+  Positions(const Tensor &all_queries, const OffsetTable &table, const AttentionLayout &layout,
+            const HeadSizes &sizes, bool may_take_products)
+      : projection(all_queries),
+        products{layout, sizes.num_heads, 2 * sizes.num_heads * sizes.query_dim, table.values,
+                 table.zero_offset},
+        dim(table.values.NumRows() / sizes.num_heads),
+        takes_products(may_take_products && dim >= PositionProducts::kLeastDim) {}
+
+  // `terms` are the products or their gradient, if it takes them.
+  kernels::PositionTerm ForKernel(const Tensor &terms) const {
+    return {projection.GetView(products.first_col),
+            products.table.Data(),
+            takes_products ? 0 : dim,
+            products.table.NumCols(),
+            products.zero_offset,
+            terms.GetView()};
+  }
+
+  // Adds the term to the scores, and takes their softmax.
+  void ScoresToWeights(const Tensor &scores, const Tensor &penalties) const {
+    const Tensor terms = takes_products ? products.Compute(projection) : Tensor();
+    const Index num_queries = projection.NumRows();
+    Launch(projection.GetDevice(), products.num_heads * num_queries,
+           2 * products.layout.MaxRowSize(),
+           kernels::ScoresToWeights{products.layout.OnDevice(products.num_heads), num_queries,
+                                    scores.GetView(), penalties.GetView(), ForKernel(terms)});
+  }
+
+  Tensor projection;
+  PositionProducts products;
+  Index dim;
+  bool takes_products;
+};
+
 }  // namespace
 
 Tensor EncodeOffsets(const AttentionLayout &layout, Index dim, const Context &context, Site site) {
@@ -200,16 +252,7 @@ AttentionWeights ComputeAttentionWeights(const Tensor &projection, const Tensor 
   const Tensor weights = layout.Allocate(num_heads);
   const Tensor penalties = penalise_large_scores ? layout.Allocate(num_heads) : Tensor();
 
-  std::vector<Gemm> products;
-  for (Index u = 0; u < layout.Queries().NumUtterances(); ++u) {
-    for (Index h = 0; h < num_heads; ++h) {
-      const MatrixRef head_keys =
-          keys ? HeadChannels(keys.AsMatrix(), layout.Keys(), num_heads, u, h)
-               : QueriesOrKeys(projection, sizes, 1, u, h);
-      products.push_back({QueriesOrKeys(projection, sizes, 0, u, h), head_keys.Transposed(),
-                          layout.Head(weights, num_heads, u, h)});
-    }
-  }
+  std::vector<Gemm> products = QueryKeyProducts(projection, keys, layout, sizes, weights);
   const Index position_dim = offsets ? sizes.position_dim : 0;
   const Tensor table = Tensor::Empty(projection.GetDevice(),
                                      {num_heads * position_dim, offsets ? offsets.NumRows() : 0});
@@ -218,37 +261,26 @@ AttentionWeights ComputeAttentionWeights(const Tensor &projection, const Tensor 
         {position_weight.AsMatrix(), offsets.AsMatrix().Transposed(), table.AsMatrix()});
   projection.GetDevice().MultiplyAll(products);
 
-  const bool takes_products = position_dim >= PositionProducts::kLeastDim && !keys;
-  const PositionProducts by_products{layout, num_heads, first_position_col, table};
-  const auto positions = [=](const Tensor &terms) {
-    return kernels::PositionTerm{projection.GetView(first_position_col),
-                                 table.Data(),
-                                 takes_products ? 0 : position_dim,
-                                 table.NumCols(),
-                                 layout.ZeroOffsetRow(),
-                                 terms.GetView()};
-  };
-  Launch(projection.GetDevice(), num_heads * num_queries, 2 * layout.MaxRowSize(),
-         kernels::ScoresToWeights{
-             layout.OnDevice(num_heads), num_queries, weights.GetView(), penalties.GetView(),
-             positions(takes_products ? by_products.Compute(projection) : Tensor())});
+  const Positions positions(projection, {table, layout.ZeroOffsetRow()}, layout, sizes, !keys);
+  positions.ScoresToWeights(weights, penalties);
 
   const auto backward = [=](Tensor dy) {
     Device &device = projection.GetDevice();
     const RowBlocks blocks{num_queries, 64};
+    const bool takes_products = positions.takes_products;
     const Tensor d_scores = Writable(std::move(dy));
     Tensor d_table =
         Tensor::Empty(device, {takes_products ? 0 : blocks.Count(), table.NumElements()});
-    const Tensor d_terms = takes_products ? by_products.Allocate() : Tensor();
+    const Tensor d_terms = takes_products ? positions.products.Allocate() : Tensor();
     Tensor d_projection = offsets ? Tensor::EmptyLike(projection)
                                   : Tensor::Zeros(device, projection.GetShape(), projection.Type(),
                                                   projection.GetLayout());
     Launch(device, blocks.Count() * num_heads, blocks.block_size * layout.MaxRowSize(),
            kernels::ScoresToWeightsBackward{
                layout.OnDevice(num_heads), blocks, weights.GetView(), d_scores.GetView(),
-               penalties.GetView(), positions(d_terms), d_projection.GetView(first_position_col),
-               d_table.Data()});
-    d_table = takes_products ? by_products.Backward(projection, d_terms, d_projection)
+               penalties.GetView(), positions.ForKernel(d_terms),
+               d_projection.GetView(first_position_col), d_table.Data()});
+    d_table = takes_products ? positions.products.Backward(projection, d_terms, d_projection)
                              : SumRows(d_table, table.GetShape());
     if (offsets && position_weight.Grad())
       position_weight.Grad().AddProduct(d_table.AsMatrix(), offsets.AsMatrix());
@@ -268,6 +300,18 @@ AttentionWeights ComputeAttentionWeights(const Tensor &projection, const Tensor 
   };
   return {WithBackward(weights, {projection.Grad(), position_weight.Grad()}, backward), layout,
           num_heads};
+}
+
+AttentionWeights ComputeAttentionWeights(const Tensor &projection, const OffsetTable &table,
+                                         const AttentionLayout &layout, const HeadSizes &sizes) {
+  const OpScope scope("AttentionWeights");
+  JEBENA_CHECK(!NeedsBackward({projection.Grad()}) && table.zero_offset >= layout.ZeroOffsetRow() &&
+               table.values.NumCols() >= table.zero_offset + layout.MaxRowSize());
+  const Tensor weights = layout.Allocate(sizes.num_heads);
+  projection.GetDevice().MultiplyAll(QueryKeyProducts(projection, {}, layout, sizes, weights));
+  Positions(projection, table, layout, sizes, /*may_take_products=*/true)
+      .ScoresToWeights(weights, {});
+  return {weights, layout, sizes.num_heads};
 }
 
 AttentionWeights FlattenFirstHead(const AttentionWeights &weights) {

@@ -35,6 +35,16 @@ AttentionWeights ComputeAttentionWeights(const Tensor &projection, const Tensor 
                                          bool penalise_large_scores = false,
                                          const Tensor &keys = {});
 
+// position_weight e(r) for consecutive offsets r, which include all of a layout's.
+struct OffsetTable {
+  Tensor values;      // float32 [heads x position_dim, offsets]
+  Index zero_offset;  // The column of r = 0.
+};
+
+// The same for inference, with the offsets projected already.
+AttentionWeights ComputeAttentionWeights(const Tensor &projection, const OffsetTable &table,
+                                         const AttentionLayout &layout, const HeadSizes &sizes);
+
 // The first head alone, with each row spread evenly over its non-zero entries. It takes no
 // gradient.
 AttentionWeights FlattenFirstHead(const AttentionWeights &weights);

@@ -19,8 +19,7 @@ struct PositionBlock {
                         whole.layout.Queries(), whole.num_heads, utterance, head);
   }
   MatrixRef Offsets(const MatrixRef &table) const {
-    return table.Rows(head * Dim(), Dim())
-        .Cols(whole.layout.ZeroOffsetRow() + 1 - Length(), 2 * Length() - 1);
+    return table.Rows(head * Dim(), Dim()).Cols(whole.zero_offset + 1 - Length(), 2 * Length() - 1);
   }
   MatrixRef Products(const Tensor &products) const {
     MatrixRef rows = whole.layout.Head(products, 2 * whole.num_heads, utterance, 2 * head);

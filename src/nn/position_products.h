@@ -13,8 +13,9 @@ struct PositionProducts {
 
   AttentionLayout layout;  // Its keys are its queries.
   Index num_heads;
-  Index first_col;  // Of the positional queries in the projection.
-  Tensor table;     // [heads x dim, the layout's offsets]
+  Index first_col;    // Of the positional queries in the projection.
+  Tensor table;       // [heads x dim, offsets]
+  Index zero_offset;  // Its column.
 
   Tensor Allocate() const { return layout.Allocate(2 * num_heads); }
   Tensor Compute(const Tensor &projection) const;

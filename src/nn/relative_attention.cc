@@ -2,7 +2,9 @@
 
 #include "device/launch.h"
 #include "device/profile.h"
+#include "nn/linear.h"
 #include "nn/row_sums.h"
+#include "nn/shape_ops.h"
 #include "tensor/tape.h"
 
 namespace jebena {
@@ -69,6 +71,41 @@ struct AddQueryBiasesBackward {
 };
 
 }  // namespace kernels
+
+namespace {
+
+// For utterances of up to `reach` frames.
+OffsetTable ProjectSinusoids(Index reach, const Tensor &weight, Tensor *sinusoids) {
+  Device &device = weight.GetDevice();
+  const Layout frames(device, {reach});
+  const AttentionLayout layout(frames, frames);
+  if (!*sinusoids) *sinusoids = EncodeOffsetsAsSinusoids(layout, weight.NumCols(), {}, 0);
+  const Tensor &offsets = *sinusoids;
+  const Shape shape{weight.NumRows(), offsets.NumRows()};
+  if (weight.AsInt8() != nullptr)
+    return {TransposeEach(Linear(offsets, weight), shape[1], shape[0]).Alias(shape),
+            layout.ZeroOffsetRow()};
+  const OpScope scope("EncodeOffsets");
+  const Tensor table = Tensor::Empty(device, shape);
+  device.Multiply({weight.AsMatrix(), offsets.AsMatrix().Transposed(), table.AsMatrix()});
+  return {table, layout.ZeroOffsetRow()};
+}
+
+}  // namespace
+
+OffsetTable ProjectedSinusoids::For(const AttentionLayout &layout, const Tensor &position_weight,
+                                    Tensor *sinusoids) {
+  // It grows in steps, so that it is seldom computed. Past the limit it would crowd the memory.
+  constexpr Index kStep = 128, kLongestKept = 1024;
+  const Index reach = RoundUp(layout.ZeroOffsetRow() + 1, kStep);
+  if (reach > kLongestKept) return ProjectSinusoids(reach, position_weight, sinusoids);
+  const std::lock_guard lock(mutex_);
+  if (kept_.zero_offset + 1 < reach) {
+    kept_ = {};
+    kept_ = ProjectSinusoids(reach, position_weight, sinusoids);
+  }
+  return kept_;
+}
 
 Tensor EncodeOffsetsAsSinusoids(const AttentionLayout &layout, Index dim, const Context &context,
                                 Site site) {

@@ -44,8 +44,8 @@ void AlignToCtm(const std::string &model_path, const std::string &data_path,
       return;
     }
     ++num_aligned;
-    for (const Word &word :
-         TimeWords(result.transcripts.front(), runner.TimelineOf(result.piece), nullptr))
+    for (const Word &word : TimeWords(result.transcripts.front(), runner.TimelineOf(result.piece),
+                                      runner.GetModel().tokenizer, /*by_character=*/false))
       output.Write(CtmFields(name, word) + "\n");
   };
   runner.Run(runner.InputsOf(dir), {}, align,

@@ -23,22 +23,13 @@ Model LoadModel(const std::string &path, const BatchOptions &options) {
   return model;
 }
 
-// Each piece is normalised as an utterance of its own.
-Matrix NetworkInput(const Model &model, Matrix features, const std::vector<float> &speaker_mean) {
-  if (model.features && model.features->fbank.subtract_mean) {
-    std::vector<float> mean = Moments(features).Mean();
-    std::fill(mean.begin() + model.features->fbank.Dim(), mean.end(), 0);  // The deltas.
-    SubtractFromRows(mean, &features);
-  }
-  return model.transform.Apply(std::move(features), speaker_mean);
-}
-
 // Batches have no padding, so there is nothing to gain from sorting by length.
 class Batcher {
  public:
-  Batcher(const Model &model, const Inputs &inputs, Index max_frames,
+  Batcher(const BatchRunner &runner, const Inputs &inputs, Index max_frames,
           const BatchRunner::BatchSearch &search, const BatchRunner::Receiver &receiver)
-      : model_(model),
+      : runner_(runner),
+        model_(runner.GetModel()),
         inputs_(inputs),
         max_frames_(max_frames),
         search_(search),
@@ -46,13 +37,11 @@ class Batcher {
 
   void Add(const Origin &origin, Piece piece) {
     const Index length = piece.features.NumRows();
-    const bool is_silent =
-        IsDigitalSilence(piece.features) || model_.network.encoder->OutputFrames(length) == 0;
+    const bool is_silent = runner_.IsSilent(piece);
     if (num_frames_ + length > max_frames_ || Size(items_) == kMaxItems) Flush();
-    Matrix features = std::exchange(piece.features, {});
     features_.push_back(
         is_silent ? Matrix(0, model_.network.config.InputDim())
-                  : NetworkInput(model_, std::move(features), inputs_.speaker_mean(origin.input)));
+                  : runner_.NetworkInput(piece.features, inputs_.speaker_mean(origin.input)));
     num_frames_ += features_.back().NumRows();
     items_.push_back({origin, std::move(piece), is_silent});
   }
@@ -66,7 +55,7 @@ class Batcher {
     std::vector<Recognition> items = std::exchange(items_, {});
     num_frames_ = 0;
     if (items.empty()) return;
-    std::vector<std::vector<Transcript>> results;
+    Rankings results;
     try {
       results = search_(EncodeSideBySide(model_.network, std::exchange(features_, {})), items);
     } catch (const Error &error) {
@@ -88,6 +77,7 @@ class Batcher {
     if (std::exchange(failed_input_, input) != input) receiver_.failed(input, message);
   }
 
+  const BatchRunner &runner_;
   const Model &model_;
   const Inputs &inputs_;
   Index max_frames_;
@@ -135,18 +125,31 @@ Inputs BatchRunner::InputsOf(const DataDir &dir) const {
 }
 
 Timeline BatchRunner::TimelineOf(const Piece &piece) const {
-  const Encoder &encoder = *model_.network.encoder;
   return {piece.frames, piece.pauses, piece.frames.begin,
-          encoder.InputFramesFor(3) - encoder.InputFramesFor(2), find_pauses_.FramesPerSecond()};
+          model_.network.encoder->SubsamplingFactor(), find_pauses_.FramesPerSecond()};
+}
+
+bool BatchRunner::IsSilent(const Piece &piece) const {
+  return IsDigitalSilence(piece.features) ||
+         model_.network.encoder->OutputFrames(piece.features.NumRows()) == 0;
+}
+
+Matrix BatchRunner::NetworkInput(Matrix features, const std::vector<float> &speaker_mean) const {
+  if (model_.features && model_.features->fbank.subtract_mean) {
+    std::vector<float> mean = Moments(features).Mean();
+    std::fill(mean.begin() + model_.features->fbank.Dim(), mean.end(), 0);  // The deltas.
+    SubtractFromRows(mean, &features);
+  }
+  return model_.transform.Apply(std::move(features), speaker_mean);
 }
 
 void BatchRunner::Run(const Inputs &inputs, const Cutter::Options &cuts, const BatchSearch &search,
                       const Receiver &receiver) const {
-  Batcher batcher(model_, inputs,
+  Batcher batcher(*this, inputs,
                   BatchFrameLimit(options_.batch_seconds, find_pauses_.FramesPerSecond()), search,
                   receiver);
   ReadThrough<Cutter, Piece>{
-      [&] { return Cutter(find_pauses_, cuts, model_.FeatureDim()); },
+      [&] { return std::make_unique<Cutter>(find_pauses_, cuts, model_.FeatureDim()); },
       [&](const Origin &origin, Piece piece) { batcher.Add(origin, std::move(piece)); },
       [&](Index input, const std::string &message) { batcher.Fail(input, message); }}
       .Run(inputs);

@@ -22,8 +22,8 @@ struct BatchOptions {
 // What was heard in one piece of a signal.
 struct Recognition {
   Origin origin;
-  Piece piece;                            // Without its features.
-  bool is_silent;                         // Digital silence, or too short for a frame.
+  Piece piece;
+  bool is_silent;
   std::vector<Transcript> transcripts{};  // Best first; perhaps none.
 };
 
@@ -41,10 +41,14 @@ class BatchRunner {
   // The directory must outlive the result.
   Inputs InputsOf(const DataDir &dir) const;
   Timeline TimelineOf(const Piece &piece) const;
+  // Whether it is digital silence, or too short for a frame of the encoder.
+  bool IsSilent(const Piece &piece) const;
+  // Normalises the features as an utterance of their own.
+  Matrix NetworkInput(Matrix features, const std::vector<float> &speaker_mean) const;
 
   // Gives the transcripts of each item. A silent one has no frames.
-  using BatchSearch = std::function<std::vector<std::vector<Transcript>>(
-      const Tensor &encoded, const std::vector<Recognition> &items)>;
+  using BatchSearch =
+      std::function<Rankings(const Tensor &encoded, const std::vector<Recognition> &items)>;
 
   // Both are called on the caller's thread, in the order of the inputs, as each batch is done. An
   // input fails at most once, with a message that names it. The rest go on unless the call throws.

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/option_range.h"
-#include "base/option_set.h"
+#include "recognizer/speech_activity.h"
 #include "text/scripts.h"
 
 namespace jebena {
@@ -17,12 +16,10 @@ constexpr double kLongestDelay = 1;
 
 EncoderStream OpenEncoder(const BatchRunner &runner, const StreamingOptions &options) {
   const Model &model = runner.GetModel();
-  CheckOptionRange("endpoint-seconds", options.endpoint_seconds, 0.1, 1e6);
   try {
     EncoderStream encoder(model.network, options.chunks,
                           1 / runner.GetPauseFinder().FramesPerSecond());
-    const std::string &cmvn = model.transform.options.cmvn;
-    if (cmvn == "utterance" || cmvn == "speaker" ||
+    if (model.transform.options.NeedsWholeUtterance() ||
         (model.features && model.features->fbank.subtract_mean))
       JEBENA_ERROR << "Its features need the mean of a whole utterance or speaker. Train with "
                    << "--cmvn=global, and without --subtract-mean.";
@@ -33,12 +30,6 @@ EncoderStream OpenEncoder(const BatchRunner &runner, const StreamingOptions &opt
 }
 
 }  // namespace
-
-void StreamingOptions::Register(OptionSet *options) {
-  chunks.Register(options);
-  options->Register("endpoint-seconds", &endpoint_seconds,
-                    "In streaming, a passage ends when no token has come for this long");
-}
 
 ChunkDecoder::ChunkDecoder(const BatchRunner &runner, const Searcher &searcher,
                            const StreamingOptions &options, bool reports_guesses)
@@ -100,7 +91,7 @@ void ChunkDecoder::AfterChunk(std::vector<Event> *events) {
     events->push_back({Event::Kind::kGuess, std::move(guess)});
 }
 
-Passage ChunkDecoder::Guess() const {
+Passage ChunkDecoder::Guess() {
   return Timed(search_->Best(), std::max(search_->NumFrames() * subsampling_, passage_start_));
 }
 
@@ -126,7 +117,7 @@ Passage ChunkDecoder::Timed(const Transcript &transcript, Index end) const {
   };
   real.words.erase(std::remove_if(real.words.begin(), real.words.end(), is_imagined),
                    real.words.end());
-  passage.words = TimeWords(real, timeline, &runner_->GetModel().tokenizer);
+  passage.words = TimeWords(real, timeline, runner_->GetModel().tokenizer);
   if (!passage.words.empty() &&
       (transcript.continues_word || JoinWithoutSpace(last_word_, passage.words[0].text)))
     passage.words[0].follows_space = false;
@@ -136,8 +127,15 @@ Passage ChunkDecoder::Timed(const Transcript &transcript, Index end) const {
 void ChunkDecoder::Settle(const Transcript &transcript, Index end, std::vector<Event> *events) {
   end = std::max(end, passage_start_);
   Passage passage = Timed(transcript, end);
+  const PauseFinder &find_pauses = runner_->GetPauseFinder();
+  const Matrix features = heard_.Rows(heard_.Begin(), num_encoded_);
+  const SpeechActivity activity(find_pauses, features, heard_.Begin(),
+                                find_pauses(features, heard_.Begin()));
+  const double rate = find_pauses.FramesPerSecond();
+  for (const SpeechActivity::Hole &hole : activity.FindHoles(passage.words, {passage_start_, end}))
+    events->push_back({Event::Kind::kHole, {hole.speech.begin / rate, hole.speech.end / rate, {}}});
   passage_start_ = end;
-  heard_.DropBefore(end - runner_->GetPauseFinder().Reach());
+  heard_.DropBefore(end - find_pauses.Reach());
   last_guess_.clear();
   if (!passage.words.empty()) last_word_ = passage.words.back().text;
   events->push_back({Event::Kind::kPassage, std::move(passage)});

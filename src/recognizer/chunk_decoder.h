@@ -4,38 +4,23 @@
 #include <vector>
 
 #include "feat/feature_stream.h"
-#include "model/encoder_stream.h"
 #include "recognizer/batch_runner.h"
+#include "recognizer/stream_decoder.h"
 #include "search/search_stream.h"
 #include "search/searcher.h"
 
 namespace jebena {
 
-struct StreamingOptions {
-  ChunkOptions chunks;
-  double endpoint_seconds = 1.2;
-
-  void Register(OptionSet *options);
-};
-
-// Decodes one signal's features as they come, in flat memory and time. A passage ends where the
-// speaker stops, and in unbroken speech every few seconds, between words. Decisions fall at the
-// ends of chunks, so how the features are divided among calls makes no difference.
-class ChunkDecoder {
+// Streams with a causal model, a chunk at a time. A passage ends where the speaker stops, and in
+// unbroken speech every few seconds, between words. Decisions fall at the ends of chunks.
+class ChunkDecoder : public StreamDecoder {
  public:
-  struct Event {
-    enum class Kind { kGuess, kPassage, kEnd } kind;
-    Passage passage;
-  };
-
   // Throws if the model cannot stream. The runner and the searcher must outlive it.
   ChunkDecoder(const BatchRunner &runner, const Searcher &searcher, const StreamingOptions &options,
                bool reports_guesses);
 
-  // features: before the model's transform.
-  std::vector<Event> Accept(const Matrix &features, bool is_last);
-  // The words since the last passage.
-  Passage Guess() const;
+  std::vector<Event> Accept(const Matrix &features, bool is_last) override;
+  Passage Guess() override;
 
  private:
   void AfterChunk(std::vector<Event> *events);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/strings.h"
 #include "io/json_string.h"
@@ -68,6 +69,7 @@ std::string Formatter::Add(const Passage &passage) {
     case ResultFormat::kSrt:
     case ResultFormat::kVtt:
       for (Cue &cue : MakeCues(passage)) {
+        if (names_sides_) cue.lines.front().insert(0, name_.side + ": ");
         cue.start += name_.offset;
         cue.end += name_.offset;
         text += format_ == ResultFormat::kSrt ? SrtCue(cue, ++num_cues_) : VttCue(cue);
@@ -75,6 +77,12 @@ std::string Formatter::Add(const Passage &passage) {
   }
   has_words_ = true;
   return text;
+}
+
+std::string Formatter::ChangeSide(SignalName name) {
+  name_ = std::move(name);
+  names_sides_ = true;
+  return format_ == ResultFormat::kText && std::exchange(has_words_, false) ? "\n" : "";
 }
 
 std::string Formatter::Guess(const Passage &passage) const {

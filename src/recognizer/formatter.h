@@ -29,12 +29,15 @@ class Formatter {
   Formatter(ResultFormat format, SignalName name) : format_(format), name_(std::move(name)) {}
 
   std::string Add(const Passage &passage);
+  // In a dialogue, before another side's turn. Text gets a new line, and cues name the side.
+  std::string ChangeSide(SignalName name);
   // A partial result, which only JSON can hold.
   std::string Guess(const Passage &passage) const;
   // Also right for a signal with no words.
   std::string Finish() const;
   // Ends what was written of a signal that has failed.
   std::string Abandon() const { return has_words_ ? Finish() : ""; }
+  bool HasWords() const { return has_words_; }
 
  private:
   std::string Header() const;
@@ -42,7 +45,7 @@ class Formatter {
 
   ResultFormat format_;
   SignalName name_;
-  bool has_words_ = false;
+  bool has_words_ = false, names_sides_ = false;
   std::size_t num_cues_ = 0;
   double end_ = 0;
 };

@@ -50,8 +50,10 @@ struct Stream::State {
     CheckSamples(samples, count);
     has_ended = is_last;
     std::vector<Passage> passages;
-    for (ChunkDecoder::Event &event :
-         decoder.Accept(features.Accept(samples, count, is_last), is_last)) {
+    for (StreamDecoder::Event &event :
+         decoder->Accept(features.Accept(samples, count, is_last), is_last)) {
+      if (event.kind == StreamDecoder::Event::Kind::kHole)
+        WarnOfHole("The stream", event.passage.start, event.passage.end);
       if (!event.passage.words.empty()) passages.push_back(std::move(event.passage));
     }
     return passages;
@@ -59,7 +61,7 @@ struct Stream::State {
 
   std::shared_ptr<const Transcriber> transcriber;
   FeatureStream features;
-  ChunkDecoder decoder;
+  std::unique_ptr<StreamDecoder> decoder;
   bool has_ended = false;
 };
 
@@ -72,7 +74,7 @@ std::vector<Passage> Stream::Accept(const float *samples, std::size_t count) {
   return state_->Accept(samples, count, /*is_last=*/false);
 }
 
-Passage Stream::Partial() const { return state_->decoder.Guess(); }
+Passage Stream::Partial() const { return state_->decoder->Guess(); }
 
 std::vector<Passage> Stream::Finish() { return state_->Accept(nullptr, 0, /*is_last=*/true); }
 
@@ -103,7 +105,7 @@ Stream Recognizer::OpenStream(int sample_rate) const {
   CheckSampleRate(sample_rate);
   return Stream(std::make_unique<Stream::State>(Stream::State{
       transcriber_, FeatureStream(transcriber_->Runner().FeatureSettings(), sample_rate),
-      transcriber_->MakeChunkDecoder(/*reports_guesses=*/false)}));
+      transcriber_->MakeStreamDecoder(/*reports_guesses=*/false)}));
 }
 
 }  // namespace jebena

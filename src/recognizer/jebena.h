@@ -53,6 +53,7 @@ class Stream {
 struct Origin {
   std::size_t input = 0;  // Its place in the list of files.
   int channel = -1;       // From 0, if a file's channels are decoded one by one.
+  int num_channels = 1;   // That are decoded so.
 };
 
 // Told of results as they come, in the order of the files and on the caller's thread. Any member
@@ -80,7 +81,8 @@ class Recognizer {
   Passage TranscribeFile(const std::string &path) const;
   // The files share batches and threads.
   void TranscribeFiles(const std::vector<std::string> &paths, const Listener &listener) const;
-  // Needs a causal model. The stream keeps the model alive.
+  // A model that is not causal gives each passage when the speaker pauses. The stream keeps the
+  // model alive.
   Stream OpenStream(int sample_rate) const;
 
  private:

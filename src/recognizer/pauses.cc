@@ -53,12 +53,18 @@ bool RepeatsNeighbour(const Matrix &features, Index row) {
   return repeats(row) || repeats(row + 1);
 }
 
+Span WithoutDigitalSilence(const Matrix &features, Span rows) {
+  while (rows.Length() > 0 && RepeatsNeighbour(features, rows.begin)) ++rows.begin;
+  while (rows.Length() > 0 && RepeatsNeighbour(features, rows.end - 1)) --rows.end;
+  return rows;
+}
+
 PauseFinder::PauseFinder(const std::optional<FeatureConfig> &config)
     : frames_per_second_(config.value_or(FeatureConfig()).FramesPerSecond()) {
   if (!config || !config->fbank.use_log_fbank) return;
   first_bin_ = config->fbank.FirstMelColumn();
   num_bins_ = config->fbank.mel.num_bins;
-  steady_range_ = kSteadyDecibels * std::log(10) / (config->fbank.use_power ? 10 : 20);
+  one_decibel_ = std::log(10) / (config->fbank.use_power ? 10 : 20);
 }
 
 Index PauseFinder::Frames(double seconds) const {
@@ -67,16 +73,31 @@ Index PauseFinder::Frames(double seconds) const {
 
 Index PauseFinder::Reach() const { return Frames(kReach); }
 
+Span PauseFinder::ColumnsOfBand(Index band, Index num_bands) const {
+  return {first_bin_ + band * num_bins_ / num_bands,
+          first_bin_ + (band + 1) * num_bins_ / num_bands};
+}
+
+Matrix PauseFinder::BandDecibels(const Matrix &features, Index num_bands) const {
+  Matrix decibels(num_bins_ < num_bands ? 0 : features.NumRows(), num_bands);
+  for (Index band = 0; band < num_bands && decibels.NumRows() > 0; ++band) {
+    const std::vector<float> levels = BandLevels(features, ColumnsOfBand(band, num_bands), 0);
+    for (Index t = 0; t < Size(levels); ++t)
+      decibels(t, band) = static_cast<float>(levels[t] / one_decibel_);
+  }
+  return decibels;
+}
+
 void PauseFinder::MarkSteadyFrames(const Matrix &features, std::vector<bool> *is_quiet) const {
   is_quiet->assign(features.NumRows(), num_bins_ > 0);
+  const auto steady_range = static_cast<float>(kSteadyDecibels * one_decibel_);
   const Index num_bands = std::min(kNumBands, num_bins_);
   for (Index band = 0; band < num_bands; ++band) {
-    const Span columns{first_bin_ + band * num_bins_ / num_bands,
-                       first_bin_ + (band + 1) * num_bins_ / num_bands};
-    const std::vector<float> levels = BandLevels(features, columns, Frames(kSmoothing));
+    const std::vector<float> levels =
+        BandLevels(features, ColumnsOfBand(band, num_bands), Frames(kSmoothing));
     const std::vector<float> lowest = LowestNearby(levels, Reach());
     for (Index t = 0; t < Size(levels); ++t) {
-      if (levels[t] > lowest[t] + steady_range_) (*is_quiet)[t] = false;
+      if (levels[t] > lowest[t] + steady_range) (*is_quiet)[t] = false;
     }
   }
 }
@@ -94,7 +115,7 @@ std::vector<Span> PauseFinder::operator()(const Matrix &features, Index first_fr
     else
       pauses.push_back({begin, end});
   }
-  for (Span &pause : pauses) pause = {first_frame + pause.begin, first_frame + pause.end};
+  for (Span &pause : pauses) pause = pause.Shifted(first_frame);
   return pauses;
 }
 

@@ -12,6 +12,8 @@ struct Span {
   Index begin = 0, end = 0;
 
   Index Length() const { return end - begin; }
+  Span Shifted(Index offset) const { return {begin + offset, end + offset}; }
+  bool Contains(Index frame) const { return begin <= frame && frame < end; }
 };
 
 // Finds where nobody speaks, from the features alone. Speech rises and falls, so a frame is quiet
@@ -28,16 +30,21 @@ class PauseFinder {
   Index Reach() const;
   // In order. features: [frames, dim], before the model's transform, from `first_frame` on.
   std::vector<Span> operator()(const Matrix &features, Index first_frame) const;
+  // [frames, num_bands]: the level of each band in dB. No rows if the features do not tell.
+  Matrix BandDecibels(const Matrix &features, Index num_bands) const;
 
  private:
+  Span ColumnsOfBand(Index band, Index num_bands) const;
   void MarkSteadyFrames(const Matrix &features, std::vector<bool> *is_quiet) const;
 
   double frames_per_second_;
   Index first_bin_ = 0, num_bins_ = 0;
-  float steady_range_ = 0;
+  double one_decibel_ = 0;
 };
 
 // Whether the row equals one next to it, as those of digital silence do.
 bool RepeatsNeighbour(const Matrix &features, Index row);
+// The rows, less such ones at both ends.
+Span WithoutDigitalSilence(const Matrix &features, Span rows);
 
 }  // namespace jebena

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,7 +20,7 @@ namespace jebena {
 template <class Stage, class Item>
 class ReadThrough {
  public:
-  std::function<Stage()> make_stage;
+  std::function<std::unique_ptr<Stage>()> make_stage;
   std::function<void(const Origin &, Item)> take;
   // Nothing more of that input follows.
   std::function<void(Index input, const std::string &message)> fail;
@@ -43,7 +44,7 @@ class ReadThrough {
 
   struct Reading {
     std::function<FeatureBlock()> next;
-    std::vector<Stage> stages;
+    std::vector<std::unique_ptr<Stage>> stages;
     std::vector<std::pair<Origin, Item>> items;
     Index num_frames = 0;
     bool has_ended = false;
@@ -58,8 +59,9 @@ class ReadThrough {
       for (int i = 0; i < Size(block.signals); ++i) {
         if (i == Size(reading->stages)) reading->stages.push_back(make_stage());
         reading->num_frames += block.signals[i].NumRows();
-        const Origin origin{static_cast<std::size_t>(input), block.signals.size() > 1 ? i : -1};
-        for (Item &item : reading->stages[i].Accept(block.signals[i], block.is_last))
+        const Origin origin{static_cast<std::size_t>(input), block.signals.size() > 1 ? i : -1,
+                            static_cast<int>(block.signals.size())};
+        for (Item &item : reading->stages[i]->Accept(block.signals[i], block.is_last))
           reading->items.emplace_back(origin, std::move(item));
       }
     } catch (const Error &error) {

@@ -13,6 +13,10 @@ namespace {
 // In the order of ResultFormat.
 constexpr std::array kExtensions{".txt", ".json", ".ctm", ".srt", ".vtt"};
 
+bool IsSubtitles(ResultFormat format) {
+  return format == ResultFormat::kSrt || format == ResultFormat::kVtt;
+}
+
 }  // namespace
 
 void OutputOptions::Register(OptionSet *options) {
@@ -26,10 +30,9 @@ void OutputOptions::Register(OptionSet *options) {
   options->Register("output-dir", &directory, "Write a file for each input into this folder");
 }
 
-void OutputOptions::Check(bool has_several_signals) const {
-  const bool is_subtitles = format == ResultFormat::kSrt || format == ResultFormat::kVtt;
-  if (is_subtitles && has_several_signals && directory.empty())
-    JEBENA_ERROR << "Subtitles of several recordings or channels need a file each. Give "
+void OutputOptions::Check(bool has_several_recordings) const {
+  if (IsSubtitles(format) && has_several_recordings && directory.empty())
+    JEBENA_ERROR << "Subtitles of several recordings need a file each. Give "
                  << "--output-dir=DIR.";
 }
 
@@ -70,18 +73,66 @@ void ResultWriter::Write(const Origin &origin, const std::string &text) {
     (track.file ? *track.file : *output_).Write(text);
 }
 
-void ResultWriter::Add(const Origin &origin, const Passage &passage) {
-  Write(origin, TrackOf(origin).formatter.Add(passage));
-}
-
-void ResultWriter::Finish(const Origin &origin) {
+void ResultWriter::CloseTrack(const Origin &origin, const std::string &ending) {
   Track &track = TrackOf(origin);
-  (track.file ? *track.file : *output_).Write(track.waiting + track.formatter.Finish());
+  (track.file ? *track.file : *output_).Write(track.waiting + ending);
   if (track.file) track.file->Close();
   tracks_.erase(origin.channel);
 }
 
-Listener ResultWriter::Listen(bool writes_guesses) {
+bool ResultWriter::MakesDialogue(const Origin &origin) const {
+  return origin.channel >= 0 && options_.format != ResultFormat::kCtm &&
+         !(is_live_ && options_.format == ResultFormat::kJson);
+}
+
+void ResultWriter::WriteTurns(const Origin &origin, const std::vector<Dialogue::Turn> &turns) {
+  const Origin whole{origin.input};
+  for (const auto &[channel, passage] : turns) {
+    Formatter &formatter = TrackOf(whole).formatter;
+    if (std::exchange(last_side_, channel) != channel) {
+      SignalName name = name_({origin.input, channel, origin.num_channels});
+      if (output_ == nullptr) name.line_start = name.side + ": ";
+      Write(whole, formatter.ChangeSide(std::move(name)));
+    }
+    Write(whole, formatter.Add(passage));
+  }
+}
+
+void ResultWriter::FinishDialogue(const Origin &origin) {
+  const Origin whole{origin.input};
+  const Formatter &formatter = TrackOf(whole).formatter;
+  CloseTrack(whole, ListsSilentSides() ? formatter.Abandon() : formatter.Finish());
+  for (const auto &[channel, track] : std::exchange(tracks_, {}))
+    if (ListsSilentSides() && !track.formatter.HasWords()) output_->Write(track.formatter.Finish());
+  dialogue_.reset();
+  last_side_ = -1;
+}
+
+bool ResultWriter::ListsSilentSides() const {
+  return output_ != nullptr && !IsSubtitles(options_.format);
+}
+
+void ResultWriter::Add(const Origin &origin, const Passage &passage) {
+  const std::string text = TrackOf(origin).formatter.Add(passage);
+  if (HasOwnTrack(origin)) Write(origin, text);
+  if (!MakesDialogue(origin)) return;
+  current_ = origin;
+  if (!dialogue_) dialogue_.emplace(origin.num_channels);
+  WriteTurns(origin, dialogue_->Add(origin.channel, passage));
+}
+
+void ResultWriter::Finish(const Origin &origin) {
+  const Formatter &formatter = TrackOf(origin).formatter;
+  const bool is_silent_so_far = last_side_ < 0 && !formatter.HasWords();
+  if (HasOwnTrack(origin) || (ListsSilentSides() && is_silent_so_far))
+    CloseTrack(origin, formatter.Finish());
+  if (!dialogue_) return;
+  WriteTurns(origin, dialogue_->Finish(origin.channel));
+  if (origin.channel + 1 == origin.num_channels) FinishDialogue(origin);
+}
+
+Listener ResultWriter::Listen(bool writes_guesses, bool is_live) {
+  is_live_ = is_live;
   Listener listener;
   listener.heard = [this](const Origin &origin, const Passage &passage) { Add(origin, passage); };
   listener.finished = [this](const Origin &origin) { Finish(origin); };
@@ -94,8 +145,14 @@ Listener ResultWriter::Listen(bool writes_guesses) {
 }
 
 void ResultWriter::Abandon() {
+  const bool has_dialogue = dialogue_.has_value();
+  for (int channel = 0; has_dialogue && channel < current_.num_channels; ++channel)
+    WriteTurns(current_, dialogue_->Finish(channel));
+  dialogue_.reset();
+  last_side_ = -1;
   for (const auto &[channel, track] : std::exchange(tracks_, {})) {
-    if (!track.file) output_->Write(track.waiting + track.formatter.Abandon());
+    if (!track.file && (channel < 0 || !has_dialogue))
+      output_->Write(track.waiting + track.formatter.Abandon());
   }
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/strings.h"
+#include "text/prose.h"
 #include "text/scripts.h"
 
 namespace jebena {
@@ -35,6 +36,12 @@ std::vector<std::string> LinesOf(WordIterator begin, WordIterator end) {
   return lines;
 }
 
+bool EndsClause(const std::string &word) {
+  const auto marks = {",", ";", ":", "\uff0c", "\u3001"};
+  return std::any_of(marks.begin(), marks.end(),
+                     [&](const char *mark) { return EndsWith(word, mark); });
+}
+
 WordIterator EndOfCue(WordIterator begin, WordIterator run_end) {
   const auto seconds_until = [&](WordIterator end) { return (end - 1)->end - begin->start; };
   const auto width = static_cast<double>(WidthOf(begin, run_end));
@@ -44,6 +51,15 @@ WordIterator EndOfCue(WordIterator begin, WordIterator run_end) {
   while (end != run_end && static_cast<double>(WidthOf(begin, end)) * num_cues < width &&
          seconds_until(end + 1) <= kLongestCue && !LinesOf(begin, end + 1).empty())
     ++end;
+  if (end == run_end) return end;
+  // A clause's end nearby is a better place.
+  for (const int shift : {0, -1, 1, -2, 2}) {
+    if (shift <= (begin - end) / 2 || shift + 1 >= run_end - end) continue;
+    const auto other = end + shift;
+    if (EndsClause(other[-1].text) && seconds_until(other) <= kLongestCue &&
+        !LinesOf(begin, other).empty())
+      return other;
+  }
   return end;
 }
 
@@ -65,12 +81,16 @@ std::string CueText(const Cue &cue, char decimal_mark,
 
 }  // namespace
 
+bool PartsRuns(const Word &word, const Word &next) {
+  return next.start - word.end >= kLongestGap || EndsSentence(word.text, next.text);
+}
+
 std::vector<Cue> MakeCues(const Passage &passage) {
   const std::vector<Word> &words = passage.words;
   std::vector<Cue> cues;
   for (auto begin = words.begin(); begin != words.end();) {
     auto run_end = begin + 1;
-    while (run_end != words.end() && run_end->start - (run_end - 1)->end < kLongestGap) ++run_end;
+    while (run_end != words.end() && !PartsRuns(run_end[-1], *run_end)) ++run_end;
     const auto end = EndOfCue(begin, run_end);
     const double limit = end != words.end() ? end->start : passage.end;
     cues.push_back({begin->start,

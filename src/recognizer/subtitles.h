@@ -12,8 +12,11 @@ struct Cue {
   std::vector<std::string> lines;
 };
 
-// Cues of at most two lines of 42 columns and 7 s, which span no long pause. They divide a run of
-// words about evenly, so that none is left with a word or two.
+// Whether a long pause or the end of a sentence lies between the two.
+bool PartsRuns(const Word &word, const Word &next);
+
+// Cues of at most two lines of 42 columns and 7 s, each within one run of words. They divide a run
+// about evenly, so that none is left with a word or two, and at a comma where one is near.
 std::vector<Cue> MakeCues(const Passage &passage);
 
 // With the blank line that ends it. `number` counts from 1.

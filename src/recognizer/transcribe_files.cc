@@ -7,13 +7,29 @@
 #include <map>
 #include <set>
 
+#include "base/files.h"
 #include "base/option_set.h"
 #include "base/strings.h"
+#include "data/audio_listing.h"
 #include "io/json_string.h"
 #include "text/scripts.h"
 
 namespace jebena {
 namespace {
+
+std::vector<std::string> WithFoldersListed(const std::vector<std::string> &arguments) {
+  std::vector<std::string> paths;
+  for (const std::string &argument : arguments) {
+    const std::vector<std::string> files =
+        IsDirectory(argument) ? AudioFilesBelow(argument) : std::vector{argument};
+    if (files.empty())
+      JEBENA_ERROR << "The folder " << argument << " has no audio files."
+                   << (FileExists(argument + "/wav.scp") ? " asr-decode takes a data directory."
+                                                         : "");
+    paths.insert(paths.end(), files.begin(), files.end());
+  }
+  return paths;
+}
 
 // Base names with no extension. Where different paths would share one, they keep all their parts.
 std::vector<std::string> ShortNames(const std::vector<std::string> &paths) {
@@ -58,11 +74,12 @@ void TranscribeOptions::Register(OptionSet *options) {
       "With --streaming and --format=json, also write the words that may still change");
 }
 
-bool TranscribeAndPrint(const std::string &model_path, const std::vector<std::string> &paths,
+bool TranscribeAndPrint(const std::string &model_path, const std::vector<std::string> &arguments,
                         const TranscribeOptions &options) {
+  const std::vector<std::string> paths = WithFoldersListed(arguments);
   const ChannelChoice &channel = options.recognizer.audio.channel;
-  const bool has_several = paths.size() > 1 || channel.IsEach();
-  options.output.Check(has_several);
+  const bool has_several = paths.size() > 1 || paths != arguments || channel.IsEach();
+  options.output.Check(paths.size() > 1);
   if (options.writes_partials &&
       !(options.recognizer.is_streaming && options.output.format == ResultFormat::kJson))
     JEBENA_ERROR << "--partial-results needs --streaming and --format=json.";
@@ -90,7 +107,8 @@ bool TranscribeAndPrint(const std::string &model_path, const std::vector<std::st
   const bool is_watched = options.recognizer.is_streaming && !has_several &&
                           options.output.format == ResultFormat::kText &&
                           options.output.directory.empty() && isatty(STDOUT_FILENO) != 0;
-  Listener listener = is_watched ? TerminalView(&output) : writer.Listen(options.writes_partials);
+  Listener listener = is_watched ? TerminalView(&output)
+                                 : writer.Listen(options.writes_partials, settings.is_streaming);
   bool has_failed = false;
   listener.failed = [&](std::size_t, const std::string &message) {
     writer.Abandon();

@@ -16,8 +16,9 @@ struct TranscribeOptions {
   void Register(OptionSet *options);
 };
 
-// The work of asr-transcribe. Returns false if a file failed, which is logged; the rest are done.
-bool TranscribeAndPrint(const std::string &model_path, const std::vector<std::string> &paths,
+// The work of asr-transcribe, on files and folders. Returns false if a file failed, which is
+// logged; the rest are done.
+bool TranscribeAndPrint(const std::string &model_path, const std::vector<std::string> &arguments,
                         const TranscribeOptions &options);
 
 }  // namespace jebena

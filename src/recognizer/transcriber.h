@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "recognizer/batch_runner.h"
-#include "recognizer/chunk_decoder.h"
+#include "recognizer/hole_filler.h"
 #include "recognizer/jebena.h"
+#include "recognizer/stream_decoder.h"
 #include "search/searcher.h"
 
 namespace jebena {
@@ -14,6 +15,7 @@ struct RecognizerOptions {
   SearchOptions search;
   BatchOptions batch;
   double piece_seconds = -1;
+  bool fills_holes = true;
   bool is_streaming = false;
   StreamingOptions streaming;
   AudioOptions audio;  // Register leaves these to the tools that read files.
@@ -36,18 +38,20 @@ class Transcriber {
   void Transcribe(const Inputs &inputs, const Listener &listener) const;
   // Gives each input's n-best list, for which it is decoded whole. There is at least one entry.
   void List(const Inputs &inputs, const BatchRunner::Receiver &receiver) const;
-  ChunkDecoder MakeChunkDecoder(bool reports_guesses) const;
+  std::unique_ptr<StreamDecoder> MakeStreamDecoder(bool reports_guesses) const;
 
  private:
   // The listener has all its members, but perhaps `guessed`.
   void TranscribePieces(const Inputs &inputs, const Listener &listener) const;
-  void TranscribeChunks(const Inputs &inputs, const Listener &listener) const;
+  void TranscribeStreams(const Inputs &inputs, const Listener &listener) const;
   // A piece gets no words if it is silent or, with a warning, if no sentence of the graph fits.
+  // Its holes are filled.
   BatchRunner::BatchSearch BatchSearch(const Inputs &inputs) const;
 
   RecognizerOptions options_;
   BatchRunner runner_;
   Searcher searcher_;
+  HoleFiller filler_;
 };
 
 }  // namespace jebena

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "text/prose.h"
 #include "text/scripts.h"
 
 namespace jebena {
@@ -105,7 +106,7 @@ void ShareTokens(std::vector<Unit> *units) {
 }  // namespace
 
 std::vector<Word> TimeWords(const Transcript &transcript, const Timeline &timeline,
-                            const Tokenizer *tokenizer) {
+                            const Tokenizer &tokenizer, bool by_character) {
   const Hypothesis &hypothesis = transcript.hypothesis;
   const auto frame_of = [&](Index token) {
     return token < Size(hypothesis.frames)
@@ -113,16 +114,24 @@ std::vector<Word> TimeWords(const Transcript &transcript, const Timeline &timeli
                : timeline.frames.end;
   };
   const std::vector<Span> stretches = StretchesOf(timeline);
-  std::vector<Unit> units = UnitsOf(transcript, tokenizer);
+  std::vector<Unit> units = UnitsOf(transcript, by_character ? &tokenizer : nullptr);
   for (Unit &unit : units) {
-    const Index last_token = std::max(unit.end_token - 1, unit.first_token);
+    Index last_token = std::max(unit.end_token - 1, unit.first_token);
+    // Punctuation may come long after its word.
+    while (tokenizer.IsForeign() && last_token > unit.first_token &&
+           IsUnspoken(hypothesis.tokens[last_token], tokenizer))
+      --last_token;
+    const double duration =
+        last_token < Size(hypothesis.durations)
+            ? static_cast<double>(std::max<Index>(hypothesis.durations[last_token], 1) *
+                                  timeline.subsampling)
+            : kLongestTokenSeconds * timeline.frames_per_second;
     unit.word.start = frame_of(unit.first_token);
-    unit.word.end =
-        std::min<double>(frame_of(unit.end_token),
-                         frame_of(last_token) + kLongestTokenSeconds * timeline.frames_per_second);
+    unit.word.end = std::min<double>(frame_of(unit.end_token), frame_of(last_token) + duration);
     unit.stretch = NearestStretch(stretches, frame_of((unit.first_token + last_token + 1) / 2));
     if (!hypothesis.confidences.empty())  // An alignment has none.
-      unit.word.confidence = transcript.Confidence({"", unit.first_token, unit.end_token});
+      unit.word.confidence =
+          transcript.Confidence({"", unit.first_token, std::min(last_token + 1, unit.end_token)});
   }
   ShareTokens(&units);
   for (Index first = 0, end = 0; first < Size(units); first = end) {

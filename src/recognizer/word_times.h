@@ -17,11 +17,11 @@ struct Timeline {
   double frames_per_second;
 };
 
-// A head marks one frame of each token and no ends. So a word runs from its first token until the
-// next word or silence, but no further than a limit beyond its last token. It is then moved into
-// the stretch between pauses that has most of its tokens. Words never overlap. With a tokeniser,
-// scripts without spaces are timed by the character.
+// A word runs from its first token until the next word or silence, but no further than its last
+// token's duration. Only a TDT head gives that; for others it is a limit. The word is then moved
+// into the stretch between pauses that has most of its tokens. Words never overlap. With
+// `by_character`, scripts without spaces are timed so.
 std::vector<Word> TimeWords(const Transcript &transcript, const Timeline &timeline,
-                            const Tokenizer *tokenizer);
+                            const Tokenizer &tokenizer, bool by_character = true);
 
 }  // namespace jebena

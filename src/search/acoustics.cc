@@ -1,5 +1,7 @@
 #include "search/acoustics.h"
 
+#include <utility>
+
 #include "loss/labels.h"
 #include "search/hypothesis.h"
 
@@ -13,42 +15,69 @@ void CtcAcoustics::SetFrames(Matrix logits) {
 }
 
 TransducerAcoustics::TransducerAcoustics(Joiner *joiner, Matrix frames)
-    : joiner_(joiner),
-      frames_(std::move(frames)),
-      contexts_(joiner->ContextSize()),
-      tokens_(joiner->ContextSize(), -1) {
-  tokens_.back() = kBlankToken;
-  contexts_.Add(tokens_.data());
+    : joiner_(joiner), frames_(std::move(frames)) {
+  Add(joiner->Start());
+}
+
+void TransducerAcoustics::SetFrames(Matrix frames) {
+  frames_ = std::move(frames);
+  frame_ = -1;
+}
+
+Id TransducerAcoustics::Find(std::uint64_t key) const {
+  return index_.Find(key, [&](Id id) { return contexts_[id].state->key == key; });
+}
+
+Id TransducerAcoustics::Add(const Joiner::State &state) {
+  contexts_.push_back({state});
+  index_.Append([&](Id id) { return contexts_[id].state->key; });
+  return NextId(Size(contexts_) - 1, "states of the predictor");
 }
 
 Id TransducerAcoustics::ContextAfter(Id context, Id token) {
   if (token == kBlankToken) return context;
-  std::copy_n(contexts_.Tokens(context) + 1, Size(tokens_) - 1, tokens_.begin());
-  tokens_.back() = token;
-  return contexts_.Add(tokens_.data());
+  const Joiner::State &state = contexts_[context].state;
+  const Id found = Find(joiner_->KeyAfter(*state, token));
+  return found != kNoId ? found : Add(joiner_->After(state, token));
+}
+
+std::uint64_t TransducerAcoustics::KeyAfter(Id context, Id token) {
+  return Joiner::RecentKeyAfter(*contexts_[context].state, token);
 }
 
 Id TransducerAcoustics::Repeatable(Id) const { return kBlankToken; }
 
+void TransducerAcoustics::ForgetRows() {
+  for (const Id context : scored_) contexts_[context].row = -1;
+  scored_.clear();
+  joiner_->Clear();
+}
+
 void TransducerAcoustics::Score(Index frame, const std::vector<Id> &contexts,
                                 std::vector<const float *> *log_probs) {
-  rows_.resize(contexts_.NumContexts(), -1);
+  if (std::exchange(frame_, frame) != frame) ForgetRows();
   for (const Id context : contexts) {
-    if (rows_[context] < 0)
-      rows_[context] = joiner_->Request(contexts_.Tokens(context), frames_.Row(frame));
+    Entry &entry = contexts_[context];
+    if (entry.row >= 0) continue;
+    entry.row = joiner_->Request(entry.state, frames_.Row(frame));
+    scored_.push_back(context);
   }
   joiner_->Run();
   log_probs->clear();
-  for (const Id context : contexts) log_probs->push_back(joiner_->LogProbs(rows_[context]));
-  for (const Id context : contexts) rows_[context] = -1;
+  for (const Id context : contexts) log_probs->push_back(joiner_->LogProbs(contexts_[context].row));
 }
 
 void TransducerAcoustics::Collect(const std::vector<Id *> &contexts) {
-  ContextTable kept(contexts_.ContextSize());
-  kept.Add(contexts_.Tokens(0));
-  for (Id *context : contexts) *context = kept.Add(contexts_.Tokens(*context));
-  contexts_ = std::move(kept);
-  num_collected_ = contexts_.NumContexts();
+  ForgetRows();
+  const std::vector<Entry> old = std::exchange(contexts_, {});
+  index_.Clear();
+  Add(joiner_->Start());
+  for (Id *context : contexts) {
+    const Joiner::State &state = old[*context].state;
+    const Id found = Find(state->key);
+    *context = found != kNoId ? found : Add(state);
+  }
+  num_collected_ = Size(contexts_);
 }
 
 }  // namespace jebena

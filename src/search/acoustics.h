@@ -3,13 +3,13 @@
 #include <vector>
 
 #include "base/matrix.h"
-#include "lm/id.h"
+#include "lm/id_table.h"
 #include "search/joiner.h"
 
 namespace jebena {
 
-// A head's view of one utterance, for graph search. Each frame reads one token or a blank. What the
-// head remembers of earlier frames is a context, and all paths begin in context 0.
+// A head's view of one utterance, for graph search. Each step reads one token or a blank. What the
+// head remembers of earlier steps is a context, and all paths begin in context 0.
 class AcousticModel {
  public:
   virtual ~AcousticModel() = default;
@@ -18,6 +18,9 @@ class AcousticModel {
   virtual void SetFrames(Matrix frames) = 0;
   virtual Index NumFrames() const = 0;
   virtual Id ContextAfter(Id context, Id token) = 0;
+  // Hypotheses with the same key merge. It is quicker to find than the context itself.
+  virtual std::uint64_t KeyAfter(Id context, Id token) { return ContextAfter(context, token); }
+  virtual Moves GetMoves() const { return {}; }
   // The token that a frame can read again without emitting it, and so cannot emit; else blank.
   virtual Id Repeatable(Id context) const = 0;
   // For each of the contexts, the log-probabilities of all tokens. Valid until the next call.
@@ -48,32 +51,42 @@ class CtcAcoustics : public AcousticModel {
   Matrix log_probs_;
 };
 
-// The context stands for the last few tokens emitted. The joiner runs once for each.
+// A context is a state of the predictor. The joiner runs once for each, on a frame.
 class TransducerAcoustics : public AcousticModel {
  public:
   // frames: [frames, joiner dim], after encoder_proj.
   explicit TransducerAcoustics(Joiner *joiner, Matrix frames = {});
 
-  void SetFrames(Matrix frames) override { frames_ = std::move(frames); }
+  void SetFrames(Matrix frames) override;
   Index NumFrames() const override { return frames_.NumRows(); }
   Id ContextAfter(Id context, Id token) override;
+  std::uint64_t KeyAfter(Id context, Id token) override;
+  Moves GetMoves() const override { return joiner_->GetMoves(); }
   Id Repeatable(Id) const override;
   void Score(Index frame, const std::vector<Id> &contexts,
              std::vector<const float *> *log_probs) override;
   bool IsCrowded() const override {
-    return contexts_.NumContexts() > 2 * num_collected_ + (1 << 14);
+    return Size(contexts_) > 2 * num_collected_ + (joiner_->IsRecurrent() ? 1 << 10 : 1 << 14);
   }
   void Collect(const std::vector<Id *> &contexts) override;
 
  private:
+  struct Entry {
+    Joiner::State state;
+    Index row = -1;  // The joiner's, on the frame in hand.
+  };
+
+  Id Find(std::uint64_t key) const;
+  Id Add(const Joiner::State &state);
+  void ForgetRows();
+
   Joiner *joiner_;
   Matrix frames_;
-  ContextTable contexts_;
+  std::vector<Entry> contexts_;
+  IdTable index_;  // Of those, by their states' keys.
   Index num_collected_ = 0;
-
-  // Kept between calls for their memory alone.
-  std::vector<Index> tokens_;
-  std::vector<Index> rows_;  // The joiner's for each context, or -1.
+  Index frame_ = -1;
+  std::vector<Id> scored_;  // The contexts that have a row.
 };
 
 }  // namespace jebena

@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "search/batch_graph_search.h"
+#include "text/prose.h"
 
 namespace jebena {
 
@@ -11,6 +12,7 @@ Aligner::Aligner(const Model &model, Head head, const std::string &lexicon_name,
   SearchOptions options;
   options.head = head == Head::kAuto && network_.ctc ? Head::kCtc : head;
   head_ = options.Resolved(network_).head;
+  search_.unspoken_tokens = UnspokenTokens(model.tokenizer);
 
   Vocabulary words;
   for (const std::string &text : texts)
@@ -21,8 +23,7 @@ Aligner::Aligner(const Model &model, Head head, const std::string &lexicon_name,
   for (const std::string &word : words.Words()) lexicon_.FindOrUnknown(word);
 }
 
-std::vector<std::vector<Transcript>> Aligner::operator()(
-    const Tensor &encoded, const std::vector<std::string> &texts) const {
+Rankings Aligner::operator()(const Tensor &encoded, const std::vector<std::string> &texts) const {
   std::vector<DecodingGraph> graphs;
   std::vector<const DecodingGraph *> pointers;
   graphs.reserve(texts.size());
@@ -30,8 +31,7 @@ std::vector<std::vector<Transcript>> Aligner::operator()(
   for (const std::string &text : texts)
     pointers.push_back(
         &graphs.emplace_back(DecodingGraph::ForSentence(SplitWords(text), lexicon_)));
-  return SearchGraphs(network_, head_, encoded, pointers,
-                      {kInfiniteCost, std::numeric_limits<Index>::max()});
+  return SearchGraphs(network_, head_, encoded, pointers, search_);
 }
 
 }  // namespace jebena

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <limits>
 #include <string>
 #include <vector>
 
+#include "graph/graph.h"
 #include "graph/lexicon.h"
 #include "model/model.h"
 #include "search/search_options.h"
@@ -21,13 +23,13 @@ class Aligner {
 
   // For each utterance of the encoder's output, its text's best alignment; or none, if it has too
   // few frames.
-  std::vector<std::vector<Transcript>> operator()(const Tensor &encoded,
-                                                  const std::vector<std::string> &texts) const;
+  Rankings operator()(const Tensor &encoded, const std::vector<std::string> &texts) const;
 
  private:
   const Network &network_;
   Head head_;
   Lexicon lexicon_;
+  GraphSearchOptions search_{kInfiniteCost, std::numeric_limits<Index>::max()};
 };
 
 }  // namespace jebena

@@ -13,6 +13,7 @@ struct GraphPath {
     Index frame;
     float token_log_prob = 0, blank_log_prob = 0;  // At that frame, if it reads a token.
     float hotword_reward = 0;
+    Id duration = -1;  // As for Hypothesis::Add.
   };
   std::vector<Step> steps;
   double total_cost = 0;  // As the search weighs it.

@@ -5,15 +5,14 @@
 
 namespace jebena {
 
-std::vector<std::vector<Transcript>> SearchGraphs(const Network &network, Head head,
-                                                  const Tensor &encoded,
-                                                  const std::vector<const DecodingGraph *> &graphs,
-                                                  const GraphSearchOptions &options) {
+Rankings SearchGraphs(const Network &network, Head head, const Tensor &encoded,
+                      const std::vector<const DecodingGraph *> &graphs,
+                      const GraphSearchOptions &options) {
   const OpScope scope("Search");
-  std::vector<std::vector<Transcript>> results(graphs.size());
+  Rankings results(graphs.size());
   if (head == Head::kTransducer) {  // One utterance at a time, since the joiner runs on the device.
     std::vector<Matrix> frames = network.transducer->encoder_proj(encoded).Unpack();
-    Joiner joiner(*network.transducer, network.config.architecture.context_size);
+    Joiner joiner(*network.transducer);
     for (Index u = 0; u < Size(graphs); ++u) {
       TransducerAcoustics acoustics(&joiner, std::move(frames[u]));
       results[u] = SearchGraph(*graphs[u], options, &acoustics);

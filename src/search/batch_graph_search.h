@@ -9,9 +9,8 @@ namespace jebena {
 
 // SearchGraph for each utterance of the encoder's output, with its own graph.
 // `head` is not kAuto.
-std::vector<std::vector<Transcript>> SearchGraphs(const Network &network, Head head,
-                                                  const Tensor &encoded,
-                                                  const std::vector<const DecodingGraph *> &graphs,
-                                                  const GraphSearchOptions &options);
+Rankings SearchGraphs(const Network &network, Head head, const Tensor &encoded,
+                      const std::vector<const DecodingGraph *> &graphs,
+                      const GraphSearchOptions &options);
 
 }  // namespace jebena

@@ -37,7 +37,7 @@ class GreedyCtcSearch : public FrameSearch {
 class CtcPrefixSearch : public TokenBeam {
  public:
   CtcPrefixSearch(Index size, const TokenScorer *scorer)
-      : TokenBeam(size, /*context_size=*/1, /*is_transducer=*/false, scorer) {}
+      : TokenBeam(size, /*joiner=*/nullptr, scorer) {}
 
   void Read(Matrix logits) override {
     NormaliseRows(logits.Data(), logits.NumRows(), logits.NumCols());
@@ -56,7 +56,7 @@ class CtcPrefixSearch : public TokenBeam {
     for (const Entry &entry : Entries())
       for (const auto &likely : likely_tokens.Items()) Lengthen(entry, likely.second, log_probs);
     for (const Candidate &candidate : unchanged_) Offer(candidate);
-    EndFrame();
+    EndRound();
   }
 
   // After a blank, or a repeat of its last token.

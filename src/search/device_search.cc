@@ -170,9 +170,11 @@ Hypothesis TraceBestSlot(const kernels::BeamSlot *slots, const kernels::BeamStep
 
 }  // namespace
 
-std::vector<Hypothesis> SearchTransducerOnDevice(const TransducerHead &head, Index context_size,
-                                                 const Tensor &encoded, Index beam_size) {
+std::vector<Hypothesis> SearchTransducerOnDevice(const TransducerHead &head, const Tensor &encoded,
+                                                 Index beam_size) {
   const OpScope scope("Search");
+  JEBENA_CHECK(head.config.IsStateless());
+  const Index context_size = head.predictor->ContextSize();
   Device &device = encoded.GetDevice();
   const Layout &frames = encoded.GetLayout();
   const Index num_slots = frames.NumUtterances() * beam_size;
@@ -196,7 +198,7 @@ std::vector<Hypothesis> SearchTransducerOnDevice(const TransducerHead &head, Ind
   for (Index t = 0; t < frames.MaxLength(); ++t) {
     const kernels::TransducerBeams beams{frames.OnDevice(), t, beam_size, context_size};
     const Tensor decoder =
-        Linear(head.decoder(contexts, {}), decoder_weight, head.decoder_proj.bias);
+        Linear((*head.predictor)(contexts, {}), decoder_weight, head.decoder_proj.bias);
     Launch(device, num_slots, joined.NumCols(),
            kernels::JoinBeams{beams, encoder.GetView(), decoder.GetView(), joined.GetView()});
     const Tensor logits = Linear(joined, output_weight, head.output.bias);

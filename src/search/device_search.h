@@ -10,9 +10,9 @@ namespace jebena {
 // Choosing the survivors takes time in the square of the beam.
 constexpr Index kLargestDeviceBeam = 32;
 
-// The same search as SearchTransducer's. A beam of 1 is greedy.
-std::vector<Hypothesis> SearchTransducerOnDevice(const TransducerHead &head, Index context_size,
-                                                 const Tensor &encoded, Index beam_size);
+// SearchTransducer's best hypotheses, for a stateless head. A beam of 1 is greedy.
+std::vector<Hypothesis> SearchTransducerOnDevice(const TransducerHead &head, const Tensor &encoded,
+                                                 Index beam_size);
 
 // The same as SearchCtcGreedily on each utterance of the logits.
 std::vector<Hypothesis> SearchCtcGreedilyOnDevice(const Tensor &logits);

@@ -1,6 +1,7 @@
 #include "search/graph_search.h"
 
 #include <queue>
+#include <utility>
 
 #include "lm/id_table.h"
 #include "loss/labels.h"
@@ -21,9 +22,11 @@ Transcript ToTranscript(const GraphPath &path, const DecodingGraph &graph,
   result.acoustic_cost = path.total_cost - weights.lm_weight * path.graph_cost;
   Hypothesis &hypothesis = result.hypothesis;
   Index first_token = 0;
-  for (const auto &[arc, frame, token_log_prob, blank_log_prob, hotword_reward] : path.steps) {
+  for (const auto &[arc, frame, token_log_prob, blank_log_prob, hotword_reward, duration] :
+       path.steps) {
     const float confidence = TokenConfidence(token_log_prob, blank_log_prob);
-    if (arc->input != kEpsilon) hypothesis.Add(TokenOfLabel(arc->input), frame, confidence);
+    if (arc->input != kEpsilon)
+      hypothesis.Add(TokenOfLabel(arc->input), frame, confidence, duration);
     if (arc == &kRepeat)
       hypothesis.confidences.back() = std::max(hypothesis.confidences.back(), confidence);
     if (arc->output == kEpsilon) continue;
@@ -42,24 +45,37 @@ Transcript ToTranscript(const GraphPath &path, const DecodingGraph &graph,
 
 // The promise of an unfinished hotword keeps a hypothesis within the beam, but is no part of its
 // cost, and so never moves the beam.
+//
+// A head may move by other than one frame. A hypothesis then waits until the frame at which it is
+// due, and a frame takes as many rounds as it gives tokens.
 class GraphSearch {
  public:
   GraphSearch(const DecodingGraph &graph, const GraphSearchOptions &options,
               AcousticModel *acoustics)
-      : graph_(graph), fst_(graph.Fst()), options_(options), acoustics_(acoustics) {
+      : graph_(graph),
+        fst_(graph.Fst()),
+        options_(options),
+        acoustics_(acoustics),
+        moves_(acoustics->GetMoves()) {
     StartFrame(options_.beam);
-    Offer({fst_.start, 0, Hotwords::kStart, 0, 0, Backtrace::kEmpty});
+    Offer({fst_.start, 0, /*context_key=*/0, 0, Hotwords::kStart, 0, 0, Backtrace::kEmpty});
     FollowEpsilons();
   }
 
   // Those that the acoustics hold now.
   void ReadFrames() {
     for (Index t = 0; t < acoustics_->NumFrames() && !next_.empty(); ++t) {
-      const float beam = Prune();
-      frame_ = num_frames_++;
-      StartFrame(beam);
-      ReadFrame(t);
-      FollowEpsilons();
+      const auto is_due = [&](const Active &active) { return active.due == num_frames_; };
+      for (Index round = 0;
+           moves_.AreOneFrame() ? round == 0 : std::any_of(next_.begin(), next_.end(), is_due);
+           ++round) {
+        const float beam = Prune();
+        frame_ = num_frames_;
+        StartFrame(beam);
+        ReadFrame(t, round);
+        FollowEpsilons();
+      }
+      ++num_frames_;
     }
   }
 
@@ -104,9 +120,13 @@ class GraphSearch {
  private:
   struct Active {
     float HopedCost() const { return cost - promise; }
-    std::uint64_t Key() const { return PairKey(state, context) ^ PairKey(match, 0) << 8; }
+    std::uint64_t Key() const {
+      return PairKey(state, due) ^ (PairKey(match, 0) ^ context_key) << 12;
+    }
 
     Id state, context;
+    std::uint64_t context_key;
+    Id due;  // The frame that it reads next.
     Hotwords::Match match;
     float cost;  // Beyond cost_so_far_, which keeps it small and so precise.
     float promise;
@@ -114,6 +134,8 @@ class GraphSearch {
     // The last step is not yet in the trace, since most hypotheses die at once.
     const Graph::Arc *last_arc = nullptr;
     float token_log_prob = 0, blank_log_prob = 0, hotword_reward = 0;
+    Id last_token = kNoId;  // Nor is its token in the context.
+    bool has_followed_epsilons = false;
   };
 
   static std::vector<Id *> FieldOfEach(std::vector<Active> *actives, Id Active::*field) {
@@ -124,8 +146,9 @@ class GraphSearch {
   }
 
   GraphPath::Step LastStep(const Active &active) const {
-    return {active.last_arc, frame_, active.token_log_prob, active.blank_log_prob,
-            active.hotword_reward};
+    return {active.last_arc,       frame_,
+            active.token_log_prob, active.blank_log_prob,
+            active.hotword_reward, static_cast<Id>(moves_.Duration(active.due - frame_))};
   }
 
   Backtrace::Trace Settle(Active *active) {
@@ -156,13 +179,13 @@ class GraphSearch {
     cutoff_ = kInfiniteCost;
   }
 
-  // Of two hypotheses in the same state, context and match, the better goes on.
+  // Of two hypotheses in the same state, context, match and frame, the better goes on.
   void Offer(Active offer) {
     if (!(offer.HopedCost() < cutoff_)) return;
     cutoff_ = std::min(cutoff_, offer.cost + beam_);
     const Id found = index_.Find(offer.Key(), [&](Id i) {
-      return next_[i].state == offer.state && next_[i].context == offer.context &&
-             next_[i].match == offer.match;
+      return next_[i].state == offer.state && next_[i].context_key == offer.context_key &&
+             next_[i].due == offer.due && next_[i].match == offer.match;
     });
     if (found == kNoId) {
       next_.push_back(offer);
@@ -219,46 +242,87 @@ class GraphSearch {
     for (Active &active : current_) {
       active.cost -= best;
       Settle(&active);
+      if (const Id token = std::exchange(active.last_token, kNoId); token != kNoId)
+        active.context = acoustics_->ContextAfter(active.context, token);
     }
     if (backtrace_.IsCrowded()) backtrace_.Collect(FieldOfEach(&current_, &Active::trace));
     if (acoustics_->IsCrowded()) acoustics_->Collect(FieldOfEach(&current_, &Active::context));
     return beam;
   }
 
-  void ReadFrame(Index t) {
+  void ReadFrame(Index t, Index round) {
     contexts_.clear();
-    for (const Active &active : current_) contexts_.push_back(active.context);
+    for (const Active &active : current_)
+      if (active.due == frame_) contexts_.push_back(active.context);
     acoustics_->Score(t, contexts_, &log_probs_);
-    const float boost = options_.hotwords != nullptr ? options_.hotwords->LargestBoost() : 0;
-    for (Index i = 0; i < Size(current_); ++i) {
-      const Active &from = current_[i];
-      const float *log_probs = log_probs_[i];
-      const auto after = [&](Id token, float cost) {
-        Active next = from;
-        next.context = acoustics_->ContextAfter(from.context, token);
-        next.cost = cost;
-        next.token_log_prob = log_probs[token];
-        next.blank_log_prob = log_probs[kBlankToken];
-        return next;
-      };
-      Offer(after(kBlankToken, from.cost - log_probs[kBlankToken]));
-      const Id repeatable = acoustics_->Repeatable(from.context);
-      if (repeatable != kBlankToken) {
-        Active next = after(repeatable, from.cost - log_probs[repeatable]);
+    auto log_probs = log_probs_.begin();
+    for (Active &active : current_) {
+      active.has_followed_epsilons = active.due > frame_;
+      if (active.due > frame_) {
+        Offer(active);
+      } else {
+        Expand(active, *log_probs++, round);
+      }
+    }
+  }
+
+  void Expand(const Active &from, const float *log_probs, Index round) {
+    // Durations are often in doubt. A search that cannot sum over them would charge that to each
+    // token, and prefer to write nothing.
+    const float free_move = moves_.BestLogProb(log_probs);
+    // Calls take(the hypothesis after the token) for each move. `cost` lacks only the move's.
+    const auto read = [&](Id token, float cost, const auto &take) {
+      Active next = from;
+      next.last_token = token;
+      next.context_key = acoustics_->KeyAfter(from.context, token);
+      next.token_log_prob = log_probs[token];
+      next.blank_log_prob = log_probs[kBlankToken];
+      moves_.ForEach(log_probs, token == kBlankToken, round, [&](Index frames, float log_prob) {
+        next.cost = cost + (free_move - log_prob);
+        next.due = static_cast<Id>(frame_ + frames);
+        take(next);
+      });
+    };
+    read(kBlankToken, from.cost - log_probs[kBlankToken], [&](const Active &next) { Offer(next); });
+    const Id repeatable = acoustics_->Repeatable(from.context);
+    if (repeatable != kBlankToken) {
+      read(repeatable, from.cost - log_probs[repeatable], [&](Active next) {
         if (next.token_log_prob > from.token_log_prob)
           next.last_arc = &kRepeat;
         else
           next.token_log_prob = from.token_log_prob;
         Offer(next);
-      }
-      const float allowance = from.promise + boost;  // About what hotwords can take off a cost.
-      for (const Graph::Arc &arc : fst_.Arcs(from.state)) {
-        const Id token = TokenOfLabel(arc.input);
-        if (arc.input == kEpsilon || token == repeatable) continue;
-        const float cost = from.cost + WeightedCost(arc) - log_probs[token];
-        if (cost - allowance < cutoff_) OfferAlong(arc, after(token, cost));
-      }
+      });
     }
+    if (const Id token = LikeliestUnspoken(log_probs);
+        token != kBlankToken && token != repeatable) {
+      read(token, from.cost - log_probs[token], [&](Active next) {
+        next.token_log_prob = 0;  // So that no repeat of it enters the trace.
+        Offer(next);
+      });
+    }
+    // About what hotwords can take off a cost.
+    const float allowance =
+        from.promise + (options_.hotwords != nullptr ? options_.hotwords->LargestBoost() : 0);
+    for (const Graph::Arc &arc : fst_.Arcs(from.state)) {
+      const Id token = TokenOfLabel(arc.input);
+      if (arc.input == kEpsilon || token == repeatable) continue;
+      const float cost = from.cost + WeightedCost(arc) - log_probs[token];
+      if (cost - allowance < cutoff_)
+        read(token, cost, [&](const Active &next) { OfferAlong(arc, next); });
+    }
+  }
+
+  // Blank if none is likely. Each would cost a step of the predictor, and changes no word.
+  Id LikeliestUnspoken(const float *log_probs) const {
+    float least = -5;
+    Id best = kBlankToken;
+    for (const Index token : options_.unspoken_tokens) {
+      if (!(log_probs[token] > least)) continue;
+      least = log_probs[token];
+      best = static_cast<Id>(token);
+    }
+    return best;
   }
 
   // Shallow states go first, so that a hypothesis is passed on once, when it is complete.
@@ -267,7 +331,8 @@ class GraphSearch {
       for (; num_seen < Size(next_); ++num_seen) {
         const Active &active = next_[num_seen];
         const Graph::ArcRange arcs = fst_.Arcs(active.state);
-        if (arcs.first != arcs.last && arcs.first->input == kEpsilon)
+        if (!active.has_followed_epsilons && arcs.first != arcs.last &&
+            arcs.first->input == kEpsilon)
           waiting_.emplace(-graph_.EpsilonDepth(active.state), num_seen);
       }
       if (waiting_.empty()) return;
@@ -289,6 +354,7 @@ class GraphSearch {
   const Graph &fst_;
   GraphSearchOptions options_;
   AcousticModel *acoustics_;
+  Moves moves_;
 
   Index frame_ = 0, num_frames_ = 0;
   double cost_so_far_ = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "base/index.h"
 #include "search/lm_weights.h"
 
@@ -13,6 +15,8 @@ struct GraphSearchOptions {
   LmWeights weights{};
   Index num_paths = 1;
   const Hotwords *hotwords = nullptr;  // In the units of the graph's outputs.
+  std::vector<Index>
+      unspoken_tokens{};  // Such as commas, which may come anywhere and write nothing.
 };
 
 }  // namespace jebena

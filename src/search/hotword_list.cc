@@ -33,7 +33,7 @@ std::pair<std::string_view, std::optional<std::string_view>> SplitOffBoost(std::
 }
 
 std::string KeyOfToken(Index token, const Tokenizer &tokenizer) {
-  if (token == Tokenizer::kBlank || token == Tokenizer::kSentenceBoundary) return "";
+  if (tokenizer.IsControl(token)) return "";
   if (const std::optional<char> byte = tokenizer.ByteOf(token)) return MatchKeyOfByte(*byte);
   return MatchKey((BeginsWord(token, tokenizer) ? " " : "") + tokenizer.Piece(token));
 }

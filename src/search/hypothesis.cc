@@ -5,22 +5,30 @@
 
 namespace jebena {
 
-void Hypothesis::Add(Index token, Index frame, float confidence) {
+void Hypothesis::Add(Index token, Index frame, float confidence, Index duration) {
   tokens.push_back(token);
   frames.push_back(frame);
   confidences.push_back(confidence);
+  if (duration >= 0) durations.push_back(duration);
 }
 
 void Hypothesis::Reverse() {
   std::reverse(tokens.begin(), tokens.end());
   std::reverse(frames.begin(), frames.end());
   std::reverse(confidences.begin(), confidences.end());
+  std::reverse(durations.begin(), durations.end());
 }
 
 Hypothesis Hypothesis::Part(Index first, Index end) const {
   Hypothesis part;
-  for (Index i = first; i < end; ++i) part.Add(tokens[i], frames[i], confidences[i]);
+  part.Append(*this, first, end);
   return part;
+}
+
+void Hypothesis::Append(const Hypothesis &other, Index first, Index end) {
+  for (Index i = first; i < end; ++i)
+    Add(other.tokens[i], other.frames[i], other.confidences[i],
+        other.durations.empty() ? -1 : other.durations[i]);
 }
 
 float LogNormaliser(const float *logits, Index count) {

@@ -12,14 +12,18 @@ namespace jebena {
 
 // The result of a search.
 struct Hypothesis {
-  void Add(Index token, Index frame, float confidence);
+  // A negative duration is none.
+  void Add(Index token, Index frame, float confidence, Index duration = -1);
   void Reverse();
   // Tokens `first` to `end` - 1.
   Hypothesis Part(Index first, Index end) const;
+  // Adds such a part of another.
+  void Append(const Hypothesis &other, Index first, Index end);
 
   std::vector<Index> tokens;
   std::vector<Index> frames;         // The encoder frame at which each token was emitted.
   std::vector<float> confidences{};  // Of each token, in [0, 1]: see TokenConfidence.
+  std::vector<Index> durations{};    // Of each token, in frames. Only a TDT head gives them.
 };
 
 inline constexpr double kImpossible = -std::numeric_limits<double>::infinity();

@@ -4,6 +4,7 @@
 
 #include "graph/lexicon.h"
 #include "search/transcript.h"
+#include "text/prose.h"
 
 namespace jebena {
 
@@ -16,8 +17,12 @@ LmFusion::LmFusion(NgramModel model, const Tokenizer &tokenizer, float weight)
   const std::vector<std::string> &words = model_.Words().Words();
   const Lexicon lexicon = Lexicon::FromTokenizer(words, tokenizer);
   lexicon.CheckCovers(words, model_.Origin());
-  for (Id word = 0; word < Size(words); ++word)
-    if (const auto *spellings = lexicon.Find(words[word])) AddWord(word, spellings->front().tokens);
+  for (Id word = 0; word < Size(words); ++word) {
+    if (const auto *spellings = lexicon.Find(words[word]))
+      for (const Lexicon::Pronunciation &spelling : *spellings) AddWord(word, spelling.tokens);
+  }
+  is_unspoken_.resize(tokenizer.VocabSize());
+  for (const Index token : UnspokenTokens(tokenizer)) is_unspoken_[token] = !has_pieces_;
   for (Index token = 0; token < tokenizer.VocabSize(); ++token)
     begins_word_.push_back(BeginsWord(token, tokenizer));
 }
@@ -53,6 +58,10 @@ void LmFusion::EndWord(State *state) const {
 LmFusion::State LmFusion::Extend(State state, Index token) const {
   if (begins_word_[token] || has_pieces_) EndWord(&state);
   const auto longer = longer_prefixes_.find(PairKey(state.prefix, static_cast<Id>(token)));
+  if (longer == longer_prefixes_.end() && is_unspoken_[token]) {
+    if (state.prefix_length == 0) state.score = state.settled;
+    return state;
+  }
   state.prefix = longer == longer_prefixes_.end() ? kNoId : longer->second;
   ++state.prefix_length;
   float estimate = ScoreWord(state).log_prob;

@@ -10,7 +10,8 @@ namespace jebena {
 
 // Scores token sequences, one token at a time, with a language model over words or over pieces.
 // Any sequence is allowed: a word that the model lacks is <unk>, spelled with tokens of equal
-// probability. A word that may go on is scored as the likeliest that it can become.
+// probability. A word that may go on is scored as the likeliest that it can become. UnspokenTokens
+// cost nothing.
 class LmFusion {
  public:
   // Throws if the model shares few words with the tokeniser.
@@ -46,7 +47,7 @@ class LmFusion {
   bool has_pieces_;
   Id unknown_word_;
   float token_log_prob_;
-  std::vector<bool> begins_word_;  // By token.
+  std::vector<bool> begins_word_, is_unspoken_;  // By token.
   std::vector<Prefix> prefixes_{1};
   std::unordered_map<std::uint64_t, Id> longer_prefixes_;  // By PairKey(prefix, token).
 };

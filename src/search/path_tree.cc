@@ -2,8 +2,10 @@
 
 namespace jebena {
 
-PathTree::Path PathTree::Extend(Path path, Index token, Index frame, float confidence) {
-  nodes_.push_back({path, token, frame, Length(path) + 1, SpellingOf(path, token), confidence});
+PathTree::Path PathTree::Extend(Path path, Index token, Index frame, float confidence,
+                                Index duration) {
+  nodes_.push_back({path, token, frame, Length(path) + 1, SpellingOf(path, token), confidence,
+                    static_cast<int>(duration)});
   return Size(nodes_) - 1;
 }
 
@@ -15,14 +17,6 @@ PathTree::Path PathTree::Confirm(Path path, float confidence) {
   return Size(nodes_) - 1;
 }
 
-void PathTree::LastTokens(Path path, std::vector<Index> *tokens) const {
-  std::fill(tokens->begin(), tokens->end(), -1);
-  for (Index i = Size(*tokens) - 1; i >= 0; --i, path = nodes_[path].parent) {
-    (*tokens)[i] = nodes_[path].token;
-    if (path == kEmpty) break;
-  }
-}
-
 PathTree::Path PathTree::Beginning(Path path, Index length) const {
   while (Length(path) > length) path = nodes_[path].parent;
   return path;
@@ -31,7 +25,8 @@ PathTree::Path PathTree::Beginning(Path path, Index length) const {
 Hypothesis PathTree::Trace(Path path, Index num_skipped) const {
   Hypothesis result;
   for (; Length(path) > num_skipped; path = nodes_[path].parent)
-    result.Add(nodes_[path].token, nodes_[path].frame, nodes_[path].confidence);
+    result.Add(nodes_[path].token, nodes_[path].frame, nodes_[path].confidence,
+               nodes_[path].duration);
   result.Reverse();
   return result;
 }

@@ -14,7 +14,7 @@ class PathTree {
   using Path = Index;
   static constexpr Path kEmpty = 0;
 
-  Path Extend(Path path, Index token, Index frame, float confidence);
+  Path Extend(Path path, Index token, Index frame, float confidence, Index duration);
   // The same path, in which the last token has at least this confidence.
   Path Confirm(Path path, float confidence);
 
@@ -29,8 +29,6 @@ class PathTree {
   Index Length(Path path) const { return nodes_[path].length; }
   // Blank for the empty path.
   Index LastToken(Path path) const { return nodes_[path].token; }
-  // Fills `tokens`, oldest first. What precedes the first token is blank, and before that -1.
-  void LastTokens(Path path, std::vector<Index> *tokens) const;
   // Its first `length` tokens, or all if it has fewer.
   Path Beginning(Path path, Index length) const;
   // The tokens after the first `num_skipped`.
@@ -48,8 +46,9 @@ class PathTree {
     Index token, frame, length;
     Spelling spelling;
     float confidence;
+    int duration;  // As for Hypothesis::Add.
   };
-  std::vector<Node> nodes_{{kEmpty, 0, 0, 0, 0, 0}};  // Each comes after its parent.
+  std::vector<Node> nodes_{{kEmpty, 0, 0, 0, 0, 0, -1}};  // Each comes after its parent.
   Index num_collected_ = 0;
 };
 

@@ -10,44 +10,57 @@
 namespace jebena {
 namespace {
 
-std::vector<Hypothesis> SearchBigram(const Network &network, const Tensor &encoded,
-                                     const SearchOptions &options) {
-  const DecodingGraph graph = BigramGraph(*network.bigram, nullptr);
-  const std::vector graphs(encoded.GetLayout().NumUtterances(), &graph);
-  std::vector<Hypothesis> results;
-  for (const std::vector<Transcript> &best :
-       SearchGraphs(network, options.head, encoded, graphs, options.ForGraphSearch()))
-    results.push_back(best.empty() ? Hypothesis() : best.front().hypothesis);
+Rankings Alone(std::vector<Hypothesis> hypotheses) {
+  Rankings results;
+  for (Hypothesis &best : hypotheses) results.push_back({Transcript{std::move(best), {}}});
   return results;
 }
 
 }  // namespace
 
-std::vector<Hypothesis> Search(const Network &network, const Tensor &encoded,
-                               const SearchOptions &options, const TokenScorer *scorer) {
-  const SearchOptions resolved = options.Resolved(network);
-  if (resolved.method == SearchMethod::kGraph) {
-    JEBENA_CHECK(options.graph.empty() && options.lm.empty()) << "Searcher searches graphs.";
-    return SearchBigram(network, encoded, resolved);
-  }
-  const bool is_greedy = resolved.method == SearchMethod::kGreedy;
-  const bool stays_on_device = encoded.GetDevice().IsGpu() && scorer == nullptr;
-  if (resolved.head == Head::kTransducer) {
-    const Index context_size = network.config.architecture.context_size;
+Rankings SearchTokens(const Network &network, const Tensor &encoded, const SearchOptions &options,
+                      const TokenScorer *scorer) {
+  const bool is_greedy = options.method == SearchMethod::kGreedy;
+  const bool stays_on_device =
+      encoded.GetDevice().IsGpu() && scorer == nullptr && options.nbest == 1;
+  if (options.head == Head::kTransducer) {
+    const TransducerHead &head = network.transducer.value();
     const Index beam_size = is_greedy ? 1 : options.beam_size;
-    return stays_on_device && beam_size <= kLargestDeviceBeam
-               ? SearchTransducerOnDevice(*network.transducer, context_size, encoded, beam_size)
-               : SearchTransducer(*network.transducer, context_size, encoded, beam_size, scorer);
+    return stays_on_device && head.config.IsStateless() && beam_size <= kLargestDeviceBeam
+               ? Alone(SearchTransducerOnDevice(head, encoded, beam_size))
+               : SearchTransducer(head, encoded, beam_size, scorer);
   }
-  if (stays_on_device && is_greedy) return SearchCtcGreedilyOnDevice((*network.ctc)(encoded, {}));
+  if (stays_on_device && is_greedy)
+    return Alone(SearchCtcGreedilyOnDevice((*network.ctc)(encoded, {})));
 
   std::vector<Matrix> logits = (*network.ctc)(encoded, {}).Unpack();
-  std::vector<Hypothesis> results(logits.size());
+  Rankings results(logits.size());
   ParallelFor(Size(logits), 1, [&](Index begin, Index end) {
-    for (Index u = begin; u < end; ++u)
-      results[u] = is_greedy ? SearchCtcGreedily(std::move(logits[u]))
-                             : SearchCtcPrefixes(std::move(logits[u]), options.beam_size, scorer);
+    for (Index u = begin; u < end; ++u) {
+      const auto search =
+          is_greedy ? StartGreedyCtcSearch() : StartCtcPrefixSearch(options.beam_size, scorer);
+      search->Read(std::move(logits[u]));
+      results[u] = search->Finish();
+    }
   });
+  return results;
+}
+
+std::vector<Hypothesis> Search(const Network &network, const Tensor &encoded,
+                               const SearchOptions &options) {
+  const SearchOptions resolved = options.Resolved(network);
+  Rankings rankings;
+  if (resolved.method == SearchMethod::kGraph) {
+    JEBENA_CHECK(options.graph.empty() && options.lm.empty()) << "Searcher searches graphs.";
+    const DecodingGraph graph = BigramGraph(*network.bigram, nullptr);
+    const std::vector graphs(encoded.GetLayout().NumUtterances(), &graph);
+    rankings = SearchGraphs(network, resolved.head, encoded, graphs, resolved.ForGraphSearch());
+  } else {
+    rankings = SearchTokens(network, encoded, resolved, nullptr);
+  }
+  std::vector<Hypothesis> results;
+  for (std::vector<Transcript> &ranking : rankings)
+    results.push_back(ranking.empty() ? Hypothesis() : std::move(ranking.front().hypothesis));
   return results;
 }
 

@@ -8,6 +8,7 @@ namespace jebena {
 namespace {
 
 constexpr Index kPathsToRescore = 100;
+constexpr float kRecurrentWordBonus = 1.3f;
 
 void CheckRanges(const SearchOptions &options) {
   if (options.beam_size < 1 || options.beam_size > 1000)
@@ -15,9 +16,10 @@ void CheckRanges(const SearchOptions &options) {
   if (options.lm_weight != -1) CheckOptionRange("lm-weight", options.lm_weight, 0, 100);
   CheckOptionRange("word-bonus", options.word_bonus, -100, 100);
   if (options.graph_beam != -1) CheckOptionRange("graph-beam", options.graph_beam, 0.1, 1e6);
-  CheckOptionRange("max-active", options.max_active, 1, 1e8);
+  if (options.max_active != -1) CheckOptionRange("max-active", options.max_active, 1, 1e8);
   CheckOptionRange("nbest", options.nbest, 1, 10000);
-  CheckOptionRange("hotword-boost", options.hotword_boost, 0, HotwordList::kLargestBoost);
+  if (options.hotword_boost != -1)
+    CheckOptionRange("hotword-boost", options.hotword_boost, 0, HotwordList::kLargestBoost);
 }
 
 SearchMethod ChooseMethod(const SearchOptions &options, bool has_bigram) {
@@ -36,23 +38,25 @@ SearchMethod ChooseMethod(const SearchOptions &options, bool has_bigram) {
   const bool needs_graph = needs_paths || options.method == SearchMethod::kGraph;
   if (!options.lm.empty()) return needs_graph ? SearchMethod::kGraph : SearchMethod::kBeam;
   if (!options.graph.empty() || has_bigram) return SearchMethod::kGraph;
-  if (needs_graph)
-    JEBENA_ERROR << "--method=graph, --nbest and --rescore-lm need --graph or --lm, except with an "
-                 << "MMI head.";
-  return options.method == SearchMethod::kBeam || has_bonuses ? SearchMethod::kBeam
-                                                              : SearchMethod::kGreedy;
+  if (options.method == SearchMethod::kGraph || !options.rescore_lm.empty())
+    JEBENA_ERROR
+        << "--method=graph and --rescore-lm need --graph or --lm, except with an MMI head.";
+  return options.method == SearchMethod::kBeam || has_bonuses || needs_paths
+             ? SearchMethod::kBeam
+             : SearchMethod::kGreedy;
 }
 
 }  // namespace
 
 void SearchOptions::Register(OptionSet *options) {
-  options->RegisterChoice("method", &method,
-                          {{"auto", SearchMethod::kAuto},
-                           {"greedy", SearchMethod::kGreedy},
-                           {"beam", SearchMethod::kBeam},
-                           {"graph", SearchMethod::kGraph}},
-                          "How to search; auto is beam with --lm, graph with --graph or an MMI "
-                          "head, beam with --hotwords or --word-bonus, and otherwise greedy");
+  options->RegisterChoice(
+      "method", &method,
+      {{"auto", SearchMethod::kAuto},
+       {"greedy", SearchMethod::kGreedy},
+       {"beam", SearchMethod::kBeam},
+       {"graph", SearchMethod::kGraph}},
+      "How to search; auto is beam with --lm, graph with --graph or an MMI "
+      "head, beam with --hotwords, --word-bonus or --nbest, and otherwise greedy");
   options->Register("beam-size", &beam_size, "Hypotheses that --method=beam keeps");
   RegisterHead(options, &head, "The output to search; auto is the transducer if the model has one");
   options->Register("lm", &lm, "An ARPA language model over words or pieces");
@@ -61,19 +65,21 @@ void SearchOptions::Register(OptionSet *options) {
                     "An ARPA language model that ranks the best paths of graph search again");
   options->Register("lm-weight", &lm_weight,
                     "Scales the language model's log-probabilities; -1 is 1 for an MMI head, 0.3 "
-                    "for CTC and 0.1 for a transducer");
+                    "for CTC, and 0.1 for a transducer and for Parakeet");
   options->Register("word-bonus", &word_bonus,
                     "Added to the score for each word; raise it against deletions");
   options->Register("graph-beam", &graph_beam,
                     "Graph search drops hypotheses that score this far below the best; -1 is 16, "
                     "or 8 for a transducer");
-  options->Register("max-active", &max_active, "The most hypotheses that graph search keeps");
+  options->Register("max-active", &max_active,
+                    "The most hypotheses that graph search keeps; -1 is 2000, or 64 for a "
+                    "transducer with an LSTM");
   options->Register(
       "hotwords", &hotwords,
       "A text file of phrases to favour, one on each line, as PHRASE or PHRASE :BOOST");
-  options->Register(
-      "hotword-boost", &hotword_boost,
-      "Added to the score for each token of a whole hotword with no boost of its own");
+  options->Register("hotword-boost", &hotword_boost,
+                    "Added to the score for each token of a whole hotword with no boost of its "
+                    "own; -1 is 1, or 3 for Parakeet");
 }
 
 void RegisterHead(OptionSet *options, Head *head, const std::string &help) {
@@ -82,7 +88,7 @@ void RegisterHead(OptionSet *options, Head *head, const std::string &help) {
       help);
 }
 
-SearchOptions SearchOptions::Resolved(const Network &network) const {
+SearchOptions SearchOptions::Resolved(const Network &network, bool is_foreign) const {
   CheckRanges(*this);
   if ((head == Head::kTransducer && !network.transducer) || (head == Head::kCtc && !network.ctc))
     JEBENA_ERROR << "The model has no " << (head == Head::kCtc ? "CTC" : "transducer")
@@ -91,11 +97,19 @@ SearchOptions SearchOptions::Resolved(const Network &network) const {
   if (head == Head::kAuto) result.head = network.transducer ? Head::kTransducer : Head::kCtc;
   const bool is_mmi = result.head == Head::kCtc && network.bigram;
   result.method = ChooseMethod(*this, is_mmi);
+  if (result.method == SearchMethod::kBeam) result.beam_size = std::max(beam_size, nbest);
   // Heads other than MMI have learnt a language model of their own. After one wrong token a
   // transducer may give blanks at no cost, so a wide search would skip speech to save LM costs.
   const bool is_transducer = result.head == Head::kTransducer;
-  if (lm_weight < 0) result.lm_weight = is_mmi ? 1 : is_transducer ? 0.1 : 0.3;
+  if (lm_weight < 0) result.lm_weight = is_mmi ? 1 : is_transducer || is_foreign ? 0.1 : 0.3;
   if (graph_beam < 0) result.graph_beam = is_transducer ? 8 : GraphSearchOptions().beam;
+  // Parakeet is far surer of its spellings than a small model is.
+  if (hotword_boost < 0) result.hotword_boost = is_foreign ? 3 : 1;
+  // Each hypothesis of an LSTM costs millions of operations. And once it has skipped a word, blanks
+  // are nearly free, so words must earn back what a language model charges for them.
+  const bool is_recurrent = is_transducer && !network.config.transducer.IsStateless();
+  if (max_active < 0) result.max_active = is_recurrent ? 64 : GraphSearchOptions().max_active;
+  if (is_recurrent && (!lm.empty() || !graph.empty())) result.word_bonus += kRecurrentWordBonus;
   return result;
 }
 

@@ -22,18 +22,18 @@ struct SearchOptions {
   std::string lm{}, graph{}, rescore_lm{};  // Files; Searcher reads them.
   float lm_weight = -1, graph_beam = -1;    // -1 for the head's default.
   float word_bonus = 0;
-  Index max_active = GraphSearchOptions().max_active;
-  Index nbest = 1;  // Only asr-decode registers it.
+  Index max_active = -1;  // For the head's default.
+  Index nbest = 1;        // Only asr-decode registers it.
 
   std::string hotwords{};                      // A file, with a phrase on each line.
   std::vector<std::string> hotword_phrases{};  // More such lines.
-  float hotword_boost = 1;
+  float hotword_boost = -1;                    // For the model's default.
 
   bool HasHotwords() const { return !hotwords.empty() || !hotword_phrases.empty(); }
   void Register(OptionSet *options);
-  // With the method, head, weight and beam that were left to it. Throws if a value is out of
-  // range, options conflict, or the network lacks the head.
-  SearchOptions Resolved(const Network &network) const;
+  // With the method, head and figures that were left to it. `is_foreign` is the tokeniser's. Throws
+  // if a value is out of range, options conflict, or the network lacks the head.
+  SearchOptions Resolved(const Network &network, bool is_foreign = false) const;
   // Of resolved options.
   GraphSearchOptions ForGraphSearch() const;
 };

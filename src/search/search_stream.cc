@@ -8,8 +8,7 @@ namespace jebena {
 
 SearchStream::SearchStream(const Searcher &searcher) : searcher_(searcher) {
   const Network &network = searcher.model_.network;
-  if (searcher.options_.head == Head::kTransducer)
-    joiner_.emplace(*network.transducer, network.config.architecture.context_size);
+  if (searcher.options_.head == Head::kTransducer) joiner_.emplace(*network.transducer);
   StartSentence();
 }
 

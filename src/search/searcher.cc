@@ -10,6 +10,7 @@
 #include "search/hotword_list.h"
 #include "search/search.h"
 #include "search/transducer_search.h"
+#include "text/prose.h"
 
 namespace jebena {
 namespace {
@@ -46,10 +47,11 @@ void KeepDistinct(Index count, std::vector<Transcript> *transcripts) {
 }  // namespace
 
 Searcher::Searcher(const Model &model, const SearchOptions &options)
-    : model_(model), options_(options.Resolved(model.network)) {
+    : model_(model), options_(options.Resolved(model.network, model.tokenizer.IsForeign())) {
   const LmWeights weights = options_.ForGraphSearch().weights;
   if (options_.method == SearchMethod::kGraph) {
     graph_ = LoadGraph(model, options_);
+    if (!graph_->WritesPieces()) unspoken_tokens_ = UnspokenTokens(model.tokenizer);
     graph_hotwords_ = LoadHotwords(options_, model.tokenizer, &*graph_);
     if (!options_.rescore_lm.empty())
       rescorer_.emplace(ReadArpa(options_.rescore_lm), *graph_, model.tokenizer, weights);
@@ -61,15 +63,13 @@ Searcher::Searcher(const Model &model, const SearchOptions &options)
   }
 }
 
-std::vector<std::vector<Transcript>> Searcher::operator()(const Tensor &encoded) const {
-  std::vector<std::vector<Transcript>> results;
+Rankings Searcher::operator()(const Tensor &encoded) const {
+  Rankings results;
   if (graph_) {
     const std::vector graphs(encoded.GetLayout().NumUtterances(), &*graph_);
     results = SearchGraphs(model_.network, options_.head, encoded, graphs, GraphOptions());
   } else {
-    for (Hypothesis &best :
-         Search(model_.network, encoded, options_, scorer_ ? &*scorer_ : nullptr))
-      results.push_back({Transcript{std::move(best), {}}});
+    results = SearchTokens(model_.network, encoded, options_, scorer_ ? &*scorer_ : nullptr);
   }
   for (std::vector<Transcript> &transcripts : results)
     transcripts = Ranked(std::move(transcripts), {});
@@ -96,6 +96,7 @@ std::unique_ptr<FrameSearch> Searcher::StartSearch(Joiner *joiner) const {
 GraphSearchOptions Searcher::GraphOptions() const {
   GraphSearchOptions options = options_.ForGraphSearch();
   if (graph_hotwords_) options.hotwords = &*graph_hotwords_;
+  options.unspoken_tokens = unspoken_tokens_;
   return options;
 }
 

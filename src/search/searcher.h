@@ -22,7 +22,10 @@ class Searcher {
 
   // For each utterance of the encoder's output, up to `nbest` transcripts, best first. There are
   // none if no sentence of the graph fits.
-  std::vector<std::vector<Transcript>> operator()(const Tensor &encoded) const;
+  Rankings operator()(const Tensor &encoded) const;
+
+  // Whether parts of an utterance cannot be searched apart: under a grammar, or for a list.
+  bool NeedsWholeSentences() const { return !options_.graph.empty() || options_.nbest > 1; }
 
   // The same search, for frames that arrive in parts.
   std::unique_ptr<SearchStream> OpenStream() const;
@@ -43,6 +46,7 @@ class Searcher {
   SearchOptions options_;
   std::optional<TokenScorer> scorer_;
   std::optional<DecodingGraph> graph_;
+  std::vector<Index> unspoken_tokens_;
   std::optional<Hotwords> graph_hotwords_;
   std::optional<Rescorer> rescorer_;
 };

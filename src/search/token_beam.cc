@@ -1,35 +1,54 @@
 #include "search/token_beam.h"
 
+#include <utility>
+
 #include "loss/labels.h"
 #include "search/confidence.h"
 
 namespace jebena {
 
-TokenBeam::TokenBeam(Index size, Index context_size, bool is_transducer, const TokenScorer *scorer)
-    : context_size_(context_size),
-      is_transducer_(is_transducer),
+namespace {
+
+// Else the beams of the frames ahead would always be full, mostly of absurd durations.
+constexpr double kScoreMargin = 10;
+
+}  // namespace
+
+TokenBeam::TokenBeam(Index size, Joiner *joiner, const TokenScorer *scorer)
+    : joiner_(joiner),
+      moves_(joiner != nullptr ? joiner->GetMoves() : Moves()),
+      context_size_(joiner != nullptr ? joiner->ContextSize() : 1),
       scorer_(scorer),
       entries_(1),
-      best_(size),
-      most_promising_(size),
+      pools_(moves_.Longest() + 1, {BestItems<Index>(size), BestItems<Index>(size)}),
       likely_tokens_(size + (scorer != nullptr ? TokenScorer::kSpareTokens : 0)) {
   if (scorer != nullptr) entries_.front().state = scorer->Start();
+  if (joiner != nullptr) entries_.front().predictor = joiner->Start();
+}
+
+double TokenBeam::Threshold(const Pool &pool) const {
+  return std::max(pool.best.Threshold(),
+                  moves_.AreOneFrame() ? kImpossible : best_score_ - kScoreMargin);
 }
 
 const BestItems<Index> &TokenBeam::LikelyTokens(const float *log_probs, Index vocab_size,
                                                 double log_prob) {
-  const double floor = scorer_ != nullptr ? kImpossible : best_.Threshold() - log_prob;
-  FindLikeliestTokens(log_probs, vocab_size, floor, &likely_tokens_);
+  const double least = moves_.AreOneFrame() ? Threshold(pools_[1]) : best_score_ - kScoreMargin;
+  FindLikeliestTokens(log_probs, vocab_size, scorer_ != nullptr ? kImpossible : least - log_prob,
+                      &likely_tokens_);
   return likely_tokens_;
 }
 
-void TokenBeam::Offer(const Candidate &candidate) {
+void TokenBeam::Offer(Candidate candidate, Index wait) {
   const double score = candidate.log_prob + candidate.state.Score();
   const float promise = candidate.state.promise;
-  if (score + promise < best_.Threshold()) return;
-  best_.Offer(score, Size(candidates_));
-  if (promise > 0) most_promising_.Offer(score + promise, Size(candidates_));
-  candidates_.push_back(candidate);
+  Pool &pool = pools_[wait];
+  if (score + promise < Threshold(pool)) return;
+  best_score_ = std::max(best_score_, score);
+  pool.best.Offer(score, Size(candidates_));
+  if (promise > 0) pool.most_promising.Offer(score + promise, Size(candidates_));
+  candidate.wait = wait;
+  candidates_.push_back(std::move(candidate));
 }
 
 void TokenBeam::Keep(const Candidate &candidate) {
@@ -38,7 +57,7 @@ void TokenBeam::Keep(const Candidate &candidate) {
                                           ? paths_.SpellingOf(candidate.path)
                                           : paths_.SpellingOf(candidate.path, token);
   for (Entry &kept : entries_) {
-    if (paths_.SpellingOf(kept.path) != spelling) continue;
+    if (kept.wait != candidate.wait || paths_.SpellingOf(kept.path) != spelling) continue;
     kept.log_prob = LogSum(kept.log_prob, candidate.log_prob);
     return;
   }
@@ -46,22 +65,34 @@ void TokenBeam::Keep(const Candidate &candidate) {
   if (token == kBlankToken) return;
   const float *log_probs = candidate.log_probs;
   entry.path = paths_.Extend(entry.path, token, frame_,
-                             TokenConfidence(log_probs[token], log_probs[kBlankToken]));
+                             TokenConfidence(log_probs[token], log_probs[kBlankToken]),
+                             moves_.Duration(entry.wait));
+  if (joiner_ != nullptr) entry.predictor = joiner_->After(entry.predictor, token);
 }
 
-void TokenBeam::EndFrame() {
+void TokenBeam::EndRound() {
   entries_.clear();
-  for (const auto &[score, place] : best_.Items()) Keep(candidates_[place]);
-  for (const auto &promising : most_promising_.Items()) {
-    const auto is_same = [&](const auto &item) { return item.second == promising.second; };
-    if (promising.first > best_.Threshold() &&
-        std::none_of(best_.Items().begin(), best_.Items().end(), is_same))
-      Keep(candidates_[promising.second]);
+  for (Pool &pool : pools_) {
+    const double threshold = Threshold(pool);
+    const auto &best = pool.best.Items();
+    const auto end = std::find_if(best.begin(), best.end(),
+                                  [&](const auto &item) { return item.first < threshold; });
+    for (auto item = best.begin(); item != end; ++item) Keep(candidates_[item->second]);
+    for (const auto &promising : pool.most_promising.Items()) {
+      const auto is_same = [&](const auto &item) { return item.second == promising.second; };
+      if (promising.first > threshold && std::none_of(best.begin(), end, is_same))
+        Keep(candidates_[promising.second]);
+    }
+    pool.best.Clear();
+    pool.most_promising.Clear();
   }
   candidates_.clear();
-  best_.Clear();
-  most_promising_.Clear();
-  ++frame_;
+  best_score_ = kImpossible;
+
+  const Index step = entries_.front().wait;
+  for (Entry &entry : entries_) entry.wait -= step;
+  frame_ += step;
+  round_ = step > 0 ? 0 : round_ + 1;
   if (paths_.IsCrowded()) Collect();
 }
 
@@ -75,23 +106,25 @@ void TokenBeam::Collect() {
 // Lengths count the tokens of the initial context. Scaling to the first entry's length, rather than
 // to one token, leaves bonuses their worth.
 template <class Bonus>
-PathTree::Path TokenBeam::Winner(const Bonus &bonus) const {
-  const bool is_per_token = is_transducer_ && (scorer_ == nullptr || !scorer_->HasLanguageModel());
+BestItems<const TokenBeam::Entry *> TokenBeam::Ranking(Index count, const Bonus &bonus) const {
+  const bool is_per_token =
+      joiner_ != nullptr && (scorer_ == nullptr || !scorer_->HasLanguageModel());
   const auto length = [&](const Entry &entry) {
     return static_cast<double>(paths_.Length(entry.path) + context_size_);
   };
-  BestItems<PathTree::Path> best(1);
+  BestItems<const Entry *> best(count);
   for (const Entry &entry : entries_) {
     const double scale = is_per_token ? length(entries_.front()) / length(entry) : 1;
-    best.Offer(scale * entry.log_prob + bonus(entry.state), entry.path);
+    best.Offer(scale * entry.log_prob + bonus(entry.state), &entry);
   }
-  return best.Items().front().second;
+  return best;
 }
 
 PathTree::Path TokenBeam::BestPath(bool counts_promise) const {
-  return Winner([&](const TokenScorer::State &state) {
+  const auto bonus = [&](const TokenScorer::State &state) {
     return state.Score() + (counts_promise ? state.promise : 0);
-  });
+  };
+  return Ranking(1, bonus).Items().front().second->path;
 }
 
 Transcript TokenBeam::Best(bool counts_promise) const {
@@ -110,10 +143,22 @@ void TokenBeam::Commit(Index num_tokens) {
 }
 
 std::vector<Transcript> TokenBeam::Finish() {
-  const PathTree::Path path = Winner([&](const TokenScorer::State &state) {
+  // Past the last frame, waits no longer tell entries apart.
+  std::vector<Entry> ended = std::exchange(entries_, {});
+  std::stable_sort(ended.begin(), ended.end(), [&](const Entry &a, const Entry &b) {
+    return !moves_.AreOneFrame() && a.log_prob > b.log_prob;
+  });
+  for (Entry &entry : ended) {
+    entry.wait = 0;
+    Keep({entry, kBlankToken, nullptr});
+  }
+  const auto ranking = Ranking(Size(entries_), [&](const TokenScorer::State &state) {
     return scorer_ != nullptr ? scorer_->FinalScore(state) : 0;
   });
-  return {Transcript{paths_.Trace(path, num_committed_), {}}};
+  std::vector<Transcript> transcripts;
+  for (const auto &[score, entry] : ranking.Items())
+    transcripts.push_back({paths_.Trace(entry->path, num_committed_), {}, -entry->log_prob});
+  return transcripts;
 }
 
 }  // namespace jebena

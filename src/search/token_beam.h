@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "search/frame_search.h"
+#include "search/joiner.h"
 #include "search/path_tree.h"
 #include "search/token_scorer.h"
 
@@ -13,6 +14,10 @@ namespace jebena {
 //
 // The beam is the best sequences by score. Beside it go up to as many again that would be in it if
 // the promise of their unfinished hotwords counted. So a promise never displaces anything.
+//
+// Where a head moves by other than one frame, only sequences that are due at the same frame can be
+// compared, so there is such a beam for each frame ahead. A frame then takes as many rounds as it
+// gives tokens.
 class TokenBeam : public FrameSearch {
  public:
   Transcript Best(bool counts_promise) const override;
@@ -25,48 +30,61 @@ class TokenBeam : public FrameSearch {
     double log_prob = 0;  // The head's, summed over alignments.
     TokenScorer::State state{};
     double ends_in_blank = 0, ends_in_token = kImpossible;  // CTC's two parts of log_prob.
+    Joiner::State predictor{};                              // A transducer's.
+    Index wait = 0;                                         // The frames until it is due.
   };
-  // An entry for the next frame, whose path lacks `token` as yet.
+  // An entry for the next round, whose path lacks `token` as yet.
   struct Candidate : Entry {
     Index token;  // Or blank.
     const float *log_probs;
   };
 
-  // `context_size` is how many of the last tokens the head looks at. If it is a transducer's, and
-  // there is no language model, the best log-probability per token wins. `scorer` may be null.
-  TokenBeam(Index size, Index context_size, bool is_transducer, const TokenScorer *scorer);
+  // `joiner` is null for a CTC head. With a transducer and no language model, the best
+  // log-probability per token wins. `scorer` may be null.
+  TokenBeam(Index size, Joiner *joiner, const TokenScorer *scorer);
 
   // The tokens worth trying after an entry with this log-probability, given the offers so far.
   const BestItems<Index> &LikelyTokens(const float *log_probs, Index vocab_size, double log_prob);
   TokenScorer::State StateAfter(const Entry &entry, Index token) const {
     return scorer_ != nullptr ? scorer_->Extend(entry.state, token) : entry.state;
   }
-  void Offer(const Candidate &candidate);
-  // The survivors become the entries. Those with the same tokens merge, and the best of them
-  // supplies the frames.
-  void EndFrame();
+  // It will be due after so many frames.
+  void Offer(Candidate candidate, Index wait = 1);
+  // The survivors become the entries. Those with the same tokens and wait merge, and the best
+  // of them supplies the frames. The search moves on to the first frame at which one is due.
+  void EndRound();
 
+  Index Frame() const { return frame_; }
+  Index Round() const { return round_; }
   const std::vector<Entry> &Entries() const { return entries_; }
   PathTree &Paths() { return paths_; }
 
  private:
+  struct Pool {
+    BestItems<Index> best, most_promising;  // Places in candidates_.
+  };
+
+  // The least score, with its promise, that keeps a candidate in this pool.
+  double Threshold(const Pool &pool) const;
   // `bonus(state)` is added to an entry's log-probability.
   template <class Bonus>
-  PathTree::Path Winner(const Bonus &bonus) const;
+  BestItems<const Entry *> Ranking(Index count, const Bonus &bonus) const;
   PathTree::Path BestPath(bool counts_promise) const;
   void Keep(const Candidate &candidate);
   void Collect();
 
+  Joiner *joiner_;
+  Moves moves_;
   Index context_size_;
-  bool is_transducer_;
   const TokenScorer *scorer_;
   PathTree paths_;
   std::vector<Entry> entries_;
-  Index frame_ = 0, num_committed_ = 0;
+  Index frame_ = 0, round_ = 0, num_committed_ = 0;
 
-  // Of the frame in hand.
+  // Of the round in hand.
   std::vector<Candidate> candidates_;
-  BestItems<Index> best_, most_promising_;  // Places in candidates_.
+  std::vector<Pool> pools_;  // By wait.
+  double best_score_ = kImpossible;
   BestItems<Index> likely_tokens_;
 };
 

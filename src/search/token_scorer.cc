@@ -8,8 +8,8 @@ TokenScorer::TokenScorer(const Tokenizer &tokenizer, std::optional<LmFusion> lm,
                          std::optional<Hotwords> hotwords)
     : lm_(std::move(lm)), hotwords_(std::move(hotwords)) {
   bool marks_words = false;  // If not, as with Chinese characters, each token counts as one.
-  for (Index token = Tokenizer::kUnknown + 1; token < tokenizer.VocabSize(); ++token)
-    marks_words = marks_words || BeginsWord(token, tokenizer);
+  for (Index token = 0; token < tokenizer.VocabSize(); ++token)
+    marks_words = marks_words || (tokenizer.IsText(token) && BeginsWord(token, tokenizer));
   for (Index token = 0; token < tokenizer.VocabSize(); ++token)
     word_bonuses_.push_back(!marks_words || BeginsWord(token, tokenizer) ? word_bonus : 0);
 }

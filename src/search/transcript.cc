@@ -6,7 +6,8 @@ namespace jebena {
 
 bool BeginsWord(Index token, const Tokenizer &tokenizer) {
   // A tokeniser of whole words has no mark to put before <unk>.
-  if (token == Tokenizer::kUnknown) return tokenizer.PieceId(std::string(Tokenizer::kWordMark)) < 0;
+  if (token == tokenizer.UnknownId())
+    return tokenizer.PieceId(std::string(Tokenizer::kWordMark)) < 0;
   return StartsWith(tokenizer.Piece(token), Tokenizer::kWordMark);
 }
 
@@ -19,6 +20,12 @@ Transcript Transcript::FromTokens(Hypothesis hypothesis, const Tokenizer &tokeni
     if (!text.empty()) result.words.push_back({std::move(text), first, end});
   }
   return result;
+}
+
+void Transcript::Append(const Transcript &other, const Word &word) {
+  const Index first = Size(hypothesis.tokens);
+  hypothesis.Append(other.hypothesis, word.first_token, word.end_token);
+  words.push_back({word.text, first, Size(hypothesis.tokens)});
 }
 
 std::vector<std::string> Transcript::WordTexts() const {

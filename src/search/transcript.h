@@ -17,6 +17,8 @@ struct Transcript {
 
   // With the words that the tokens spell.
   static Transcript FromTokens(Hypothesis hypothesis, const Tokenizer &tokenizer);
+  // Adds a word of another transcript, with its tokens.
+  void Append(const Transcript &other, const Word &word);
   std::vector<std::string> WordTexts() const;
   // Separated by single spaces.
   std::string Text() const;
@@ -25,10 +27,13 @@ struct Transcript {
 
   Hypothesis hypothesis;
   std::vector<Word> words;
-  double acoustic_cost = 0, lm_cost = 0;  // -ln P, unweighted. Only graph search sets them.
-  double hotword_reward = 0;              // Likewise.
+  double acoustic_cost = 0, lm_cost = 0;  // -ln P, unweighted. Only graph search sets the second.
+  double hotword_reward = 0;              // And this.
   bool continues_word = false;  // The first word is the rest of the last one taken from a stream.
 };
+
+// For each utterance of a batch, its transcripts, best first.
+using Rankings = std::vector<std::vector<Transcript>>;
 
 bool BeginsWord(Index token, const Tokenizer &tokenizer);
 

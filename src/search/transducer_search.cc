@@ -10,46 +10,76 @@ namespace {
 class TransducerBeam : public TokenBeam {
  public:
   TransducerBeam(Joiner *joiner, Index size, const TokenScorer *scorer)
-      : TokenBeam(size, joiner->ContextSize(), /*is_transducer=*/true, scorer),
+      : TokenBeam(size, joiner, scorer),
         joiner_(joiner),
-        context_(joiner->ContextSize()) {}
+        is_greedy_(size == 1 && scorer == nullptr) {}
 
   void Read(Matrix frames) override {
-    for (Index t = 0; t < frames.NumRows(); ++t) {
-      Request(frames.Row(t));
+    while (Needs(frames)) {
+      joiner_->Clear();
+      Request(frames);
       joiner_->Run();
       Advance();
     }
+    first_frame_ += frames.NumRows();
   }
 
-  // Asks the joiner for a row for each entry.
-  void Request(const float *frame) {
-    for (const Entry &entry : Entries()) {
-      Paths().LastTokens(entry.path, &context_);
-      end_row_ = joiner_->Request(context_.data(), frame) + 1;
-    }
+  // Whether the search has yet to pass the last of these frames.
+  bool Needs(const Matrix &frames) const { return Frame() < first_frame_ + frames.NumRows(); }
+
+  // Asks the joiner for a row for each entry that is due.
+  void Request(const Matrix &frames) {
+    rows_.clear();
+    for (const Entry &entry : Entries())
+      rows_.push_back(entry.wait > 0
+                          ? -1
+                          : joiner_->Request(entry.predictor, frames.Row(Frame() - first_frame_)));
   }
 
   // Once the joiner has run.
   void Advance() {
-    Index row = end_row_ - Size(Entries());
-    for (const Entry &entry : Entries()) {
-      const float *log_probs = joiner_->LogProbs(row++);
-      Offer({{entry.path, entry.log_prob + log_probs[kBlankToken], entry.state},
-             kBlankToken,
-             log_probs});
-      for (const auto &[log_prob, token] :
-           LikelyTokens(log_probs, joiner_->VocabSize(), entry.log_prob).Items())
-        Offer(
-            {{entry.path, entry.log_prob + log_prob, StateAfter(entry, token)}, token, log_probs});
+    for (Index i = 0; i < Size(rows_); ++i) {
+      const Entry &entry = Entries()[i];
+      if (entry.wait > 0) {
+        Offer({entry, kBlankToken, nullptr}, entry.wait);
+      } else if (is_greedy_) {
+        OfferLikeliest(entry, joiner_->LogProbs(rows_[i]));
+      } else {
+        const float *log_probs = joiner_->LogProbs(rows_[i]);
+        OfferEachMove(entry, kBlankToken, log_probs);
+        for (const auto &likely :
+             LikelyTokens(log_probs, joiner_->VocabSize(), entry.log_prob).Items())
+          OfferEachMove(entry, likely.second, log_probs);
+      }
     }
-    EndFrame();
+    EndRound();
   }
 
  private:
+  void OfferLikeliest(const Entry &entry, const float *log_probs) {
+    FindLikeliestTokens(log_probs, joiner_->VocabSize(), log_probs[kBlankToken], &likeliest_);
+    const Index token =
+        likeliest_.Items().empty() ? kBlankToken : likeliest_.Items().front().second;
+    Candidate next{entry, token, log_probs};
+    next.log_prob += log_probs[token];
+    Offer(std::move(next), joiner_->GetMoves().Likeliest(log_probs, token == kBlankToken, Round()));
+  }
+
+  void OfferEachMove(const Entry &entry, Index token, const float *log_probs) {
+    Candidate next{entry, token, log_probs};
+    if (token != kBlankToken) next.state = StateAfter(entry, token);
+    joiner_->GetMoves().ForEach(log_probs, token == kBlankToken, Round(),
+                                [&](Index frames, float log_prob) {
+                                  next.log_prob = entry.log_prob + log_probs[token] + log_prob;
+                                  Offer(next, frames);
+                                });
+  }
+
   Joiner *joiner_;
-  std::vector<Index> context_;
-  Index end_row_ = 0;
+  bool is_greedy_;
+  Index first_frame_ = 0;    // Of those that are being read.
+  std::vector<Index> rows_;  // The joiner's, by entry.
+  BestItems<Index> likeliest_{1};
 };
 
 }  // namespace
@@ -59,23 +89,27 @@ std::unique_ptr<FrameSearch> StartTransducerSearch(Joiner *joiner, Index beam_si
   return std::make_unique<TransducerBeam>(joiner, beam_size, scorer);
 }
 
-std::vector<Hypothesis> SearchTransducer(const TransducerHead &head, Index context_size,
-                                         const Tensor &encoded, Index beam_size,
-                                         const TokenScorer *scorer) {
+Rankings SearchTransducer(const TransducerHead &head, const Tensor &encoded, Index beam_size,
+                          const TokenScorer *scorer) {
   const OpScope scope("Search");
   const std::vector<Matrix> frames = head.encoder_proj(encoded).Unpack();
-  Joiner joiner(head, context_size);
+  Joiner joiner(head);
   std::vector<TransducerBeam> beams(frames.size(), TransducerBeam(&joiner, beam_size, scorer));
-  for (Index t = 0; t < encoded.GetLayout().MaxLength(); ++t) {
-    for (Index u = 0; u < Size(beams); ++u)
-      if (t < frames[u].NumRows()) beams[u].Request(frames[u].Row(t));
+  std::vector<TransducerBeam *> active;
+  do {
+    joiner.Clear();
+    active.clear();
+    for (Index u = 0; u < Size(beams); ++u) {
+      if (!beams[u].Needs(frames[u])) continue;
+      beams[u].Request(frames[u]);
+      active.push_back(&beams[u]);
+    }
     joiner.Run();
-    for (Index u = 0; u < Size(beams); ++u)
-      if (t < frames[u].NumRows()) beams[u].Advance();
-  }
-  std::vector<Hypothesis> results;
+    for (TransducerBeam *beam : active) beam->Advance();
+  } while (!active.empty());
+  Rankings results;
   results.reserve(beams.size());
-  for (TransducerBeam &beam : beams) results.push_back(beam.Finish().front().hypothesis);
+  for (TransducerBeam &beam : beams) results.push_back(beam.Finish());
   return results;
 }
 

@@ -131,6 +131,8 @@ Tensor Tensor::AsConstant() const {
   return constant;
 }
 
+bool Tensor::IsConstant() const { return GetValue().constant != nullptr; }
+
 const Int8Matrix *Tensor::AsInt8() const {
   const ConstantState *constant = GetValue().constant.get();
   return constant != nullptr && constant->int8 ? &*constant->int8 : nullptr;

@@ -109,6 +109,7 @@ class Tensor {
   // A float32 weight as products with activations read it, to spare each of many the rounding.
   Tensor InActivationType() const;
 
+  bool IsConstant() const;
   // Null unless this is a constant that is held in integers.
   const Int8Matrix *AsInt8() const;
   // derive(), which of a constant is computed only once for each key, and is itself a constant.

@@ -8,6 +8,7 @@
 #include "text/bootstrap.h"
 #include "text/characters.h"
 #include "text/edit_distance.h"
+#include "text/prose.h"
 
 namespace jebena {
 namespace {
@@ -24,8 +25,9 @@ struct System {
 
 TokensById ReadTranscripts(const std::string &rspecifier, const ScoreOptions &options) {
   TokensById transcripts = ReadTable<Tokens>(rspecifier);
-  if (options.cer) {
-    for (auto &[utterance, words] : transcripts) words = SplitIntoCharacters(words);
+  for (auto &[utterance, words] : transcripts) {
+    if (options.normalize) words = SplitWords(AsSpoken(Join(words)));
+    if (options.cer) words = SplitIntoCharacters(words);
   }
   return transcripts;
 }
@@ -109,6 +111,8 @@ void ScoreOptions::Register(OptionSet *options) {
                           "Whether an utterance with no hypothesis is an error, is left out, "
                           "or is scored as empty");
   options->Register("cer", &cer, "Score characters, not words; spaces do not count");
+  options->Register("normalize", &normalize,
+                    "Ignore case and punctuation on both sides, as after normalize-text");
   options->Register("bootstrap", &bootstrap, "Also print a 95% interval of the rate");
   options->Register("per-utterance", &per_utterance,
                     "A file for a table of each utterance's errors and alignment");

@@ -9,7 +9,7 @@ class OptionSet;
 
 struct ScoreOptions {
   std::string mode = "strict", per_utterance;
-  bool cer = false, bootstrap = false, text = false;
+  bool cer = false, normalize = false, bootstrap = false, text = false;
 
   void Register(OptionSet *options);
 };

@@ -7,13 +7,16 @@ namespace jebena {
 
 class OptionSet;
 
-// What is done to transcripts on import. White space and control characters always become single
-// spaces.
+// What is done to transcripts on import, or for scoring. White space and control characters always
+// become single spaces.
 struct TextNormalizer {
   std::string unicode_form = "nfc";  // Or nfkc, or keep.
   std::string letter_case = "keep";  // Or lower, or upper.
   std::string punctuation = "keep";  // Or remove.
   std::string tags = "keep";  // Or remove. Kept, [noise], <unk> and {lipsmack} stay as they are.
+
+  // What was said, whatever its case and punctuation.
+  static TextNormalizer ForScoring() { return {"nfkc", "lower", "remove"}; }
 
   void Register(OptionSet *options);
   // In the form that --config reads.

@@ -36,6 +36,11 @@ bool LooksLikeByte(std::string_view piece) {
          piece.find_first_not_of("0123456789ABCDEF", 3) == 5 && piece[5] == '>';
 }
 
+// As in "<pad>" and "<|nospeech|>".
+bool LooksLikeTag(std::string_view piece) {
+  return piece.size() > 2 && piece.front() == '<' && piece.back() == '>';
+}
+
 bool BeginsWithReservedPieces(const std::vector<std::string> &pieces) {
   const auto &reserved = Tokenizer::kReservedPieces;
   return pieces.size() >= reserved.size() &&
@@ -49,6 +54,11 @@ struct Tokenizer::Model {
     pieces = std::move(all);
     for (Index id = 0; id < Size(pieces); ++id) ids.emplace(pieces[id], id);
     lone_word_mark = Find(kWordMark);
+    is_foreign = !BeginsWithReservedPieces(pieces);
+    unknown = processor ? processor->unk_id() : Find(kReservedPieces.back());
+    for (Index id = 0; id < Size(pieces); ++id)
+      is_control.push_back(is_foreign ? id == unknown || (!IsByte(id) && LooksLikeTag(pieces[id]))
+                                      : id < unknown);
   }
 
   Index Find(std::string_view piece) const {
@@ -65,6 +75,9 @@ struct Tokenizer::Model {
   std::vector<std::string> pieces;
   std::unordered_map<std::string_view, Index> ids;
   Index lone_word_mark = -1;  // Its id. A model of whole words has none.
+  Index unknown = -1;
+  bool is_foreign = false;
+  std::vector<bool> is_control;  // By id.
 };
 
 Tokenizer Tokenizer::FromLangDir(const std::string &dir) {
@@ -82,7 +95,7 @@ Tokenizer Tokenizer::FromFile(const std::string &path) {
 Tokenizer Tokenizer::FromTokenList(std::string_view text, const std::string &origin) {
   const auto model = std::make_shared<Model>();
   model->SetPieces(ParseTokenList(text, origin));
-  if (!BeginsWithReservedPieces(model->pieces))
+  if (model->is_foreign)
     JEBENA_ERROR << origin << " does not begin with the tokens <blk>, <sos/eos> and <unk>.";
   model->serialized = TokenListText(model->pieces);
   return Tokenizer(model);
@@ -97,10 +110,8 @@ Tokenizer Tokenizer::FromSerialized(std::string_view bytes, const std::string &o
     JEBENA_ERROR << origin << " is damaged or is not a SentencePiece model.";
   std::vector<std::string> pieces(processor.GetPieceSize());
   for (int id = 0; id < Size(pieces); ++id) pieces[id] = processor.IdToPiece(id);
-  if (processor.unk_id() != kUnknown || pieces[kBlank] != kReservedPieces[kBlank] ||
-      pieces[kSentenceBoundary] != kReservedPieces[kSentenceBoundary])
-    JEBENA_ERROR << origin << " does not begin with the pieces <blk>, <sos/eos> and <unk>. "
-                 << "Make a model with bpe-train.";
+  if (processor.unk_id() == kBlank || pieces[kBlank] != kReservedPieces[kBlank])
+    JEBENA_ERROR << origin << " does not begin with the piece <blk>. Make a model with bpe-train.";
   model->SetPieces(std::move(pieces));
   return Tokenizer(model);
 }
@@ -125,6 +136,10 @@ void Tokenizer::WriteLangDir(const std::string &dir) const {
 
 Index Tokenizer::VocabSize() const { return Size(model_->pieces); }
 
+Index Tokenizer::UnknownId() const { return model_->unknown; }
+bool Tokenizer::IsControl(Index id) const { return model_->is_control.at(id); }
+bool Tokenizer::IsForeign() const { return model_->is_foreign; }
+
 const std::string &Tokenizer::Piece(Index id) const {
   JEBENA_CHECK(id >= 0 && id < VocabSize()) << "There is no token " << id << ".";
   return model_->pieces[id];
@@ -148,13 +163,13 @@ std::vector<Index> Tokenizer::Encode(std::string_view text) const {
   for (const std::string &word : SplitWords(text)) {
     if (std::find(kReservedPieces.begin(), kReservedPieces.end(), word) != kReservedPieces.end()) {
       if (model_->lone_word_mark >= 0) ids.push_back(model_->lone_word_mark);
-      ids.push_back(kUnknown);
+      ids.push_back(UnknownId());
       continue;
     }
     const auto status = model_->processor->Encode(word, &word_ids);
     if (!status.ok())
       JEBENA_ERROR << "Cannot tokenise " << Quoted(word) << ": " << status.ToString();
-    for (const Index id : word_ids) ids.push_back(std::max(id, kUnknown));
+    for (const Index id : word_ids) ids.push_back(IsControl(id) ? UnknownId() : id);
   }
   return ids;
 }
@@ -162,8 +177,8 @@ std::vector<Index> Tokenizer::Encode(std::string_view text) const {
 std::string Tokenizer::Decode(const std::vector<Index> &ids) const {
   std::string text;
   for (const Index id : ids) {
-    if (id == kBlank || id == kSentenceBoundary) continue;
-    if (id == kUnknown && model_->lone_word_mark < 0) text += ' ';
+    if (IsControl(id)) continue;
+    if (id == UnknownId() && model_->lone_word_mark < 0) text += ' ';
     if (const std::optional<char> byte = ByteOf(id)) {
       text += *byte;
       continue;

@@ -15,8 +15,8 @@ namespace jebena {
 // tokens can only decode. Copies and threads share the model.
 class Tokenizer {
  public:
-  // icefall's layout: <blk>, <sos/eos>, <unk>.
-  static constexpr Index kBlank = 0, kSentenceBoundary = 1, kUnknown = 2;
+  static constexpr Index kBlank = 0;
+  // How bpe-train's models begin, as icefall's do. Of any other, only <blk> is required.
   static constexpr std::array<std::string_view, 3> kReservedPieces = {"<blk>", "<sos/eos>",
                                                                       "<unk>"};
   // U+2581, which begins the first piece of each word.
@@ -40,10 +40,19 @@ class Tokenizer {
   // What a piece such as "<0xE4>" stands for; nothing for other pieces.
   std::optional<char> ByteOf(Index id) const;
 
-  // Never gives kBlank or kSentenceBoundary. What the model cannot spell becomes kUnknown.
+  Index UnknownId() const;
+  // Whether it stands for no text, as blank, <sos/eos> and <|nospeech|> do.
+  bool IsControl(Index id) const;
+  // Whether it is neither that nor <unk>.
+  bool IsText(Index id) const { return !IsControl(id) && id != UnknownId(); }
+  // Whether it came with another toolkit's model, and lacks the reserved pieces. Users' text then
+  // cannot be expected to have its case and punctuation, and its <unk> is a control token.
+  bool IsForeign() const;
+
+  // Gives no control token but <unk>, which stands for what the model cannot spell.
   // Throws if there is only a list of tokens.
   std::vector<Index> Encode(std::string_view text) const;
-  // Words, separated by single spaces. kBlank and kSentenceBoundary are left out. Byte pieces are
+  // Words, separated by single spaces. Control tokens are left out. Byte pieces are
   // joined into characters, and the result is always valid UTF-8.
   std::string Decode(const std::vector<Index> &ids) const;
 

@@ -162,7 +162,7 @@ Tokenizer TrainTokenizer(const std::vector<std::string> &transcripts,
       {"normalization_rule_name", "identity"},
       {"max_sentence_length", "1073741824"},
       {"control_symbols", "<blk>,<sos/eos>"},
-      {"unk_id", NumberToText(Tokenizer::kUnknown)},
+      {"unk_id", NumberToText(Size(Tokenizer::kReservedPieces) - 1)},
       {"bos_id", "-1"},
       {"eos_id", "-1"},
       {"num_threads", "1"},  // Sums, and so the pieces, depend on it.

@@ -100,11 +100,12 @@ std::string Difference(const std::string &a, const std::string &b) {
 
 std::string Difference(const FloatModel &a, const FloatModel &b) {
   if (a.model.tokenizer.Serialized() != b.model.tokenizer.Serialized()) return "their tokenisers";
-  for (const auto &[key, noun] : {std::pair{"network", "their architectures: "},
-                                  std::pair{"input_transform", "their input transforms: "}}) {
-    const std::string difference = Difference(a.file.Metadata(key), b.file.Metadata(key));
-    if (!difference.empty()) return noun + difference;
-  }
+  // Not as stored, since a later format version may list more options.
+  std::string difference =
+      Difference(a.model.network.config.ToText(), b.model.network.config.ToText());
+  if (!difference.empty()) return "their architectures: " + difference;
+  difference = Difference(a.file.Metadata("input_transform"), b.file.Metadata("input_transform"));
+  if (!difference.empty()) return "their input transforms: " + difference;
   if (a.model.features != b.model.features) return "their feature settings";
   if (a.model.transform.mean != b.model.transform.mean ||
       a.model.transform.deviation != b.model.transform.deviation)

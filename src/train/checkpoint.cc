@@ -32,20 +32,6 @@ void CheckSameRun(const SafetensorsReader &file, const std::string &identity) {
                  << ". Restore those, or train in another directory.";
 }
 
-// As AddTensors, but with no copy of what is in the host's memory, since that would double it.
-void LendTensors(const std::vector<NamedTensor> &tensors, const std::string &prefix,
-                 SafetensorsWriter *file) {
-  for (const auto &[name, tensor] : tensors) {
-    if (tensor.GetDevice().IsHost() && tensor.Type() == ElementType::kFloat32) {
-      file->Add(prefix + name, tensor.GetShape(), tensor.Data<float>());
-    } else if (tensor.GetDevice().IsHost() && tensor.Type() == ElementType::kFloat64) {
-      file->Add(prefix + name, tensor.GetShape(), tensor.Data<double>());
-    } else {
-      AddTensors({{name, tensor}}, prefix, file);
-    }
-  }
-}
-
 std::optional<StepRoom> ReadRoom(const SafetensorsReader &file) {
   if (!file.Has("room")) return std::nullopt;
   const std::vector<Index> room = file.Read<Index>("room");

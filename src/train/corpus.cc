@@ -73,7 +73,7 @@ void Corpus::SetUpAugmentation() {
   const FeatureSource &source = input_.Source();
   if (!source.Config() && options_.volume.probability > 0) {
     options_.volume.probability = 0;
-    if (options_.input.cmvn == "none" || options_.input.cmvn == "global")
+    if (!options_.input.NeedsWholeUtterance())
       JEBENA_WARN << "The volume of features of unknown origin cannot be changed, so the model may "
                      "fail on quieter speech. Give --feature-config=FILE or --cmvn=utterance.";
   }

@@ -49,8 +49,6 @@ std::string Simplified(const std::string &line) {
 std::vector<std::string> FirstConflict(const Model &model, Architecture architecture,
                                        const InputTransformOptions &input) {
   const Architecture &own = model.network.config.architecture;
-  architecture.zipformer.chunk_size = own.zipformer.chunk_size;  // These shape no tensor.
-  architecture.zipformer.left_context_frames = own.zipformer.left_context_frames;
   if (!model.network.config.has_transducer) {
     architecture.decoder_dim = own.decoder_dim;
     architecture.joiner_dim = own.joiner_dim;
@@ -59,6 +57,7 @@ std::vector<std::string> FirstConflict(const Model &model, Architecture architec
   const std::vector<std::string> asked = Split(FixedOptions(architecture, input), '\n');
   const std::vector<std::string> fixed = Split(FixedOptions(own, model.transform.options), '\n');
   for (Index i = 0; i < std::min(Size(asked), Size(fixed)); ++i) {
+    if (own.ShapesNoTensor(fixed[i].substr(0, fixed[i].find('=')))) continue;
     if (Simplified(asked[i]) != Simplified(fixed[i])) return {asked[i], fixed[i]};
   }
   return {};
@@ -75,7 +74,7 @@ std::vector<std::string> FirstConflict(const Model &model, const std::string &si
     const Architecture own = options.architecture;
     options.architecture = Architecture::OfSize(size);
     options.architecture.encoder = own.encoder;
-    options.architecture.zipformer.causal = own.zipformer.causal;
+    options.architecture.causal = own.causal;
   }
   options.Apply(given);
   return FirstConflict(model, options.architecture, options.input);

@@ -24,13 +24,14 @@ Schedule DecoderDropout(const ObjectiveOptions &options) {
 void AddTransducerTerms(const TransducerHead &head, const Tensor &encoded, const Labels &labels,
                         const ObjectiveOptions &options, const Context &context, Index step,
                         PendingLosses *result) {
-  Tensor decoded = head.decoder(labels.Tokens(), context);
+  Tensor decoded = (*head.predictor)(labels.Tokens(), context);
   decoded =
       ApplyMask(decoded, DrawUtteranceMask(context, kDecoderDropoutSite,
                                            DecoderDropout(options).At(static_cast<double>(step)),
                                            decoded.NumCols()));
-  const SmoothedLoss simple = SmoothedTransducerLoss(
-      head.simple_am_proj(encoded), head.simple_lm_proj(decoded), labels, options.transducer);
+  const SmoothedLoss simple =
+      SmoothedTransducerLoss(head.simple_am_proj.value()(encoded),
+                             head.simple_lm_proj.value()(decoded), labels, options.transducer);
   Tensor logits = JoinerLogits(head.encoder_proj(encoded), head.decoder_proj(decoded),
                                simple.windows, head.output.weight, head.output.bias);
   const Tensor pruned =

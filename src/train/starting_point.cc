@@ -88,6 +88,10 @@ TrainOptions StartingPoint::Options(double seconds, const Tokenizer &tokenizer) 
   if (initial_ == nullptr) return TrainOptions::ForCorpus(seconds, given_text_);
   const bool has_new_tokens = TokenMatch(initial_->model.tokenizer, tokenizer).NumNew() > 0;
   TrainOptions options = FineTuningOptions(initial_->model, has_new_tokens, seconds, given_text_);
+  if (options.objective.Has("pruned-transducer") &&
+      !initial_->model.network.config.transducer.IsStateless())
+    JEBENA_ERROR << given_.init << " has a transducer with an LSTM, which cannot be trained here. "
+                 << "--objective=ctc trains its encoder under a new CTC head.";
   options.init_hash = std::to_string(initial_->hash);
   return options;
 }
@@ -114,6 +118,8 @@ ParameterSource StartingPoint::Parameters(const TrainOptions &options,
 void StartingPoint::Inherit(Model *model) const {
   if (initial_ == nullptr) return;
   model->network.config.stream_padding = initial_->model.network.config.stream_padding;
+  model->credit = initial_->model.credit;
+  model->licence = initial_->model.licence;
   model->longest_utterance_seconds =
       std::max(model->longest_utterance_seconds, initial_->model.longest_utterance_seconds);
 }

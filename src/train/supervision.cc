@@ -55,7 +55,7 @@ void Supervision::CheckTokenizerKnows(const DataDir &dir, bool is_training_text)
   Index num_tokens = 0, num_unknown = 0;
   for (const auto &[word, count] : CountWords(dir)) {
     const std::vector<Index> tokens = tokenizer_.Encode(word);
-    const Index unknown_in_word = std::count(tokens.begin(), tokens.end(), Tokenizer::kUnknown);
+    const Index unknown_in_word = std::count(tokens.begin(), tokens.end(), tokenizer_.UnknownId());
     num_tokens += count * Size(tokens);
     num_unknown += count * unknown_in_word;
     if (unknown_in_word > 0) unknown.emplace_back(-count, word);
@@ -66,9 +66,9 @@ void Supervision::CheckTokenizerKnows(const DataDir &dir, bool is_training_text)
   std::vector<std::string> words, pieces;
   for (Index i = 0; i < std::min(kNumExamples, Size(unknown)); ++i)
     words.push_back(Quoted(unknown[i].second));
-  for (Index id = Tokenizer::kUnknown + 1;
-       id < tokenizer_.VocabSize() && Size(pieces) < kNumExamples; ++id)
-    if (!StartsWith(tokenizer_.Piece(id), "<0x")) pieces.push_back(Quoted(tokenizer_.Piece(id)));
+  for (Index id = 0; id < tokenizer_.VocabSize() && Size(pieces) < kNumExamples; ++id)
+    if (tokenizer_.IsText(id) && !StartsWith(tokenizer_.Piece(id), "<0x"))
+      pieces.push_back(Quoted(tokenizer_.Piece(id)));
   const std::string sample = Size(dir.utterances) > kMaxCheckedUtterances ? "a sample of " : "";
   const std::string facts = std::to_string(num_unknown) + " of the " + std::to_string(num_tokens) +
                             " tokens of " + sample + dir.path +

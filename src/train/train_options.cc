@@ -67,18 +67,16 @@ void UseNoamDefaults(bool is_tiny, double num_steps, LearningRateOptions *rate) 
   rate->warmup_steps = is_tiny ? 500 : std::lround(std::clamp(num_steps / 10, 500.0, 80000.0));
 }
 
-// An option of the encoder that was not chosen would be ignored.
-void CheckOtherEncoderIsUntouched(const Architecture &architecture, const std::string &given) {
-  const auto text_of = [](auto config) {
+// An option of an encoder that was not chosen would be ignored.
+void CheckOtherEncodersAreUntouched(Architecture architecture, const std::string &given) {
+  const auto lists = [&](bool chosen_only, const std::string &name) {
     OptionSet options;
-    config.Register(&options);
-    return options.ToConfigText();
+    architecture.Register(&options, chosen_only);
+    return ("\n" + options.ToConfigText()).find("\n" + name + "=") != std::string::npos;
   };
-  const std::string others = "\n" + (architecture.IsConformer() ? text_of(architecture.zipformer)
-                                                                : text_of(architecture.conformer));
   for (const std::string &line : Split(given, '\n')) {
     const std::string name(Trim(line.substr(0, line.find('='))));
-    if (others.find("\n" + name + "=") != std::string::npos)
+    if (lists(/*chosen_only=*/false, name) && !lists(/*chosen_only=*/true, name))
       JEBENA_ERROR << name << " is no option of --encoder=" << architecture.encoder << ".";
   }
 }
@@ -170,9 +168,9 @@ TrainOptions TrainOptions::ForCorpus(double seconds, const std::string &given) {
   TrainOptions options;
   options.Apply(given);
   const std::string size = options.size == "auto" ? SizeForCorpus(seconds) : options.size;
-  const bool is_conformer = options.architecture.IsConformer();
-  const bool is_causal = options.architecture.zipformer.causal;
-  CheckOtherEncoderIsUntouched(options.architecture, given);
+  const TrainingPreset family = options.architecture.Training();
+  const bool is_causal = options.architecture.causal;
+  CheckOtherEncodersAreUntouched(options.architecture, given);
 
   options = {};
   options.architecture = Architecture::OfSize(size);
@@ -187,10 +185,8 @@ TrainOptions TrainOptions::ForCorpus(double seconds, const std::string &given) {
     options.batch_seconds =
         std::round(std::clamp(seconds / kMinStepsPerEpoch, 15.0, options.batch_seconds));
   }
-  if (is_conformer) {
-    options.optimizer.kind = OptimizerKind::kAdam;
-    options.dropout = "0.1";
-  }
+  if (family.uses_adam) options.optimizer.kind = OptimizerKind::kAdam;
+  if (family.dropout) options.dropout = NumberToText(*family.dropout);
   // The warm-up follows the default number of epochs, since a run may be extended.
   const double seconds_to_hear = seconds * static_cast<double>(options.num_epochs);
   options.Apply(given);
@@ -217,7 +213,7 @@ void TrainOptions::Check() const {
   if (!den_graph.empty() && !objective.Has("mmi"))
     JEBENA_ERROR << "--den-graph needs --objective=mmi.";
   input.Check();
-  if (architecture.zipformer.causal && (input.cmvn == "utterance" || input.cmvn == "speaker"))
+  if (architecture.causal && input.NeedsWholeUtterance())
     JEBENA_ERROR << "--causal cannot have --cmvn=" << input.cmvn
                  << ", since a stream does not know that mean until it ends. Use --cmvn=global or "
                     "none.";

@@ -15,6 +15,7 @@
 #include "data/sound_library.h"
 #include "data/volume.h"
 #include "feat/convolve.h"
+#include "feat/feature_extractor.h"
 #include "support/paths.h"
 #include "support/run_tool.h"
 #include "support/scratch.h"

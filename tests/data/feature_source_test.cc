@@ -5,6 +5,7 @@
 #include "audio/audio_file.h"
 #include "base/parallel.h"
 #include "data/model_input.h"
+#include "feat/feature_extractor.h"
 #include "io/table.h"
 #include "support/paths.h"
 #include "support/run_tool.h"

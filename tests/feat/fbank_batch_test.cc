@@ -4,7 +4,7 @@
 #include "base/option_set.h"
 #include "feat/deltas_table.h"
 #include "feat/fbank_table.h"
-#include "feat/feature_config.h"
+#include "feat/feature_extractor.h"
 #include "io/table.h"
 #include "support/paths.h"
 #include "support/scratch.h"
@@ -41,7 +41,8 @@ void ExpectBatchEqualsHost(FbankOptions options, const std::string &flags,
 
 TEST_ON_EACH_DEVICE(FbankBatch, EqualsTheHostsFilterbank) {
   for (const char *flags :
-       {"--dither=0", "--dither=20000 --use-energy --subtract-mean",
+       {"--dither=0", "--center-frames --mel-scale=slaney --log-offset=1e7",
+        "--dither=20000 --use-energy --subtract-mean",
         "--num-mel-bins=80 --snip-edges=false --sample-scale=1",
         "--use-energy --raw-energy=false --htk-compat --use-power=false --vtln-warp=0.9",
         "--use-log-fbank=false --remove-dc-offset=false --use-energy --energy-floor=1e12",

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "audio/resample.h"
+#include "feat/feature_extractor.h"
 #include "feat/silence.h"
 #include "support/run_tool.h"
 #include "support/waves.h"

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "feat/feature_extractor.h"
 #include "support/waves.h"
 
 namespace jebena {
@@ -22,7 +23,8 @@ std::vector<float> StreamedFeatures(const FeatureConfig &config, const Wave &wav
 
 TEST(FeatureStream, GivesTheBitsOfTheWholeHoweverTheAudioIsDivided) {
   for (const char *settings :
-       {"--snip-edges=true", "--snip-edges=false\n--delta-order=2",
+       {"--snip-edges=true", "--center-frames\n--mel-scale=slaney\n--log-offset=1e-7",
+        "--snip-edges=false\n--delta-order=2",
         "--snip-edges=false\n--allow-downsample\n--allow-upsample",
         "--snip-edges=false\n--frame-length=10\n--frame-shift=30\n--num-mel-bins=10",
         "--frame-length=10\n--frame-shift=30\n--num-mel-bins=10\n--delta-order=1"}) {

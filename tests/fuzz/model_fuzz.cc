@@ -1,4 +1,5 @@
 // Model files: settings, architecture, tokeniser and weights.
+#include "feat/feature_extractor.h"
 #include "fuzz/edited_file.h"
 #include "fuzz/harness.h"
 #include "model/model.h"

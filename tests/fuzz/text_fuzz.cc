@@ -1,7 +1,7 @@
 // Text tables in any encoding, gzip, and configuration files.
 #include "base/error.h"
 #include "base/strings.h"
-#include "feat/feature_config.h"
+#include "feat/feature_extractor.h"
 #include "fuzz/harness.h"
 #include "io/text_lines.h"
 

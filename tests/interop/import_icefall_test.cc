@@ -6,6 +6,7 @@
 
 #include "audio/audio_file.h"
 #include "base/strings.h"
+#include "feat/feature_extractor.h"
 #include "model/encoder_stream.h"
 #include "support/damaged_copies.h"
 #include "support/paths.h"
@@ -81,7 +82,7 @@ NetworkConfig RandomIcefallConfig(RandomKey key) {
     return values;
   };
   NetworkConfig config = pt::LeastConfig();
-  ZipformerConfig &zipformer = config.architecture.zipformer;
+  ZipformerConfig &zipformer = config.architecture.Of<ZipformerConfig>();
   zipformer.embed_channels = {from(1, 3), from(1, 3), from(1, 3)};
   zipformer.downsampling_factor = list(1, 3);
   zipformer.num_encoder_layers = list(1, 2);
@@ -95,7 +96,7 @@ NetworkConfig RandomIcefallConfig(RandomKey key) {
   zipformer.pos_head_dim = list(4, 4);
   zipformer.pos_dim = 2 * from(1, 3);
   if (from(0, 1) == 1) {
-    zipformer.causal = true;
+    config.architecture.causal = true;
     if (zipformer.ChunkUnit() == 6) zipformer.chunk_size = {18, 36, 66, -1};
     config.stream_padding = 30;
   }
@@ -103,7 +104,7 @@ NetworkConfig RandomIcefallConfig(RandomKey key) {
   config.architecture.context_size = from(1, 3);
   if (config.has_ctc && from(0, 1) == 1) {
     config.has_transducer = false;
-    config.architecture = {"zipformer", zipformer, {}};
+    config.architecture = {"zipformer", config.architecture.causal, {zipformer, {}}};
   }
   return config;
 }
@@ -123,7 +124,7 @@ TEST_F(MadeCheckpoint, AnyArchitectureIsInferredFromShapesAlone) {
 
 TEST_F(MadeCheckpoint, UnusualHeadsAreNotGuessed) {
   NetworkConfig config = pt::LeastConfig();
-  ZipformerConfig &zipformer = config.architecture.zipformer;
+  ZipformerConfig &zipformer = config.architecture.Of<ZipformerConfig>();
   zipformer.num_heads = zipformer.pos_head_dim = {2};
   const pt::Entries tensors = AddFilled(1, config);
   Write(tensors);
@@ -271,30 +272,6 @@ TEST_F(ImportIcefallTool, WritesNothingFromBadInput) {
   Fails("asr-import-icefall --avg=-1 epoch-1.pt bpe.model out", "--avg is -1");
   Fails("asr-import-icefall epoch-1.pt bpe.model ./epoch-1.pt", "would overwrite epoch-1.pt");
   Succeeds("[ ! -e out ]");
-}
-
-TEST_F(ImportIcefallTool, DownloadScriptGivesAWholeModelOrNothing) {
-  Succeeds("mkdir -p hub/exp hub/data/lang_bpe_500 && cp bpe.model hub/data/lang_bpe_500");
-  const auto download = [&] {
-    return RunCommand("JEBENA_BUILD='" + ToolPath("..") + "' '" +
-                          SourcePath("tools/download_model.sh") +
-                          "' --url \"file://$PWD/hub\" 'new dir/out'",
-                      scratch_.Path());
-  };
-  CommandResult result = download();
-  EXPECT_EQ(result.status, 1);
-  EXPECT_THAT(result.err, HasSubstr("Cannot download file://"));
-  Succeeds("head -c 5000 epoch-1.pt > hub/exp/pretrained.pt");
-  result = download();
-  EXPECT_EQ(result.status, 1);
-  EXPECT_THAT(result.err, HasSubstr("truncated"));
-  EXPECT_EQ(Succeeds("ls -A 'new dir'"), "");
-
-  Succeeds("cp epoch-1.pt hub/exp/pretrained.pt");
-  EXPECT_EQ(download().status, 0);
-  EXPECT_THAT(download().err, HasSubstr("exists already"));
-  EXPECT_EQ(Succeeds("ls -A 'new dir'; asr-transcribe --method=greedy 'new dir/out' test.wav"),
-            "out\n" + greedy_text_);
 }
 
 }  // namespace

@@ -57,7 +57,7 @@ TEST(Pickle, NamesItsFaults) {
 class TorchFileTest : public testing::Test {
  protected:
   std::vector<double> ReadFrom(const std::string &bytes) const {
-    const TorchFile file(scratch_.Rewrite("file.pt", bytes));
+    const TorchFile file(bytes);
     const StateDict tensors = file.Tensors(file.Root());
     return tensors.empty() ? std::vector<double>() : file.Read(tensors.begin()->second);
   }

@@ -80,7 +80,8 @@ TEST_ON_EACH_DEVICE(CausalZipformer, OutputsAndGradientsMatchTheReference) {
 
 TEST(CausalZipformer, EveryChunkingMatchesTheReference) {
   ReferenceEncoder reference(CpuDevice(), /*causal=*/true);
-  const Zipformer encoder(reference.root, reference.config);
+  const auto built = reference.config.BuildEncoder(reference.root);
+  const Encoder &encoder = *built;
   const Tensor input = reference.Packed("input");
   reference.ExpectMatch(encoder(input, {}), "output_full");
   reference.ExpectMatch(encoder(input, InChunks(8, 16)), "output_chunk8_left16");
@@ -137,7 +138,7 @@ TEST(CausalZipformer, RefusesUnusableOptions) {
   refuses("--chunk-size=8,6", "a multiple of 4");
   refuses("--chunk-size=0", "a multiple of 4");
   refuses("--left-context-frames=-2", "--left-context-frames must be from -1");
-  EXPECT_TRUE(NetworkConfig::Parse(SmallConfig().ToText(), "").architecture.zipformer.causal);
+  EXPECT_TRUE(NetworkConfig::Parse(SmallConfig().ToText(), "").architecture.causal);
 }
 
 TEST_ON_EACH_DEVICE(EncoderStream, MatchesTheReference) {

@@ -26,15 +26,12 @@ struct ReferenceConformer {
         file(has_batch_norm ? "model/conformer.safetensors"
                             : "model/conformer_layernorm.safetensors"),
         root(on, source, &store),
-        encoder(root, Config(has_batch_norm)),
+        encoder(root, Config(has_batch_norm), {80, 1, false}),
         head(root / "encoder_output_layer.1", {11, encoder.OutputDim()}) {}
 
-  static NetworkConfig Config(bool has_batch_norm) {
-    NetworkConfig config;
-    config.architecture.conformer =
-        has_batch_norm ? ConformerConfig{{20, 20}, 2, 20, 28, 4, 7, NormKind::kBatch}
-                       : ConformerConfig{{12, 12}, 2, 12, 18, 2, 7};
-    return config;
+  static ConformerConfig Config(bool has_batch_norm) {
+    return has_batch_norm ? ConformerConfig{{20, 20}, 2, 20, 28, 4, 7, NormKind::kBatch}
+                          : ConformerConfig{{12, 12}, 2, 12, 18, 2, 7};
   }
 
   std::vector<float> Joined(const std::string &name) const {
@@ -135,7 +132,7 @@ TEST(Conformer, TheLargeSizeWithBatchNormIsIcefalls) {
   NetworkConfig config;
   config.architecture = Architecture::OfSize("large");
   config.architecture.encoder = "conformer";
-  config.architecture.conformer.norm = NormKind::kBatch;
+  config.architecture.Of<ConformerConfig>().norm = NormKind::kBatch;
   config.has_transducer = false;
   config.has_ctc = true;
   const ParameterSource zeros = [](const ParameterRequest &request) {

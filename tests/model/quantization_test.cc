@@ -91,7 +91,7 @@ TEST(QuantizedModel, AConformerIsCloseToFloat32) {
   NetworkConfig config;
   config.vocab_size = 40;
   config.architecture.encoder = "conformer";
-  config.architecture.conformer = {{4, 4}, 2, 32, 64, 2, 3};
+  config.architecture.Of<ConformerConfig>() = {{4, 4}, 2, 32, 64, 2, 3};
   const Network exact(CpuDevice(), config, FreshParameters(1));
   const Network int8(CpuDevice(), config, AsConstants(FreshParameters(1), /*int8=*/true));
   const double distance = RelativeDistance(EncodedNoise(int8), EncodedNoise(exact));

@@ -19,7 +19,7 @@ struct ReferenceEncoder {
       : device(on),
         file(causal ? "model/zipformer_causal.safetensors" : "model/zipformer.safetensors"),
         root(on, source, &store) {
-    config.architecture.zipformer.causal = causal;
+    config.architecture.causal = causal;
   }
 
   Tensor Packed(const std::string &name) const {
@@ -40,10 +40,10 @@ struct ReferenceEncoder {
   }
 
   void ExpectOutputsAndGradientsMatch(const Context &context) const {
-    const Zipformer encoder(root, config);
+    const auto encoder = config.BuildEncoder(root);
     const Tensor input = Packed("input").WithGradient();
     Tape tape;
-    const Tensor output = encoder(input, context);
+    const Tensor output = (*encoder)(input, context);
     ExpectMatch(output, "output");
     output.Grad().Add(Packed("loss_weight"));
     tape.Backward();

@@ -15,13 +15,14 @@ TEST_ON_EACH_DEVICE(Zipformer, OutputsAndGradientsMatchTheReference) {
 
 TEST_ON_EACH_DEVICE(Zipformer, IntermediatesMatchTheReference) {
   ReferenceEncoder reference(device);
-  const ZipformerConfig &config = reference.config.architecture.zipformer;
-  reference.ExpectMatch(Subsampling(reference.root / "encoder_embed", reference.config)(
+  const ZipformerConfig &config = reference.config.architecture.Of<ZipformerConfig>();
+  reference.ExpectMatch(Subsampling(reference.root / "encoder_embed", config, {80, 1, false})(
                             reference.Packed("input"), {}),
                         "embed");
   Tensor x = reference.Packed("embed");
   for (Index s = 0; s < config.NumStacks(); ++s) {
-    const ZipformerStack stack(reference.root / "encoder.encoders" / std::to_string(s), config, s);
+    const ZipformerStack stack(reference.root / "encoder.encoders" / std::to_string(s), config, s,
+                               /*causal=*/false);
     x = stack(ResizeChannels(x, stack.Dim()), {});
     reference.ExpectMatch(x, "stack" + std::to_string(s));
   }
@@ -47,7 +48,8 @@ TEST_ON_EACH_DEVICE(Zipformer, IntermediatesMatchTheReference) {
 
 TEST_ON_EACH_DEVICE(Zipformer, AnUtteranceDoesNotDependOnItsBatch) {
   ReferenceEncoder reference(device);
-  const Zipformer encoder(reference.root, reference.config);
+  const auto built = reference.config.BuildEncoder(reference.root);
+  const Encoder &encoder = *built;
   const std::vector<Matrix> inputs = reference.Packed("input").Unpack();
   const std::vector<Matrix> batch{inputs[2], Matrix(),      Matrix(40, 80, NAN),
                                   inputs[1], Matrix(8, 80), inputs[0]};
@@ -61,7 +63,8 @@ TEST_ON_EACH_DEVICE(Zipformer, AnUtteranceDoesNotDependOnItsBatch) {
 
 TEST(Zipformer, KnowsItsOutputLengths) {
   ReferenceEncoder reference(CpuDevice());
-  const Zipformer encoder(reference.root, reference.config);
+  const auto built = reference.config.BuildEncoder(reference.root);
+  const Encoder &encoder = *built;
   for (Index frames = 0; frames < 30; ++frames) {
     const Index length = encoder(Tensor::Pack(CpuDevice(), {Matrix(frames, 80)}, 80), {}).NumRows();
     EXPECT_EQ(length, frames < 9 ? 0 : ((frames - 7) / 2 + 1) / 2);
@@ -79,7 +82,7 @@ TEST(Zipformer, SizesHaveIcefallsParameterCounts) {
                                             {"small", true, 23627887}}) {
     NetworkConfig config;
     config.architecture = Architecture::OfSize(size);
-    config.architecture.zipformer.causal = causal;
+    config.architecture.causal = causal;
     const auto zeros = [](const ParameterRequest &request) {
       return std::vector<float>(NumElementsOf(request.shape));
     };

@@ -47,6 +47,28 @@ TEST(Formatter, ASignalWithNoWordsIsStillWellFormed) {
   EXPECT_EQ(Formatted(ResultFormat::kVtt, silence), "WEBVTT\n\n");
 }
 
+std::vector<std::string> CueTexts(const std::string &text) {
+  Passage passage;
+  for (const std::string &word : SplitWords(text)) {
+    passage.words.push_back({word, passage.end, passage.end + 0.3});
+    passage.end += 0.3;
+  }
+  std::vector<std::string> texts;
+  for (const Cue &cue : MakeCues(passage)) texts.push_back(Join(cue.lines));
+  return texts;
+}
+
+TEST(Subtitles, CuesEndWithSentencesAndPreferCommas) {
+  EXPECT_THAT(
+      CueTexts("Mr. J. Smith came. Why? He said \"so.\" Am 3. Mai, z.B. etc. und so. \u00dcber"),
+      testing::ElementsAre("Mr. J. Smith came.", "Why?", "He said \"so.\"",
+                           "Am 3. Mai, z.B. etc. und so.", "\u00dcber"));
+  EXPECT_THAT(CueTexts("When the morning train had left the station, the old man walked slowly "
+                       "back through the village."),
+              testing::ElementsAre("When the morning train had left the station,",
+                                   "the old man walked slowly back through the village."));
+}
+
 TEST(Subtitles, CuesAreReadableAndHoldEveryWordInOrder) {
   for (int seed = 0; seed < 30; ++seed) {
     const RandomKey key(seed);

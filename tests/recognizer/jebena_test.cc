@@ -97,7 +97,6 @@ TEST(Recognizer, BadInputThrowsWithItsCause) {
               HasSubstr("Sample 1 is nan"));
   EXPECT_THAT(ErrorFrom([&] { recognizer.Transcribe(samples.data(), 1, 16); }),
               HasSubstr("sample rate is 16 Hz"));
-  EXPECT_THAT(ErrorFrom([&] { recognizer.OpenStream(16000); }), HasSubstr("causal"));
   EXPECT_EQ(recognizer.Transcribe(nullptr, 0, 16000).Text(), "");
 }
 
@@ -134,10 +133,42 @@ TEST(Stream, GuessesEarlyAndFlushesTheLastWordAtTheEnd) {
   EXPECT_THAT(ErrorFrom([&] { stream.Accept(samples, 1); }), HasSubstr("has finished"));
 }
 
+TEST(Stream, AModelThatIsNotCausalGivesEachPassageAtItsPause) {
+  const JoinedDigits spoken(4, 2);
+  const Recognizer recognizer(OfflineModel(), {"--piece-seconds=4"});
+  const std::vector<Passage> passages = StreamWave(recognizer, spoken.wave, 4001);
+  ExpectWordsInTheirClips(Concatenated(passages), spoken);
+  EXPECT_EQ(Size(passages), 4);
+  for (const Index block : {160, 1 << 20})
+    EXPECT_EQ(Details(Concatenated(StreamWave(recognizer, spoken.wave, block))),
+              Details(Concatenated(passages)));
+
+  const auto sample_at = [&](double seconds) {
+    return std::lround(seconds * spoken.wave.sample_rate);
+  };
+  const float *samples = spoken.wave.samples.Data();
+  const Index near_end = sample_at(spoken.clips[0].end - 0.3);
+  Stream stream = recognizer.OpenStream(spoken.wave.sample_rate);
+  EXPECT_TRUE(stream.Accept(samples, near_end).empty());
+  EXPECT_THAT(stream.Partial().Text(), testing::StartsWith(spoken.clips[0].words[0]));
+  EXPECT_EQ(Size(stream.Accept(samples + near_end, sample_at(1.7))), 1);
+  EXPECT_EQ(stream.Partial().Text(), "");
+}
+
+TEST(Stream, AModelThatIsNotCausalSettlesUnbrokenSpeechToo) {
+  const JoinedDigits spoken(12, 0);
+  const std::vector<Passage> passages =
+      StreamWave(Recognizer(OfflineModel(), {"--piece-seconds=3"}), spoken.wave, 4001);
+  EXPECT_EQ(Concatenated(passages).Text(), spoken.Text());
+  for (const Passage &passage : passages) EXPECT_LT(passage.end - passage.start, 5);
+}
+
 TEST(Stream, SilenceAndNothingGiveNoPassages) {
-  const Recognizer recognizer(CausalModel());
-  for (const Index length : {0, 1, 500, 16000 * 30})
-    EXPECT_TRUE(StreamWave(recognizer, {16000, Matrix(1, length)}, 4001).empty()) << length;
+  for (const std::string &model : {CausalModel(), OfflineModel()}) {
+    const Recognizer recognizer(model);
+    for (const Index length : {0, 1, 500, 16000 * 30})
+      EXPECT_TRUE(StreamWave(recognizer, {16000, Matrix(1, length)}, 4001).empty()) << length;
+  }
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ class WordTimes : public testing::Test {
       hypothesis.confidences.push_back(piece == "llo" ? 0.25 : 0.75);
     }
     return TimeWords(Transcript::FromTokens(hypothesis, tokenizer_), {{0, 1000}, pauses, 0, 4, 100},
-                     &tokenizer_);
+                     tokenizer_);
   }
 
   std::string Times(const std::vector<std::pair<std::string, Index>> &tokens,

@@ -30,17 +30,16 @@ TEST_ON_EACH_DEVICE(DeviceSearch, FindsWhatTheHostsTransducerSearchFinds) {
     const TransducerHead head(Scope(device, source, &store), config, 6);
     const Tensor encoded = RandomFrames(device, {12, 0, 1, 30}, {6}, 1, 8);
     for (const Index beam_size : {1, 3, 7}) {
-      const std::vector<Hypothesis> expected =
-          SearchTransducer(head, context_size, encoded, beam_size);
+      std::vector<Hypothesis> expected;
+      for (const std::vector<Transcript> &ranking : SearchTransducer(head, encoded, beam_size))
+        expected.push_back(ranking.front().hypothesis);
       EXPECT_GT(expected[3].tokens.size(), 2U);
-      ExpectSameHypotheses(SearchTransducerOnDevice(head, context_size, encoded, beam_size),
-                           expected);
+      ExpectSameHypotheses(SearchTransducerOnDevice(head, encoded, beam_size), expected);
     }
-    EXPECT_TRUE(
-        SearchTransducerOnDevice(head, context_size, RandomFrames(device, {}, {6}, 1), 2).empty());
+    EXPECT_TRUE(SearchTransducerOnDevice(head, RandomFrames(device, {}, {6}, 1), 2).empty());
     const Tensor not_numbers =
         Tensor::Activations(device, {2, 6}, std::vector(12, NAN), Layout(device, {2}));
-    EXPECT_TRUE(SearchTransducerOnDevice(head, context_size, not_numbers, 2)[0].tokens.empty());
+    EXPECT_TRUE(SearchTransducerOnDevice(head, not_numbers, 2)[0].tokens.empty());
   }
 }
 

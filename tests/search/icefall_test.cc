@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "audio/audio_file.h"
-#include "feat/feature_config.h"
+#include "feat/feature_extractor.h"
 #include "model/tensor_file.h"
 #include "search/search.h"
 #include "support/paths.h"

@@ -80,7 +80,7 @@ TEST(Tokenizer, EveryTrainingCharacterRoundTrips) {
       const Tokenizer tokenizer = TrainTokenizer(lines, {type, 1000, byte_fallback});
       for (const std::string &line : lines) {
         EXPECT_EQ(tokenizer.Decode(tokenizer.Encode(line)), line);
-        EXPECT_THAT(tokenizer.Encode(line), testing::Each(testing::Gt(Tokenizer::kUnknown)));
+        EXPECT_THAT(tokenizer.Encode(line), testing::Each(testing::Gt(tokenizer.UnknownId())));
       }
     }
   }

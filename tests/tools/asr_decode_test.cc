@@ -151,8 +151,8 @@ TEST_F(AsrDecode, ADamagedModelIsRefused) {
   }
   Fails("asr-info digits/checkpoint-v1.safetensors",
         "is not a jebena-model file, but .jebena-checkpoint");
-  WriteChangedModel("format_version", "1", "2");
-  Fails("asr-info changed", "changed has the format version .2.*later release");
+  WriteChangedModel("format_version", "1", "3");
+  Fails("asr-info changed", "changed has the format version .3.*later release");
   WriteChangedModel("network", "--joiner-dim=", "--joiner-dim=1");
   Fails("asr-info changed", "changed is damaged: the tensor joiner.* has the shape");
   WriteChangedModel("features", "--delta-order=1", "--delta-order=2");

@@ -108,18 +108,64 @@ TEST_F(AsrTranscribe, AFolderGetsAFileForEachInputAndNoneIsOverwritten) {
             scratch_.Read("data/text") + "five four eight\n");
 }
 
-TEST_F(AsrTranscribe, TheSidesOfALongCallDoNotMix) {
-  Wave call{spoken_.wave.sample_rate, Matrix(2, spoken_.wave.NumSamples())};
-  for (const Index side : {0, 1})
-    std::copy_n(spoken_.wave.samples.Data(), call.NumSamples(), call.samples.Row(side));
+TEST_F(AsrTranscribe, TheSidesOfACallMakeADialogue) {
+  // The clips go to the sides 1, 0, 0, 1, 0, 1. A third channel is silent.
+  const int rate = spoken_.wave.sample_rate;
+  Wave call{rate, Matrix(3, spoken_.wave.NumSamples())};
+  std::vector<std::string> texts;
+  for (const Index side : {1, 0, 0, 1, 0, 1}) {
+    const JoinedDigits::Clip &clip = spoken_.clips[texts.size()];
+    const Index begin = std::lround(clip.start * rate), end = std::lround(clip.end * rate);
+    std::copy(spoken_.wave.samples.Data() + begin, spoken_.wave.samples.Data() + end,
+              call.samples.Row(side) + begin);
+    texts.push_back(Join(clip.words));
+  }
   scratch_.Write("call.wav", WavBytes(call));
+  const auto dialogue = [&](const std::string &a, const std::string &b) {
+    return b + texts[0] + "\n" + a + texts[1] + " " + texts[2] + "\n" + b + texts[3] + "\n" + a +
+           texts[4] + "\n" + b + texts[5] + "\n";
+  };
   const std::string command = "asr-transcribe --channel=each --piece-seconds=3 ";
-  EXPECT_EQ(Succeeds(command + "model call.wav"),
-            "call.wav-0\t" + spoken_.Text() + "\ncall.wav-1\t" + spoken_.Text() + "\n");
+  for (const char *rest : {"model call.wav", "--batch-seconds=1 model call.wav",
+                           "--streaming model call.wav", "--streaming causal call.wav"})
+    EXPECT_EQ(Succeeds(command + rest), dialogue("call.wav-0\t", "call.wav-1\t") + "call.wav-2\t\n")
+        << rest;
+  EXPECT_EQ(Succeeds(command +
+                     "--format=json model call.wav | grep -o 'channel..[0-9]' | cut -c 10 | xargs"),
+            "1 0 0 1 0 1 2\n");
+  EXPECT_EQ(
+      Succeeds(command + "--format=srt model call.wav | grep -E -o '^([0-9]+$|[AB]: )' | xargs"),
+      "1 B: 2 A: 3 A: 4 B: 5 A: 6 B:\n");
   EXPECT_EQ(Succeeds(command + "--format=ctm model call.wav | cut -d ' ' -f 1,2 | uniq"),
             "call A\ncall B\n");
-  EXPECT_EQ(Succeeds(command + "--format=srt --output-dir=out model call.wav; ls out"),
-            "call.0.srt\ncall.1.srt\n");
+  EXPECT_EQ(Succeeds(command +
+                     "--output-dir=out model call.wav; ls out; cat out/call.txt out/call.1.txt"),
+            "call.0.txt\ncall.1.txt\ncall.2.txt\ncall.txt\n" + dialogue("A: ", "B: ") + texts[0] +
+                " " + texts[3] + " " + texts[5] + "\n");
+}
+
+TEST_F(AsrTranscribe, AFolderStandsForItsAudio) {
+  Succeeds(
+      "mkdir -p in/deeper empty; cp digits/b.wav in/b.WAV; cp digits/a.wav in/deeper; cp "
+      "digits/c.wav in/.c.wav; touch in/b.txt");
+  EXPECT_EQ(Succeeds("asr-transcribe model in"),
+            "in/b.WAV\tfive four eight\nin/deeper/a.wav\tnine seven seven\n");
+  EXPECT_EQ(Succeeds("asr-transcribe model in/deeper/"), "in/deeper/a.wav\tnine seven seven\n");
+  Fails("asr-transcribe model empty", "empty has no audio files");
+  Fails("asr-transcribe model data", "asr-decode takes a data directory");
+}
+
+TEST_F(AsrTranscribe, SpeechThatGetsNoWordsIsReportedWithItsTimes) {
+  Succeeds("asr-transcribe --piece-seconds=3 model long.wav");
+  EXPECT_THAT(log_, testing::Not(testing::HasSubstr("WARNING")));
+  // No word is worth its penalty.
+  for (const char *model : {"model", "--streaming model", "--streaming causal"}) {
+    Succeeds(std::string("asr-transcribe --piece-seconds=3 --word-bonus=-100 ") + model +
+             " long.wav");
+    EXPECT_THAT(log_, testing::ContainsRegex(
+                          "WARNING: long.wav seems to have speech from 2.[0-9] to 3.[0-9] s"))
+        << model;
+  }
 }
 
 TEST_F(AsrTranscribe, ASegmentsWordsAreTimedInItsRecording) {
@@ -133,7 +179,8 @@ TEST_F(AsrTranscribe, ASegmentsWordsAreTimedInItsRecording) {
 }
 
 TEST_F(AsrTranscribe, WhatCannotStreamIsRefusedOnce) {
-  Fails("asr-transcribe --streaming model digits/a.wav digits/b.wav", "with model.*causal");
+  Fails("asr-transcribe --streaming --endpoint-seconds=0 model digits/a.wav digits/b.wav",
+        "--endpoint-seconds");
   Fails("asr-transcribe --streaming --chunk-seconds=0.33 causal long.wav", "--chunk-seconds");
   Fails("asr-transcribe --partial-results causal long.wav", "needs --streaming");
   Fails("asr-decode --streaming --nbest=2 causal data -", "--nbest takes no");

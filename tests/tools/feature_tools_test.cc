@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "audio/audio_file.h"
-#include "feat/feature_config.h"
+#include "feat/feature_extractor.h"
 #include "io/table.h"
 #include "support/paths.h"
 #include "support/run_tool.h"

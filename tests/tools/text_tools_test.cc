@@ -31,6 +31,20 @@ TEST(ComputeWer, RefusesWhatWouldGiveAMisleadingScore) {
   }
 }
 
+TEST(ComputeWer, CanIgnoreCaseAndPunctuationAsNormalizeTextDoes) {
+  const Scratch scratch;
+  scratch.Write("ref", "Id-A HE'S WELL KNOWN \u00dcBERALL\nb NO\nc\n");
+  scratch.Write("hyp",
+                "Id-A \u201cHe\u2019s well-known \u2014 \u00fcberall!\u201d\nb Now, 3.5.\nc ...\n");
+  const auto run = [&](const char *command) { return RunCommand(command, scratch.Path()); };
+  EXPECT_EQ(run("normalize-text hyp -").out, "Id-A he's well known \u00fcberall\nb now 3.5\nc\n");
+  EXPECT_THAT(run("normalize-text --case=upper --punctuation=keep hyp -").out,
+              testing::HasSubstr("b NOW, 3.5.\n"));
+  EXPECT_THAT(run("compute-wer --normalize ark:ref ark:hyp").out,
+              testing::StartsWith("%WER 40.00 [ 2 / 5, 1 ins, 0 del, 1 sub ]"));
+  EXPECT_THAT(run("normalize-text hyp ./hyp").err, testing::HasSubstr("would replace"));
+}
+
 TEST(ComputeWer, ScoresCharactersAndReportsEachUtterance) {
   const Scratch scratch;
   scratch.Write("ref", "a 你好 世界\nb größe\n");

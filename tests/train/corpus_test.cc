@@ -178,10 +178,11 @@ TEST(Freeze, LeavesTheGradientsOfAllElseAsTheyWere) {
   };
   for (const std::string encoder : {"zipformer", "causal", "conformer"}) {
     StepRig rig(CpuDevice());
-    rig.network.config.architecture.zipformer.causal = encoder == "causal";
+    rig.network.config.architecture.causal = encoder == "causal";
     if (encoder == "conformer") {
       rig.network.config.architecture.encoder = encoder;
-      rig.network.config.architecture.conformer = {{2, 2}, 1, 8, 8, 2, 3, NormKind::kBatch};
+      rig.network.config.architecture.Of<ConformerConfig>() = {{2, 2},          1, 8, 8, 2, 3,
+                                                               NormKind::kBatch};
     }
     const auto all = gradients(rig, "");
     // With all but one name frozen, each op is at some time the first that needs a gradient.

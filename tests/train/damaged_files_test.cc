@@ -65,7 +65,7 @@ TEST(DamagedFiles, ModelsAndCheckpointsLoadOrGiveAnErrorThatNamesThem) {
   NetworkConfig config = model.network.config;
   config.has_transducer = false;
   config.architecture.encoder = "conformer";
-  config.architecture.conformer = {{2, 2}, 1, 4, 4, 2, 3, NormKind::kBatch};
+  config.architecture.Of<ConformerConfig>() = {{2, 2}, 1, 4, 4, 2, 3, NormKind::kBatch};
   model.network = Network(CpuDevice(), config, FreshParameters(1));
   model.network.bigram = TokenBigram::Estimate({{3, 4, 4}, {5}}, config.vocab_size);
   model.Save(scratch.Path("model"));

@@ -94,7 +94,7 @@ struct CombinedRig {
     NetworkConfig config{Architecture::OfSize("tiny"), 20, 1, 9, objective.Has("pruned-transducer"),
                          objective.NeedsCtcHead()};
     config.architecture.encoder = "conformer";
-    config.architecture.conformer = {{33, 2}, 1, 16, 16, 2, 3, NormKind::kBatch};
+    config.architecture.Of<ConformerConfig>() = {{33, 2}, 1, 16, 16, 2, 3, NormKind::kBatch};
     return config;
   }
 
@@ -188,7 +188,7 @@ TEST(TrainOptions, FollowTheCorpusUnlessGiven) {
 
   const TrainOptions chosen =
       TrainOptions::ForCorpus(3600, "--joiner-dim=7\n--size=large\n--num-epochs=2");
-  EXPECT_EQ(chosen.architecture.zipformer.Stack(3).dim, 768);
+  EXPECT_EQ(chosen.architecture.Of<ZipformerConfig>().Stack(3).dim, 768);
   EXPECT_EQ(chosen.architecture.joiner_dim, 7);
   EXPECT_EQ(chosen.num_epochs, 2);
   for (const std::string bad : {"--objective=ctc,ctc", "--objective=", "--encoder-dim=8,8",

@@ -1,6 +1,7 @@
 #include "audio/audio_file.h"
 #include "base/run_tool.h"
 #include "base/strings.h"
+#include "feat/feature_extractor.h"
 #include "model/model.h"
 #include "search/search.h"
 #include "workload.h"

@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "base/run_tool.h"
 #include "base/strings.h"
+#include "feat/feature_extractor.h"
 #include "io/text_lines.h"
 #include "search/searcher.h"
 #include "text/edit_distance.h"
@@ -81,7 +82,7 @@ class Experiment {
     if (boost > 0) options.hotword_phrases.assign(listed.begin(), listed.end());
     options.hotword_boost = boost;
     const std::clock_t start = std::clock();
-    const std::vector<std::vector<Transcript>> results = Searcher(model_, options)(encoded_);
+    const Rankings results = Searcher(model_, options)(encoded_);
     const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 
     ErrorCounts errors;
@@ -139,7 +140,7 @@ class Experiment {
 void Run(CommandLine &command_line) {
   SearchOptions search;
   float snr = INFINITY;
-  std::vector<float> boosts{search.hotword_boost};
+  std::vector<float> boosts{1};
   std::vector<Index> distractors{100};
   search.Register(&command_line);
   command_line.Register("snr", &snr, "Of the audio over added white noise, in dB");

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/run_tool.h"
+#include "base/strings.h"
 #include "io/safetensors.h"
 #include "model/model.h"
 #include "tensor/tape.h"
@@ -79,10 +80,9 @@ void ServeTraining(const Network &network, const Batch &batch) {
   options.batch_count_start = 10000;  // Past the warm-up, in which parts of the model are omitted.
   options.objective.loss_warmup_steps = 0;
   if (network.ctc) options.objective.objective += ",ctc";
-  if (network.config.architecture.IsConformer()) {
-    options.optimizer.kind = OptimizerKind::kAdam;
-    options.dropout = "0.1";
-  }
+  const TrainingPreset family = network.config.architecture.Training();
+  if (family.uses_adam) options.optimizer.kind = OptimizerKind::kAdam;
+  if (family.dropout) options.dropout = NumberToText(*family.dropout);
   const auto optimizer = options.optimizer.MakeOptimizer(network.TrainedParameters());
   Index step = 0;
   const auto run = [&] {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "model/conformer/front_ends.h"
 #include "nn/masks.h"
 #include "nn/relative_attention.h"
 #include "nn/residual.h"
@@ -45,32 +46,24 @@ Tensor ConformerLayer::operator()(Tensor x, const ConformerFrames &frames,
   return final_norm_(x, context);
 }
 
-Conformer::Conformer(const Scope &scope, const NetworkConfig &config)
-    : dim_(config.architecture.conformer.dim),
-      front_end_(scope, config),
-      output_norm_(scope / "after_norm", dim_) {
-  for (Index layer = 0; layer < config.architecture.conformer.num_layers; ++layer)
-    layers_.emplace_back((scope / "encoder.layers").Copy(layer), config.architecture.conformer);
+Conformer::Conformer(const Scope &scope, const ConformerConfig &config, const EncoderInput &input)
+    : scales_input_(config.scales_input), front_end_(MakeConformerFrontEnd(scope, config, input)) {
+  if (config.has_final_norm) output_norm_.emplace(scope / "after_norm", config.dim);
+  for (Index layer = 0; layer < config.num_layers; ++layer)
+    layers_.emplace_back((scope / "encoder.layers").Copy(layer), config);
 }
 
 Tensor Conformer::operator()(const Tensor &features, const Context &context) const {
-  Tensor x = front_end_(features, context);
-  const AttentionLayout layout(x.GetLayout(), x.GetLayout());
-  const ConformerFrames frames{layout,
-                               EncodeOffsetsAsSinusoids(layout, dim_, context, kOffsetDropoutSite),
-                               ConstantMask(x.GetLayout(), 1, 0.5f)};
-  x = ApplyMask(x, ConstantMask(x.GetLayout(), dim_, std::sqrt(static_cast<float>(dim_))));
+  Tensor x = (*front_end_)(features, context);
+  const Index dim = OutputDim();
+  ConformerFrames frames{{x.GetLayout(), x.GetLayout()}, {}, ConstantMask(x.GetLayout(), 1, 0.5f)};
+  if (!layers_.front().HasConstantWeights())
+    frames.offsets = EncodeOffsetsAsSinusoids(frames.layout, dim, context, kOffsetDropoutSite);
+  if (scales_input_)
+    x = ApplyMask(x, ConstantMask(x.GetLayout(), dim, std::sqrt(static_cast<float>(dim))));
   x = Dropout(x, context, kInputDropoutSite, context.dropout);
   for (const ConformerLayer &layer : layers_) x = layer(x, frames, context);
-  return output_norm_(x, context);
-}
-
-Index Conformer::OutputFrames(Index input_frames) const {
-  return ConformerFrontEnd::OutputFrames(input_frames);
-}
-
-Index Conformer::InputFramesFor(Index output_frames) const {
-  return output_frames == 0 ? 0 : 4 * output_frames + 3;
+  return output_norm_ ? (*output_norm_)(x, context) : x;
 }
 
 }  // namespace jebena

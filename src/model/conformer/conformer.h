@@ -10,6 +10,7 @@ class ConformerLayer {
  public:
   ConformerLayer(const Scope &scope, const ConformerConfig &config);
   Tensor operator()(Tensor x, const ConformerFrames &frames, const Context &context) const;
+  bool HasConstantWeights() const { return attention_.HasConstantWeights(); }
 
  private:
   Site dropout_site_;
@@ -21,21 +22,21 @@ class ConformerLayer {
   NormLayer final_norm_;
 };
 
-// Features at 100 Hz to frames at 25 Hz.
+// Features at 100 Hz to frames at 25 Hz, or at 12.5 Hz in a FastConformer.
 class Conformer : public Encoder {
  public:
-  Conformer(const Scope &scope, const NetworkConfig &config);
+  Conformer(const Scope &scope, const ConformerConfig &config, const EncoderInput &input);
 
   Tensor operator()(const Tensor &features, const Context &context) const override;
-  Index OutputDim() const override { return dim_; }
-  Index OutputFrames(Index input_frames) const override;
-  Index InputFramesFor(Index output_frames) const override;
+  Index OutputDim() const override { return front_end_->OutputDim(); }
+  Index OutputFrames(Index frames) const override { return front_end_->OutputFrames(frames); }
+  Index InputFramesFor(Index frames) const override { return front_end_->InputFramesFor(frames); }
 
  private:
-  Index dim_;
-  ConformerFrontEnd front_end_;
+  bool scales_input_;
+  std::unique_ptr<const Encoder> front_end_;
   std::vector<ConformerLayer> layers_;
-  NormLayer output_norm_;
+  std::optional<NormLayer> output_norm_;
 };
 
 }  // namespace jebena

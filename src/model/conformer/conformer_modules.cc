@@ -2,22 +2,17 @@
 
 #include <cmath>
 
-#include "base/strings.h"
 #include "nn/attend.h"
 #include "nn/copy_channels.h"
 #include "nn/depthwise_conv.h"
-#include "nn/layer_norm.h"
 #include "nn/linear.h"
 #include "nn/masks.h"
 #include "nn/relative_attention.h"
-#include "nn/shape_ops.h"
-#include "nn/wide_conv2d.h"
 
 namespace jebena {
 namespace {
 
-constexpr Conv2dStrides kHalveBothAxes{2, 2};
-constexpr Init kZeros{Init::kConstant, 0}, kOnes{Init::kConstant, 1};
+constexpr Init kZeros{Init::kConstant, 0};
 
 Tensor UniformMatrix(const Scope &scope, const std::string &name, const Shape &shape,
                      double squared_bound) {
@@ -29,63 +24,7 @@ Tensor GlorotMatrix(const Scope &scope, const std::string &name, Index num_rows,
   return UniformMatrix(scope, name, {num_rows, num_cols}, 6.0 / (num_rows + num_cols));
 }
 
-Tensor ConvolveAndHalve(const Tensor &x, const Weights &conv) {
-  constexpr Index kMostDirectChannels = 32;
-  return x.NumCols() <= kMostDirectChannels ? Conv2d(x, conv.weight, conv.bias, kHalveBothAxes)
-                                            : WideConv2d(x, conv.weight, conv.bias, kHalveBothAxes);
-}
-
 }  // namespace
-
-NormLayer::NormLayer(const Scope &scope, Index dim, NormKind kind)
-    : weight_(scope.Parameter("weight", {dim}, kOnes)),
-      bias_(scope.Parameter("bias", {dim}, kZeros)) {
-  if (kind == NormKind::kBatch)
-    running_ = {scope.Parameter("running_mean", {dim}, kZeros),
-                scope.Parameter("running_var", {dim}, kOnes)};
-}
-
-Tensor NormLayer::operator()(const Tensor &x, const Context &context) const {
-  return running_.mean ? BatchNorm(x, weight_, bias_, running_, context.training)
-                       : LayerNorm(x, weight_, bias_);
-}
-
-bool NormLayer::IsRunningStatistic(const std::string &name) {
-  return EndsWith(name, ".running_mean") || EndsWith(name, ".running_var");
-}
-
-ConformerFrontEnd::ConformerFrontEnd(const Scope &scope, const NetworkConfig &config)
-    : num_input_channels_(config.num_input_channels),
-      first_(scope / "encoder_embed.conv.0",
-             {config.architecture.conformer.embed_channels[0], num_input_channels_, 3, 3}),
-      second_(scope / "encoder_embed.conv.2",
-              {config.architecture.conformer.embed_channels[1], first_.weight.Dim(0), 3, 3}),
-      out_(scope / "encoder_embed.out",
-           {config.architecture.conformer.dim,
-            second_.weight.Dim(0) *
-                kHalveBothAxes.OutputBins(kHalveBothAxes.OutputBins(config.num_bins))}) {
-  if (config.architecture.conformer.norm == NormKind::kBatch)
-    feature_norm_.emplace(scope / "feat_batchnorm", config.InputDim(), NormKind::kBatch);
-}
-
-Tensor ConformerFrontEnd::operator()(const Tensor &features, const Context &context) const {
-  // The image comes with a bin of padding on each side, which is cut off here.
-  const Index num_frames = features.Dim(0), dim = features.NumCols();
-  Tensor x = Reshape(FeaturesToImage(features, num_input_channels_),
-                     {num_frames, dim + 2 * num_input_channels_});
-  x = CopyChannels({x, num_input_channels_, dim});
-  if (feature_norm_) x = (*feature_norm_)(x, context);
-  x = Reshape(x, {num_frames, dim / num_input_channels_, num_input_channels_});
-  x = Relu(ConvolveAndHalve(x, first_));
-  x = Relu(ConvolveAndHalve(x, second_));
-  // The stored weight has the channels outermost.
-  return Linear(Reshape(x, {x.Dim(0), x.Dim(1) * x.Dim(2)}),
-                TransposeEach(out_.weight, x.Dim(2), x.Dim(1)), out_.bias);
-}
-
-Index ConformerFrontEnd::OutputFrames(Index frames) {
-  return kHalveBothAxes.OutputFrames(kHalveBothAxes.OutputFrames(frames));
-}
 
 ConformerFeedForward::ConformerFeedForward(const Scope &scope, const ConformerConfig &config)
     : dropout_site_((scope / "2").GetSite()),
@@ -115,9 +54,15 @@ Tensor ConformerAttention::operator()(const Tensor &x, const ConformerFrames &fr
   const Index num_heads = content_bias_.Dim(0), head_size = content_bias_.Dim(1);
   const Tensor projection = Linear(x, in_weight_, in_bias_);
   const Tensor values = CopyChannels(Channels::Part(projection, 2, 3));
-  const AttentionWeights weights = ComputeAttentionWeights(
-      BiasQueries(projection, content_bias_, position_bias_), frames.offsets, position_weight_,
-      frames.layout, {num_heads, head_size, head_size});
+  const Tensor queries_and_keys = BiasQueries(projection, content_bias_, position_bias_);
+  const HeadSizes sizes{num_heads, head_size, head_size};
+  const AttentionWeights weights =
+      frames.offsets ? ComputeAttentionWeights(queries_and_keys, frames.offsets, position_weight_,
+                                               frames.layout, sizes)
+                     : ComputeAttentionWeights(
+                           queries_and_keys,
+                           kept_offsets_->For(frames.layout, position_weight_, &frames.sinusoids),
+                           frames.layout, sizes);
   return Linear(Attend(weights, values, num_heads), out_weight_, out_bias_);
 }
 

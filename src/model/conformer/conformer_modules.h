@@ -1,42 +1,13 @@
 #pragma once
 
-#include "model/network_config.h"
-#include "nn/attention_layout.h"
-#include "nn/batch_norm.h"
+#include "model/conformer/conformer_config.h"
 #include "nn/layers.h"
+#include "nn/relative_attention.h"
 
 // The parts of a Conformer, under the names of icefall's. Unless said otherwise, the input and the
 // result are [frames, dim].
 
 namespace jebena {
-
-class NormLayer {
- public:
-  NormLayer(const Scope &scope, Index dim, NormKind kind = NormKind::kLayer);
-  Tensor operator()(const Tensor &x, const Context &context) const;
-
-  // Such tensors are stored and averaged with the parameters, but no optimiser may change them.
-  static bool IsRunningStatistic(const std::string &name);
-
- private:
-  Tensor weight_, bias_;
-  ChannelStatistics running_;  // Of batch norm alone.
-};
-
-// Two convolutions of stride 2: features [frames, InputDim()] at 100 Hz to frames at 25 Hz.
-class ConformerFrontEnd {
- public:
-  // `scope` is the network's.
-  ConformerFrontEnd(const Scope &scope, const NetworkConfig &config);
-  Tensor operator()(const Tensor &features, const Context &context) const;
-
-  static Index OutputFrames(Index frames);
-
- private:
-  Index num_input_channels_;
-  std::optional<NormLayer> feature_norm_;
-  Weights first_, second_, out_;
-};
 
 class ConformerFeedForward {
  public:
@@ -51,18 +22,21 @@ class ConformerFeedForward {
 // What all layers share for one batch.
 struct ConformerFrames {
   AttentionLayout layout;
-  Tensor offsets;  // From EncodeOffsetsAsSinusoids.
-  Tensor half;     // 0.5 for each utterance, as a mask.
+  Tensor offsets;              // From EncodeOffsetsAsSinusoids; none if the weights are constants.
+  Tensor half;                 // 0.5 for each utterance, as a mask.
+  mutable Tensor sinusoids{};  // For ProjectedSinusoids.
 };
 
 class ConformerAttention {
  public:
   ConformerAttention(const Scope &scope, const ConformerConfig &config);
   Tensor operator()(const Tensor &x, const ConformerFrames &frames) const;
+  bool HasConstantWeights() const { return position_weight_.IsConstant(); }
 
  private:
   Tensor in_weight_, in_bias_, out_weight_, out_bias_;
   Tensor position_weight_, content_bias_, position_bias_;
+  std::shared_ptr<ProjectedSinusoids> kept_offsets_ = std::make_shared<ProjectedSinusoids>();
 };
 
 class ConformerConvolution {

@@ -1,33 +1,27 @@
 #pragma once
 
-#include "model/network_config.h"
+#include <memory>
+#include <optional>
+
+#include "model/heads/predictor.h"
 #include "nn/layers.h"
 
 namespace jebena {
 
-// The stateless decoder: a function of the last few tokens alone.
-class StatelessDecoder {
- public:
-  StatelessDecoder(const Scope &scope, const NetworkConfig &config);
-
-  // tokens: int64 [rows]; a negative one stands for "before the start", as does whatever precedes
-  // an utterance's first row.  Result: [rows, decoder_dim], each row from its token and those
-  // before.
-  Tensor operator()(const Tensor &tokens, const Context &context) const;
-
- private:
-  Tensor embedding_, filter_;
-  Balancer embedding_balancer_, output_balancer_;
-};
-
-// logits(t, u) = output(tanh(encoder_proj(encoder(t)) + decoder_proj(decoder(u)))).
+// logits(t, u) = output(f(encoder_proj(encoder(t)) + decoder_proj(predictor(u)))), with f as
+// TransducerConfig says. The logits are the vocabulary's, and then those of any durations.
 struct TransducerHead {
-  TransducerHead(const Scope &scope, const NetworkConfig &config, Index encoder_dim);
+  TransducerHead(const Scope &scope, const NetworkConfig &network, Index encoder_dim);
 
-  StatelessDecoder decoder;
+  Index VocabSize() const { return output.weight.NumRows() - Size(config.durations); }
+  // `sums` are the argument of f.
+  Tensor Logits(const Tensor &sums) const;
+
+  TransducerConfig config;
+  std::unique_ptr<const Predictor> predictor;
   LinearLayer encoder_proj, decoder_proj, output;
-  LinearLayer simple_am_proj,
-      simple_lm_proj;  // The additive joiner that chooses the prune windows.
+  // The additive joiner that chooses the prune windows. Only a stateless head has one.
+  std::optional<LinearLayer> simple_am_proj, simple_lm_proj;
 };
 
 class CtcHead {

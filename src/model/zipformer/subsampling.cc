@@ -58,23 +58,23 @@ Tensor ConvNext::operator()(const Tensor &input, const Context &context) const {
   return y;
 }
 
-Subsampling::Subsampling(const Scope &scope, const NetworkConfig &config)
-    : num_input_channels_(config.num_input_channels),
+Subsampling::Subsampling(const Scope &scope, const ZipformerConfig &config,
+                         const EncoderInput &input)
+    : num_input_channels_(input.num_channels),
       dropout_site_(scope.GetSite()),
       out_(scope / "out",
-           {config.architecture.zipformer.Stack(0).dim,
-            config.architecture.zipformer.embed_channels.back() * OutputBins(config.num_bins)}),
+           {config.Stack(0).dim, config.embed_channels.back() * OutputBins(input.num_bins)}),
       out_whitener_(scope / "out_whiten", {{0, 4}, {20000, 8}}, 0.02f),
       out_norm_(scope / "out_norm", out_.weight.Dim(0)) {
   Index num_channels = num_input_channels_;
   for (const Stage &stage : kStages) {
-    const Index num_outputs = config.architecture.zipformer.embed_channels[convolutions_.size()];
+    const Index num_outputs = config.embed_channels[convolutions_.size()];
     convolutions_.emplace_back(scope / stage.name, Shape{num_outputs, num_channels, 3, 3});
     balancers_.emplace_back(scope / stage.name / "balancer",
                             Balancer::Limits{0.05, 0.95, 0.2, stage.max_abs});
     num_channels = num_outputs;
   }
-  if (config.architecture.zipformer.convnext) convnext_.emplace(scope / "convnext", num_channels);
+  if (config.convnext) convnext_.emplace(scope / "convnext", num_channels);
 }
 
 Tensor Subsampling::operator()(const Tensor &features, const Context &context) const {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "model/network_config.h"
+#include "model/zipformer/zipformer_config.h"
 #include "nn/layers.h"
 
 namespace jebena {
@@ -28,7 +28,7 @@ class ConvNext {
 // The Zipformer's front end: features at 100 Hz to the first stack's frames at 50 Hz.
 class Subsampling {
  public:
-  Subsampling(const Scope &scope, const NetworkConfig &config);
+  Subsampling(const Scope &scope, const ZipformerConfig &config, const EncoderInput &input);
 
   // features: [frames, InputDim()].  Result: [OutputFrames(frames), first stack's dim].
   Tensor operator()(const Tensor &features, const Context &context) const;

@@ -17,8 +17,9 @@ constexpr Site kChunkingSite = RandomKey::Hash("chunking");
 
 }  // namespace
 
-ZipformerStack::ZipformerStack(const Scope &scope, const ZipformerConfig &config, Index index)
-    : config_(config.Stack(index)), pos_dim_(config.pos_dim), site_(scope.GetSite()) {
+ZipformerStack::ZipformerStack(const Scope &scope, const ZipformerConfig &config, Index index,
+                               bool causal)
+    : config_(config.Stack(index, causal)), pos_dim_(config.pos_dim), site_(scope.GetSite()) {
   const Index factor = config_.downsampling_factor;
   // Layers stop being skipped half of the time one after another, over a batch count of 4000.
   const auto warm_up_end = [&](Index layer) {
@@ -71,16 +72,17 @@ Tensor ZipformerStack::RunLayers(Tensor x, const Context &context) const {
   return x;
 }
 
-Zipformer::Zipformer(const Scope &scope, const NetworkConfig &config)
-    : config_(config.architecture.zipformer), subsampling_(scope / "encoder_embed", config) {
+Zipformer::Zipformer(const Scope &scope, const ZipformerConfig &config, const EncoderInput &input)
+    : config_(config), causal_(input.causal), subsampling_(scope / "encoder_embed", config, input) {
   for (Index index = 0; index < config_.NumStacks(); ++index)
-    stacks_.emplace_back(scope / "encoder.encoders" / std::to_string(index), config_, index);
+    stacks_.emplace_back(scope / "encoder.encoders" / std::to_string(index), config_, index,
+                         causal_);
   output_downsample_logits_ =
       scope.Parameter("encoder.downsample_output.bias", {2}, {Init::kConstant, 0});
 }
 
 Context Zipformer::WithChunking(Context context) const {
-  if (config_.causal && context.training) {
+  if (causal_ && context.training) {
     const auto draw = [&](const std::vector<Index> &choices, Index number) {
       return choices[context.key.With(kChunkingSite).Below(Size(choices), number)];
     };
@@ -88,7 +90,7 @@ Context Zipformer::WithChunking(Context context) const {
         Chunking::OfFrames(draw(config_.chunk_size, 0), draw(config_.left_context_frames, 1));
   }
   JEBENA_CHECK(context.chunking.IsLimited()
-                   ? config_.causal && context.chunking.size % config_.ChunkUnit() == 0
+                   ? causal_ && context.chunking.size % config_.ChunkUnit() == 0
                    : !context.stream);
   return context;
 }
@@ -116,6 +118,11 @@ Index Zipformer::OutputFrames(Index input_frames) const {
 
 Index Zipformer::InputFramesFor(Index output_frames) const {
   return output_frames == 0 ? 0 : 4 * output_frames + 5;
+}
+
+std::optional<ChunkGeometry> Zipformer::Chunks() const {
+  if (!causal_) return std::nullopt;
+  return ChunkGeometry{/*rows_per_frame=*/2, config_.ChunkUnit(), Subsampling::LookAhead(config_)};
 }
 
 }  // namespace jebena

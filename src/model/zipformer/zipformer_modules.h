@@ -3,7 +3,7 @@
 #include <optional>
 #include <variant>
 
-#include "model/network_config.h"
+#include "model/zipformer/zipformer_config.h"
 #include "nn/attention_weights.h"
 #include "nn/chunk_edges.h"
 #include "nn/layers.h"

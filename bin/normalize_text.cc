@@ -1,0 +1,32 @@
+#include "base/files.h"
+#include "base/run_tool.h"
+#include "io/text_lines.h"
+#include "text/text_normalizer.h"
+
+namespace jebena {
+namespace {
+
+constexpr char kUsage[] =
+    R"(Changes the case and punctuation of "ID words" lines: by default to lower case with none,
+as compute-wer --normalize does. Numerals and abbreviations stay as they are written.
+Usage: normalize-text [options] <text> <normalized-text>
+ e.g.: normalize-text test.hyp plain.hyp
+       normalize-text --case=upper data/test/text -)";
+
+void Run(CommandLine &command_line) {
+  TextNormalizer normalizer = TextNormalizer::ForScoring();
+  normalizer.Register(&command_line);
+  const auto [input, output] = command_line.Parse<2>();
+
+  if (AreOneFile(input, output))
+    JEBENA_ERROR << "The output would replace " << input
+                 << ", whose case and punctuation would be lost. Give another name.";
+  FilterTextLines(input, output, normalizer);
+}
+
+}  // namespace
+}  // namespace jebena
+
+int main(int argc, char *argv[]) {
+  return jebena::RunTool(argc, argv, jebena::kUsage, jebena::Run);
+}
