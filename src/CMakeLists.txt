@@ -4,10 +4,10 @@ set(folders_above "")
 
 # Adds src/NAME as a target that can include only its own headers and those of the folders added
 # before it: each folder is on the include path through a link of its own. Further arguments are
-# the libraries that it uses. Subfolders are part of it, but for the back ends.
+# the libraries that it uses. Subfolders are part of it, but for those built apart.
 function(jebena_add_folder name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc ${name}/*/*.cc)
-  list(FILTER sources EXCLUDE REGEX "/(cuda|mpi)/[^/]*$")
+  list(FILTER sources EXCLUDE REGEX "/(cuda|mpi|nemo|download)/[^/]*$")
   if(NOT sources)
     return()
   endif()
@@ -40,6 +40,13 @@ jebena_add_folder(recognizer)
 jebena_add_folder(train)
 jebena_add_folder(interop nlohmann_json::nlohmann_json external::utf8proc external::zip)
 jebena_add_folder(report nlohmann_json::nlohmann_json)
+
+# Only the tools for published models link this. Its dependencies would slow every tool's start.
+file(GLOB sources CONFIGURE_DEPENDS interop/nemo/*.cc interop/download/*.cc)
+add_library(jebena_published STATIC ${sources})
+set_target_properties(jebena_published PROPERTIES UNITY_BUILD ${JEBENA_UNITY})
+target_link_libraries(jebena_published PUBLIC jebena PRIVATE nlohmann_json::nlohmann_json
+                      external::curl external::crypto external::archive external::yaml-cpp)
 
 target_compile_definitions(jebena_base PRIVATE JEBENA_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(io/compressed_matrix.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -25,6 +25,5 @@ write_basic_package_version_file(jebena-config-version.cmake COMPATIBILITY SameM
 install(FILES ${CMAKE_BINARY_DIR}/jebena-config-version.cmake DESTINATION lib/cmake/jebena)
 
 install(DIRECTORY egs DESTINATION share/jebena USE_SOURCE_PERMISSIONS PATTERN work EXCLUDE)
-install(PROGRAMS tools/download_model.sh DESTINATION share/jebena/tools)
 install(DIRECTORY docs DESTINATION share/jebena)
-install(FILES README.md LICENSE DESTINATION share/jebena)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/jebena)
