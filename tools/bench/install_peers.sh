@@ -4,11 +4,12 @@ set -euo pipefail
 usage="Installs what 'make bench' compares with, from conda-forge and PyPI. Takes about 2.5 GB.
 Usage: tools/bench/install_peers.sh DIR
   DIR/kaldi   Kaldi
-  DIR/python  PyTorch with MKL, fast_rnnt and ONNX Runtime"
+  DIR/python  PyTorch with MKL, fast_rnnt, Transformers and ONNX Runtime"
 
 kaldi_packages=('kaldi=5.5.1172=cpu*')
 python_packages=('pytorch=2.14.1=cpu_mkl*' numpy pip setuptools pybind11 ninja 'cmake>=3.24,<4')
-pypi_packages=(onnxruntime==1.32.0 onnx==1.24.0 safetensors)
+pypi_packages=(onnxruntime==1.32.0 onnx==1.24.0 onnxscript==0.7.2 safetensors
+  transformers==5.27.1 librosa)
 
 die() {
   echo "install_peers.sh: $*" >&2

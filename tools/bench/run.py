@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import data_case, own_cases, peer_cases, scaling_cases, table
+from harness import data_case, own_cases, parakeet_case, peer_cases, scaling_cases, table
 from harness.peers import Peers
 from harness.session import Session
 from harness.sides import BenchError
@@ -20,6 +20,7 @@ USUAL_CASES: dict[str, Case] = {
     "an4": peer_cases.an4,
     "conformer": peer_cases.conformer,
     "encoder": peer_cases.encoder,
+    "parakeet": parakeet_case.parakeet,
     "loss": peer_cases.loss,
     "fbank": peer_cases.fbank,
     "beam": own_cases.beam,
@@ -47,7 +48,7 @@ def parse_arguments() -> argparse.Namespace:
         epilog="cases:\n" + "\n".join(f"  {name:16}{case.__doc__}" for name, case in CASES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("cases", nargs="*", help="'usual', the default, is the first ten below")
+    parser.add_argument("cases", nargs="*", help="'usual', the default, is the first eleven below")
     parser.add_argument("--build", type=folder, required=True, help="the build folder")
     parser.add_argument("--peers", type=folder, required=True, help="from install_peers.sh")
     parser.add_argument("--icefall", type=folder, help="a checkout of icefall")

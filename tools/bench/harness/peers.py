@@ -22,10 +22,14 @@ class Peers:
     def kaldi_fbank(self) -> Path:
         return self.folder / "kaldi/bin/compute-fbank-feats"
 
+    def missing(self, *modules: str) -> str:
+        """Which of these Python modules the peers lack, or nothing."""
+        names = [module for module in modules if not self._has(module)]
+        return f"{', '.join(names)} (`make bench-peers`)" if names else ""
+
     def absence(self, *modules: str) -> str:
-        """What a peer that needs icefall and these Python modules lacks, or nothing."""
-        missing = [module for module in modules if not self._has(module)]
-        reasons = [f"{', '.join(missing)} (`make bench-peers`)"] if missing else []
+        """The same for a peer that needs icefall too."""
+        reasons = [missing] if (missing := self.missing(*modules)) else []
         if self.icefall is None:
             reasons.append("icefall (`ICEFALL=DIR`)")
         return " and ".join(reasons)
