@@ -15,6 +15,8 @@ constexpr float kAudibleDecibels =
 // In seconds. The first two bound the rate of syllables.
 constexpr double kFastReach = 0.02, kSlowReach = 0.15, kVoteReach = 0.5, kShortestHole = 0.7,
                  kWordSlack = 0.4;
+// Models underrate the length of a long word, so between two words it takes more to make a hole.
+constexpr double kShortestInnerHole = 1.0;
 
 // The mean of the values within `reach` of each.
 std::vector<float> MovingMean(const std::vector<float> &values, Index reach) {
@@ -100,7 +102,9 @@ std::vector<SpeechActivity::Hole> SpeechActivity::FindHoles(const std::vector<Wo
       speech = {std::min(speech.begin, t), t + 1};
       ++count;
     }
-    if (count >= find_pauses_->Frames(kShortestHole)) holes.push_back({speech, gap});
+    const bool is_inner = i > 0 && i < Size(words);
+    if (count >= find_pauses_->Frames(is_inner ? kShortestInnerHole : kShortestHole))
+      holes.push_back({speech, gap});
   }
   return holes;
 }
