@@ -71,7 +71,8 @@ TEST(Safetensors, RefusesImpossibleEntries) {
        {R"({"dtype":"F32","shape":[4611686018427387905],"data_offsets":[0,4]})",
         R"({"dtype":"F32","shape":[-1,-1],"data_offsets":[0,4]})",
         R"({"dtype":"F32","shape":[1],"data_offsets":[4]})",
-        R"({"dtype":"F16","shape":[2],"data_offsets":[0,4]})", "[]", "7"}) {
+        R"({"dtype":"F16","shape":[1],"data_offsets":[0,4]})",
+        R"({"dtype":"F24","shape":[2],"data_offsets":[0,4]})", "[]", "7"}) {
     EXPECT_THAT(ErrorFromTensors(scratch, WithHeader("{\"x\":" + entry + "}", "abcd")),
                 HasSubstr("bad is damaged"))
         << entry;

@@ -6,7 +6,7 @@ from harness.sides import BenchError, Tool, execute, interleave
 from harness.table import Row
 
 NAME = "parakeet-tdt-0.6b-v3"
-# flite takes about 10 s over it.
+# flite takes 9.3 s over it.
 SENTENCE = (
     "When the morning train had left the station, the old man walked slowly back through the "
     "village, and stopped at every door to tell his friends what he had seen in the city that year."
@@ -39,7 +39,7 @@ def parakeet(session: Session) -> list[Row]:
     if ours.output.count("the old man walked slowly back") != count:
         raise BenchError(f"The words are wrong:\n{ours.output}")
     ours.seconds = [seconds / count for seconds in ours.seconds]
-    title = f"Parakeet v3, int8, 1 thread: whole tool, for each of {count} clips of 10 s"
+    title = f"Parakeet v3, int8, 1 thread: whole tool, for each of {count} clips of 9 s"
     row = table.speed_row(title, ours, peer, 1.3, missing)
     is_small = ours.peak_bytes < MOST_MEGABYTES * 1e6
     row.target += "; " + table.verdict(f"{MOST_MEGABYTES} MB", is_small)
