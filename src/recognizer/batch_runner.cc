@@ -103,7 +103,7 @@ BatchRunner::BatchRunner(const std::string &model_path, const BatchOptions &opti
     : model_path_(model_path),
       options_(options),
       model_(LoadModel(model_path, options)),
-      find_pauses_(model_.features) {}
+      find_pauses_(model_.features, /*withstands_noise=*/model_.tokenizer.IsForeign()) {}
 
 const FeatureConfig &BatchRunner::FeatureSettings() const {
   if (!model_.features)

@@ -18,11 +18,14 @@ struct Span {
 
 // Finds where nobody speaks, from the features alone. Speech rises and falls, so a frame is quiet
 // if in every band it is near the lowest level of the surrounding seconds. That holds at any volume
-// and under any steady noise. In music or babble there are no pauses.
+// and under any steady noise. In music or babble there are no pauses. Where nothing stands well
+// above the noise, speech may be hardly louder than it, and a finer test must agree.
 class PauseFinder {
  public:
   // In features of unknown origin or without logarithms, it finds digital silence only.
-  explicit PauseFinder(const std::optional<FeatureConfig> &config);
+  // A model that `withstands_noise` is given fainter sounds: it hears speech in them, and makes up
+  // no words for the rest.
+  explicit PauseFinder(const std::optional<FeatureConfig> &config, bool withstands_noise = false);
 
   double FramesPerSecond() const { return frames_per_second_; }
   Index Frames(double seconds) const;
@@ -36,10 +39,12 @@ class PauseFinder {
  private:
   Span ColumnsOfBand(Index band, Index num_bands) const;
   void MarkSteadyFrames(const Matrix &features, std::vector<bool> *is_quiet) const;
+  // For each frame, whether some band's power rises a little above its lowest nearby.
+  std::vector<bool> FaintSounds(const Matrix &features) const;
 
   double frames_per_second_;
   Index first_bin_ = 0, num_bins_ = 0;
-  double one_decibel_ = 0;
+  double one_decibel_ = 0, faint_decibels_;
 };
 
 // Whether the row equals one next to it, as those of digital silence do.

@@ -20,6 +20,10 @@ class Scene {
   Scene &Speech(Index num_frames, float level = 0) {
     return Add(num_frames, 0.3f, [=](Index t) { return level + (t % 25 < 17 ? 10.f : 4.f); });
   }
+  // Syllables that rise only 6 dB above the hum.
+  Scene &FaintSpeech(Index num_frames) {
+    return Add(num_frames, 0.3f, [](Index t) { return t % 55 < 30 ? 1.4f : 0.f; });
+  }
   Scene &Zeros(Index num_frames) {
     return Add(num_frames, 0, [](Index) { return -16.f; });
   }
@@ -89,6 +93,13 @@ TEST(Cutter, LongPausesAreLeftOutButForAMarginOfSound) {
 TEST(Cutter, AQuietSpeakerAfterALoudOneIsKept) {
   EXPECT_THAT(Scene().Speech(300, 12).Hum(200).Speech(500).Hum(200).BoundsOfPieces({6}),
               testing::ElementsAre(IsPiece(0, 320), IsPiece(480, 1020)));
+}
+
+TEST(Cutter, SpeechThatIsHardlyLouderThanTheNoiseIsKept) {
+  const Bounds bounds = Scene().Hum(1000).FaintSpeech(415).Hum(1000).BoundsOfPieces({6});
+  ASSERT_EQ(Size(bounds), 1);
+  EXPECT_THAT(bounds[0].first, testing::AllOf(testing::Gt(950), testing::Lt(1000)));
+  EXPECT_THAT(bounds[0].second, testing::AllOf(testing::Gt(1415), testing::Lt(1465)));
 }
 
 TEST(Cutter, ASentenceOfAGrammarIsOnlyTrimmed) {
