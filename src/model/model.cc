@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "base/files.h"
 #include "base/option_set.h"
 #include "base/strings.h"
 #include "model/tensor_file.h"
@@ -78,16 +79,33 @@ Model LoadModel(const SafetensorsReader &file, Device &device, const ParameterSo
   }
 }
 
+// Users often give a published model as it is, or just its name.
+SafetensorsReader OpenModelFile(const std::string &path, bool releases_floats = false) {
+  constexpr char kImportFirst[] = "Make a model file of it first, with asr-import-nemo.";
+  if (EndsWith(path, ".nemo")) JEBENA_ERROR << path << " is in NeMo's format. " << kImportFirst;
+  if (FileExists(path + "/config.json"))
+    JEBENA_ERROR << path << " is a folder in Transformers' layout. " << kImportFirst;
+  if (!FileExists(path) && (StartsWith(path, "parakeet-") || StartsWith(path, "nvidia/")))
+    JEBENA_ERROR << "There is no file " << path << ". asr-download makes one from a model's name.";
+  SafetensorsReader file(path, releases_floats);
+  if (const auto format = file.Metadata().find("format");
+      format != file.Metadata().end() && format->second == "pt")
+    JEBENA_ERROR << path << " is not a jebena-model file, but PyTorch's weights. If they are "
+                 << "Parakeet's, give their folder to asr-import-nemo.";
+  return file;
+}
+
 }  // namespace
 
 Model Model::Load(const std::string &path, Device &device) {
-  const SafetensorsReader file(path);
+  const SafetensorsReader file = OpenModelFile(path);
   return LoadModel(file, device, StoredParameters(file));
 }
 
 Model Model::LoadForInference(const std::string &path, const DeviceOptions &options) {
   // Quantising as it loads must not keep the float32 weights in memory too.
-  const SafetensorsReader file(path, /*releases_floats=*/options.precision == "int8");
+  const SafetensorsReader file =
+      OpenModelFile(path, /*releases_floats=*/options.precision == "int8");
   DeviceOptions chosen = options;
   if (chosen.precision == "auto" && chosen.AllowsCpu() && IsQuantized(file))
     chosen.precision = "int8";

@@ -103,7 +103,7 @@ LstmState ZeroLstmState(const Layout &layout, Index dim) {
 Tensor Lstm(const Tensor &inputs, const Tensor &weight, const LstmState *state) {
   const OpScope scope("Lstm");
   Device &device = inputs.GetDevice();
-  const Layout layout = inputs.GetLayout();
+  const Layout &layout = inputs.GetLayout();
   const Index dim = weight.NumCols(), num_utterances = layout.NumUtterances();
   JEBENA_CHECK(weight.NumRows() == 4 * dim && inputs.NumCols() == 4 * dim);
   const LstmState now = state != nullptr ? *state : ZeroLstmState(layout, dim);

@@ -31,17 +31,34 @@ std::vector<std::string> WithFoldersListed(const std::vector<std::string> &argum
   return paths;
 }
 
+// All parts of a path, as a name that is neither hidden nor too long for a file.
+std::string FullName(const std::filesystem::path &path) {
+  constexpr Index kMostBytes = 200;
+  const std::string name = FileNameFor(path.lexically_normal());
+  if (Size(name) > kMostBytes)
+    return path.stem().string() + Format("-%016zx", std::hash<std::string>()(name));
+  return name[0] == '.' ? "%2E" + name.substr(1) : name;
+}
+
 // Base names with no extension. Where different paths would share one, they keep all their parts.
-std::vector<std::string> ShortNames(const std::vector<std::string> &paths) {
+// So does call.0.wav beside call.wav, if that has a file for each channel.
+std::vector<std::string> ShortNames(const std::vector<std::string> &paths, bool names_channels) {
   const auto stem = [](const std::string &path) {
     return path == "-" ? "stdin" : std::filesystem::path(path).stem().string();
   };
   std::map<std::string, std::set<std::string>> paths_by_stem;
   for (const std::string &path : paths) paths_by_stem[stem(path)].insert(path);
+  const auto is_free = [&](const std::string &name) {
+    const std::size_t dot = name.rfind('.');
+    const bool is_channel = names_channels && dot != std::string::npos &&
+                            ParseNumber<int>(name.substr(dot + 1)).has_value() &&
+                            paths_by_stem.count(name.substr(0, dot)) > 0;
+    return paths_by_stem.at(name).size() == 1 && !is_channel;
+  };
   std::vector<std::string> names;
   names.reserve(paths.size());
   for (const std::string &path : paths)
-    names.push_back(paths_by_stem[stem(path)].size() == 1 ? stem(path) : FileNameFor(path));
+    names.push_back(is_free(stem(path)) ? stem(path) : FullName(path));
   return names;
 }
 
@@ -87,7 +104,7 @@ bool TranscribeAndPrint(const std::string &model_path, const std::vector<std::st
   settings.audio.ends_at_interrupt = settings.is_streaming;
   const Recognizer recognizer = Transcriber::MakeRecognizer(model_path, settings);
 
-  const std::vector<std::string> names = ShortNames(paths);
+  const std::vector<std::string> names = ShortNames(paths, channel.IsEach());
   const auto name = [&](const Origin &origin) {
     const std::string &path = paths[origin.input];
     const int side = ParseNumber<int>(channel.channel).value_or(origin.channel);

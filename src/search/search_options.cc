@@ -56,7 +56,7 @@ void SearchOptions::Register(OptionSet *options) {
        {"beam", SearchMethod::kBeam},
        {"graph", SearchMethod::kGraph}},
       "How to search; auto is beam with --lm, graph with --graph or an MMI "
-      "head, beam with --hotwords, --word-bonus or --nbest, and otherwise greedy");
+      "head, beam with --hotwords, --word-bonus or an n-best list, and otherwise greedy");
   options->Register("beam-size", &beam_size, "Hypotheses that --method=beam keeps");
   RegisterHead(options, &head, "The output to search; auto is the transducer if the model has one");
   options->Register("lm", &lm, "An ARPA language model over words or pieces");

@@ -93,6 +93,30 @@ TEST_F(AsrTranscribe, MemoryDoesNotGrowWithTheRecording) {
   EXPECT_LT(PeakMemory(stream, 20, true), 1.1 * PeakMemory(stream, 2, true));
 }
 
+TEST_F(AsrTranscribe, AResultIsNeverHiddenTooLongOrAnothersChannel) {
+  const std::string deep = std::string(150, 'x') + "/" + std::string(150, 'y');
+  Succeeds("mkdir -p in/.old in/new in/" + deep + "; for to in .old new " + deep +
+           "; do cp digits/a.wav in/$to; done");
+  Succeeds("cd in; asr-transcribe --output-dir=../out ../model ./.old/a.wav ./new ./" + deep);
+  EXPECT_EQ(Succeeds("cat out/*"), "nine seven seven\nnine seven seven\nnine seven seven\n");
+  Succeeds("cp digits/b.wav a.0.wav");
+  Wave stereo = ReadWave(scratch_.Path("digits/a.wav"));
+  const std::vector<float> side = stereo.samples.Values();
+  stereo.samples = Matrix(2, Size(side));
+  std::copy(side.begin(), side.end(), stereo.samples.Row(0));
+  scratch_.Write("a.wav", WavBytes(stereo));
+  Succeeds("asr-transcribe --channel=each --output-dir=each model a.wav a.0.wav");
+  EXPECT_EQ(Succeeds("cat each/a.0.txt"), "nine seven seven\n");
+  EXPECT_THAT(Succeeds("cat each/a.0.wav.txt"), testing::HasSubstr("five four eight"));
+}
+
+TEST_F(AsrTranscribe, APublishedModelAsItIsGetsTheToolThatConvertsIt) {
+  for (const char *source : {"ctc.nemo", "tdt", "tdt/model.safetensors"})
+    Fails("asr-transcribe " + DataPath(std::string("parakeet/") + source) + " digits/a.wav",
+          "asr-import-nemo");
+  Fails("asr-transcribe parakeet-ctc-0.6b digits/a.wav", "asr-download");
+}
+
 TEST_F(AsrTranscribe, AFolderGetsAFileForEachInputAndNoneIsOverwritten) {
   Succeeds("mkdir other; cp digits/b.wav other/a.wav");
   Fails(

@@ -59,14 +59,14 @@ score() {
       for (i = 1; i <= count; ++i) print i words[i] >(work "/hyp")
       printf "%.1f minutes: %d of %d words stray\n", end[count] / 60, strays, total
     }' "$data/text" "$work/plan" "$work/ctm"
-  compute-wer "ark:$work/ref" "ark:$work/hyp" | grep -m 1 WER
+  compute-wer --normalize "ark:$work/ref" "ark:$work/hyp" | grep -m 1 WER
 }
 
 mkdir -p "$work/clips"
 write_raw_clips
 asr-decode --features=audio "$@" "$model" "$data" "$work/alone.hyp"
 echo "The clips alone:"
-compute-wer "ark:$data/text" "ark:$work/alone.hyp" | grep -m 1 WER
+compute-wer --normalize "ark:$data/text" "ark:$work/alone.hyp" | grep -m 1 WER
 for minutes in 7 60; do
   plan "$minutes" >"$work/plan"
   while read -r id pause _; do

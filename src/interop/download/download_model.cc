@@ -75,15 +75,18 @@ class Download {
 
   void FetchMissing() const {
     for (const PublishedFile *file : missing_) {
-      JEBENA_LOG << "Downloading " << file->path << " (" << SizeInWords(file->num_bytes) << ") of "
-                 << published_.repository << ".";
+      constexpr Index kWorthASize = 10'000'000;
+      JEBENA_LOG << "Downloading " << file->path
+                 << (file->num_bytes < kWorthASize ? "" : " (" + SizeInWords(file->num_bytes) + ")")
+                 << " of " << published_.repository << ".";
       Fetch(hub_.endpoint + "/" + published_.repository + "/resolve/" + published_.revision + "/" +
                 file->path,
             hub_.token, *file, PathOf(*file));
     }
   }
 
-  // Files that cannot be imported are of no use to another try.
+  // Files with no checksum that cannot be imported may be damaged, so another try fetches them
+  // anew.
   Model Import(const ModelOutputOptions &output) const {
     try {
       if (published_.layout == PublishedModel::Layout::kTransformers)
@@ -93,7 +96,7 @@ class Download {
       if (output.IsInt8()) model.network = Quantized(model.network);
       return model;
     } catch (const Error &) {
-      RemoveFiles();
+      if (published_.files.back().sha256.empty()) RemoveFiles();
       throw;
     }
   }

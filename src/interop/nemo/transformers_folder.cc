@@ -122,9 +122,14 @@ class FolderOfTransformers {
   void ReadLicence() {
     const std::string card = Has("README.md") ? ReadText("README.md") : "";
     if (!StartsWith(card, "---")) return;
-    source_.licence = Settings::FromYaml(card.substr(0, card.find("\n---")), "Its README.md")
-                          .Find("license")
-                          .value_or("");
+    try {
+      source_.licence =
+          Settings::FromYaml(card.substr(0, card.find("\n---")), "The model's README.md")
+              .Find("license")
+              .value_or("");
+    } catch (const Error &error) {
+      JEBENA_WARN << error.what() << " So no licence is taken from it.";
+    }
   }
 
   std::set<std::string> ShardNames() {
