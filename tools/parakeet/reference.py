@@ -83,7 +83,7 @@ def write_tensors(folder: str, wav_scp: str, output: str) -> None:
 
 
 def write_text(folder: str, wav_scp: str, output: str) -> None:
-    with open(output, "w", buffering=1) as file:
+    with Path(output).open("w", buffering=1) as file:
         for utterance, result in results(folder, wav_scp):
             print(utterance, result.text, file=file)
 

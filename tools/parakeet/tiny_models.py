@@ -101,7 +101,9 @@ def write_transformers(output: Path, scratch: Path) -> None:
         randomise(model)
         noise = torch.randn(1, 400, config.encoder_config.num_mel_bins)
         with torch.no_grad():
-            standardise(model.encoder.layers[-1].norm_out, model.encoder(noise).last_hidden_state[0])
+            standardise(
+                model.encoder.layers[-1].norm_out, model.encoder(noise).last_hidden_state[0]
+            )
         sharpen(model.ctc_head if kind == "CTC" else model.joint.head, blank_bias=12)
         if kind != "CTC":
             model.decoder.embedding.weight.data *= 10
@@ -204,7 +206,8 @@ def write_nemo(output: Path, scratch: Path, wav: str) -> None:
             )
             encoded, count = model.encoder(audio_signal=features, length=length)
             if is_hybrid:
-                tokens = model.decoding.rnnt_decoder_predictions_tensor(encoded, count)[0].y_sequence
+                hypotheses = model.decoding.rnnt_decoder_predictions_tensor(encoded, count)
+                tokens = hypotheses[0].y_sequence
             else:
                 steps = model.decoder(encoder_output=encoded)[0, :count].argmax(-1)
                 tokens = torch.unique_consecutive(steps)
