@@ -14,7 +14,7 @@ namespace {
 
 using Hole = SpeechActivity::Hole;
 
-// A second attempt must not turn noise into words. Those that Parakeet gives to noise are below it.
+// A second attempt must not turn noise into words. Most that Parakeet gives to noise are below it.
 constexpr float kTrustedConfidence = 0.5f;
 constexpr double kHoleMargin = 0.6;  // Seconds around a hole's speech, for its faint ends.
 

@@ -21,17 +21,10 @@ constexpr Index kNumFaintBands = 8;
 
 // The mean of some columns over the frames within `reach` of each.
 std::vector<float> BandLevels(const Matrix &features, Span columns, Index reach) {
-  const Index num_frames = features.NumRows();
-  std::vector<double> sums(num_frames + 1);
-  for (Index t = 0; t < num_frames; ++t)
-    sums[t + 1] = sums[t] + std::accumulate(features.Row(t) + columns.begin,
-                                            features.Row(t) + columns.end, 0.0f);
-  std::vector<float> levels(num_frames);
-  for (Index t = 0; t < num_frames; ++t) {
-    const Span near{std::max<Index>(t - reach, 0), std::min(t + reach + 1, num_frames)};
-    levels[t] = (sums[near.end] - sums[near.begin]) / (near.Length() * columns.Length());
-  }
-  return levels;
+  std::vector<float> sums(features.NumRows());
+  for (Index t = 0; t < Size(sums); ++t)
+    sums[t] = std::accumulate(features.Row(t) + columns.begin, features.Row(t) + columns.end, 0.0f);
+  return MovingMean(sums, reach, columns.Length());
 }
 
 std::vector<float> LowestNearby(const std::vector<float> &levels, Index reach) {
@@ -72,6 +65,18 @@ std::vector<float> BandPowers(const Matrix &features, Span columns, Index width)
 }
 
 }  // namespace
+
+std::vector<float> MovingMean(const std::vector<float> &values, Index reach, Index num_terms) {
+  std::vector<double> sums(values.size() + 1);
+  for (Index t = 0; t < Size(values); ++t) sums[t + 1] = sums[t] + values[t];
+  std::vector<float> means(values.size());
+  for (Index t = 0; t < Size(values); ++t) {
+    const Span near{std::max<Index>(t - reach, 0), std::min(t + reach + 1, Size(values))};
+    means[t] =
+        static_cast<float>((sums[near.end] - sums[near.begin]) / (near.Length() * num_terms));
+  }
+  return means;
+}
 
 bool RepeatsNeighbour(const Matrix &features, Index row) {
   const auto repeats = [&](Index t) {

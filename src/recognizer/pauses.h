@@ -47,6 +47,9 @@ class PauseFinder {
   double one_decibel_ = 0, faint_decibels_;
 };
 
+// The mean of the terms within `reach` of each value, which is itself a sum of `num_terms`.
+std::vector<float> MovingMean(const std::vector<float> &values, Index reach, Index num_terms = 1);
+
 // Whether the row equals one next to it, as those of digital silence do.
 bool RepeatsNeighbour(const Matrix &features, Index row);
 // The rows, less such ones at both ends.

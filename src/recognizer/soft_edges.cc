@@ -29,6 +29,7 @@ Matrix WithSoftEdges(const Matrix &features, Span rows, Index num_added, Index n
   const Index dim = features.NumCols();
   Matrix result(rows.Length() + 2 * num_added, dim);
   std::copy(features.Row(rows.begin), features.Row(rows.end), result.Row(num_added));
+  if (num_added == 0) return result;
   const std::vector<Index> room_tone = RowsOfRoomTone(features);
   num_fading = std::min(num_fading, rows.Length());
   const auto fill = [&](Index row, Index distance, Index mirrored) {

@@ -18,18 +18,6 @@ constexpr double kFastReach = 0.02, kSlowReach = 0.15, kVoteReach = 0.5, kShorte
 // Models underrate the length of a long word, so between two words it takes more to make a hole.
 constexpr double kShortestInnerHole = 1.0;
 
-// The mean of the values within `reach` of each.
-std::vector<float> MovingMean(const std::vector<float> &values, Index reach) {
-  std::vector<double> sums(values.size() + 1);
-  for (Index t = 0; t < Size(values); ++t) sums[t + 1] = sums[t] + values[t];
-  std::vector<float> means(values.size());
-  for (Index t = 0; t < Size(values); ++t) {
-    const Span near{std::max<Index>(t - reach, 0), std::min(t + reach + 1, Size(values))};
-    means[t] = static_cast<float>((sums[near.end] - sums[near.begin]) / near.Length());
-  }
-  return means;
-}
-
 // For each frame, the deviation among the bands of their modulation at the rate of syllables.
 std::vector<float> ShapeChange(const Matrix &decibels, const PauseFinder &clock) {
   constexpr Index kBlock = 100;  // Frames that share a floor.

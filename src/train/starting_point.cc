@@ -1,7 +1,6 @@
 #include "train/starting_point.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "base/files.h"
@@ -42,9 +41,7 @@ StartingPoint::StartingPoint(TrainOptions given, std::string given_text)
 StartingPoint::~StartingPoint() = default;
 
 Tokenizer StartingPoint::ReadTokenizer(const std::string &lang) const {
-  std::error_code ignored;
-  if (initial_ == nullptr || !std::filesystem::equivalent(lang, given_.init, ignored))
-    return Tokenizer::FromLangDir(lang);
+  if (initial_ == nullptr || !AreOneFile(lang, given_.init)) return Tokenizer::FromLangDir(lang);
   const Tokenizer &tokenizer = initial_->model.tokenizer;
   if (StartsWith(tokenizer.Serialized(), Tokenizer::kReservedPieces[Tokenizer::kBlank]))
     JEBENA_ERROR << lang << " has only a list of tokens, which cannot spell words. In place of it, "
