@@ -1,5 +1,6 @@
 #include "base/files.h"
 #include "base/run_tool.h"
+#include "data/audio_listing.h"
 #include "io/text_lines.h"
 #include "text/text_normalizer.h"
 
@@ -21,7 +22,10 @@ void Run(CommandLine &command_line) {
   if (AreOneFile(input, output))
     JEBENA_ERROR << "The output would replace " << input
                  << ", whose case and punctuation would be lost. Give another name.";
-  FilterTextLines(input, output, normalizer);
+  // asr-transcribe begins a line with PATH, or with PATH-N for a channel.
+  FilterTextLines(input, output, normalizer, [](std::string_view key) {
+    return IsAudioFileName(key) || IsAudioFileName(key.substr(0, key.rfind('-')));
+  });
 }
 
 }  // namespace

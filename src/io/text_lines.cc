@@ -42,17 +42,29 @@ std::vector<TextLine> ReadTextLines(const std::string &name) {
 }
 
 void FilterTextLines(const std::string &from, const std::string &to,
-                     const std::function<std::string(const std::string &)> &filter) {
+                     const std::function<std::string(const std::string &)> &filter,
+                     const std::function<bool(std::string_view)> &is_path) {
   Input input(from);
   LineReader reader(&input);
   Output output(to);
-  for (TextLine line; ReadTextLine(&reader, &line);) {
+  for (std::string text; reader.Next(&text);) {
+    const std::string_view line = text;
+    std::string_view key = SplitKey(line).first;
+    const std::string_view column = line.substr(0, line.find('\t'));
+    const bool has_spaced_key = is_path && column.size() < line.size() &&
+                                column.size() > key.size() && !is_path(key) && is_path(column);
+    if (has_spaced_key) key = column;
+    std::string value(Trim(line.substr(key.size())));
     try {
-      line.value = filter(line.value);
+      value = filter(value);
     } catch (const Error &error) {
       JEBENA_ERROR << reader.Where() << ": " << error.what();
     }
-    output.Write(line.key + (line.value.empty() ? "" : " ") + line.value + "\n");
+    output.Write(std::string(key) +
+                 (has_spaced_key  ? "\t"
+                  : value.empty() ? ""
+                                  : " ") +
+                 value + "\n");
   }
   output.Close();
 }

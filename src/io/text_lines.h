@@ -27,8 +27,10 @@ bool ReadTextLine(LineReader *reader, TextLine *line);
 std::vector<TextLine> ReadTextLines(const std::string &name);
 
 // Copies a text table between two Kaldi names, with each line's value replaced by `filter(value)`.
-// The filter's errors are given the file and line.
+// The filter's errors are given the file and line. What precedes a tab is one key, even with spaces
+// in it, if it `is_path`.
 void FilterTextLines(const std::string &from, const std::string &to,
-                     const std::function<std::string(const std::string &)> &filter);
+                     const std::function<std::string(const std::string &)> &filter,
+                     const std::function<bool(std::string_view)> &is_path = nullptr);
 
 }  // namespace jebena

@@ -42,6 +42,9 @@ TEST(ComputeWer, CanIgnoreCaseAndPunctuationAsNormalizeTextDoes) {
               testing::HasSubstr("b NOW, 3.5.\n"));
   EXPECT_THAT(run("compute-wer --normalize ark:ref ark:hyp").out,
               testing::StartsWith("%WER 40.00 [ 2 / 5, 1 ins, 0 del, 1 sub ]"));
+  scratch.Write("listed", "My talks/A.wav\tOk.\nMy call.mp3-1\tYes!\nd Tab\tTyped.\n");
+  EXPECT_EQ(run("normalize-text listed -").out,
+            "My talks/A.wav\tok\nMy call.mp3-1\tyes\nd tab typed\n");
   EXPECT_THAT(run("normalize-text hyp ./hyp").err, testing::HasSubstr("would replace"));
 }
 
