@@ -22,7 +22,7 @@ void Run(CommandLine &command_line) {
   }
   TableReader<MatrixShape>::Entry first;
   if (!shapes.Next(&first)) JEBENA_ERROR << rspecifier << " has no utterances.";
-  Output output(destination);
+  Output output(destination, FileKind::kNumbers);
   output.Write(NumberToText(first.second.num_cols) + "\n");
   output.Close();
 }

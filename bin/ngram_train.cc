@@ -19,7 +19,7 @@ void Run(CommandLine &command_line) {
     JEBENA_ERROR << arpa << " would not be compressed. Write to '| gzip > " << arpa << "'.";
 
   const NgramModel model = TrainNgramModel(text, options);
-  Output output(arpa);
+  Output output(arpa, FileKind::kArpa);
   WriteArpa(model, &output);
   output.Close();
   JEBENA_LOG << "Wrote " << model.Ngrams().size() - 1 << " n-grams of " << Size(model.Words())

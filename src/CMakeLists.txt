@@ -22,7 +22,7 @@ function(jebena_add_folder name)
   set(folders_above ${folders_above} jebena_${name} PARENT_SCOPE)
 endfunction()
 
-jebena_add_folder(base Threads::Threads ZLIB::ZLIB external::utf8proc)
+jebena_add_folder(base Threads::Threads ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA ICU::uc)
 jebena_add_folder(io nlohmann_json::nlohmann_json external::xxhash)
 jebena_add_folder(audio PkgConfig::sndfile external::soxr)
 jebena_add_folder(text external::sentencepiece external::sentencepiece_train external::utf8proc)

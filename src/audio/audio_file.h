@@ -84,6 +84,9 @@ struct Codec<AudioFile> {
   static AudioFile ReadAt(const std::string &location) { return AudioFile::Open(location); }
 };
 
+template <>
+inline constexpr FileKind kFileKindOf<Wave> = FileKind::kAudio;
+
 // The same, decoded. Writing makes a 16-bit WAV, clipping what is beyond full scale.
 template <>
 struct Codec<Wave> {

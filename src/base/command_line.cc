@@ -2,9 +2,11 @@
 
 #include <limits>
 
+#include "base/encoding.h"
 #include "base/error.h"
 #include "base/option_range.h"
 #include "base/output.h"
+#include "base/overwrite.h"
 #include "base/shell_command.h"
 #include "base/strings.h"
 
@@ -31,6 +33,8 @@ CommandLine::CommandLine(int argc, const char *const *argv, std::string usage)
   Register("version", &version_, "Print the version");
   Register("print-args", &print_args_, "Echo the command to standard error");
   Register("verbose", &verbosity_, "Log more, the higher it is");
+  EncodingOptions::Global().Register(this);
+  OverwriteOptions::Global().Register(this);
   PipeOptions::Global().Register(this);
   MarkAsBuiltIn();
   num_standard_options_ = NumOptions();
@@ -49,12 +53,15 @@ std::vector<std::string> CommandLine::ParseBetween(Index min_count, Index max_co
   std::vector<std::string> positional(end_of_options, arguments_.end());
 
   AnswerHelpOrVersion(options);
+  for (const std::string &option : options)
+    if (Sets(option, "encoding")) Apply(option);  // It holds for the configuration files too.
   for (const std::string &option : options) {
     if (!Sets(option, "config")) continue;
     Apply(option);
     if (!config_.empty()) ReadConfigFile(config_);
   }
   for (const std::string &option : options) Apply(option);
+  EncodingOptions::Global().Check();
   CheckOptionRange("pipe-timeout", PipeOptions::Global().timeout, 0, 1e9);
   if (print_args_) JEBENA_LOG << Join(arguments_);
 

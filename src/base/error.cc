@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include <atomic>
+#include <cerrno>
 #include <cstdio>
 #include <cstring>
 
@@ -22,6 +23,18 @@ void SetLogPrefix(const std::string &prefix) { LogPrefix() = prefix; }
 
 void MuteLog(bool muted) { log_is_muted = muted; }
 
+void Rethrow(const Error &cause, const std::string &message) {
+  if (dynamic_cast<const MachineError *>(&cause) != nullptr) throw MachineError(message);
+  throw Error(message);
+}
+
+void ThrowSystemError(int code, const std::string &action) {
+  const std::string message = action + ": " + std::strerror(code) + ".";
+  for (const int fault_of_path : {ENOENT, ENOTDIR, EISDIR, ENAMETOOLONG, ELOOP, ESPIPE, EINVAL})
+    if (code == fault_of_path) throw Error(message);
+  throw MachineError(message);
+}
+
 namespace internal {
 
 Message::Message() = default;
@@ -29,6 +42,10 @@ Message::~Message() = default;
 std::string Message::Text() const { return stream_.str(); }
 
 void ThrowError::operator&(const Message &message) const { throw Error(message.Text()); }
+
+void ThrowMachineError::operator&(const Message &message) const {
+  throw MachineError(message.Text());
+}
 
 void ThrowBug::operator&(const Message &message) const {
   const char *slash = std::strrchr(file, '/');

@@ -12,6 +12,19 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A fault of the machine, such as a full disk or a missing program. It says nothing about the
+// data, so code that drops bad data must let it pass.
+class MachineError : public Error {
+ public:
+  using Error::Error;
+};
+
+// Throws `message` as an error of the same class as `cause`.
+[[noreturn]] void Rethrow(const Error &cause, const std::string &message);
+
+// Throws "ACTION: REASON." for an errno. It is a MachineError unless the path itself is at fault.
+[[noreturn]] void ThrowSystemError(int code, const std::string &action);
+
 // A fault of our own. It is no Error, so code that skips bad input does not hide it.
 class Bug : public std::logic_error {
  public:
@@ -44,6 +57,10 @@ struct ThrowError {
   [[noreturn]] void operator&(const Message &message) const;
 };
 
+struct ThrowMachineError {
+  [[noreturn]] void operator&(const Message &message) const;
+};
+
 struct ThrowBug {
   const char *file;
   int line;
@@ -63,6 +80,7 @@ struct WriteLog {
 
 // Throws an Error for something that the user can fix: JEBENA_ERROR << "Cannot read " << path;
 #define JEBENA_ERROR ::jebena::internal::ThrowError() & ::jebena::internal::Message()
+#define JEBENA_MACHINE_ERROR ::jebena::internal::ThrowMachineError() & ::jebena::internal::Message()
 
 // Throws a Bug if our own assumption fails. Details may be streamed after it.
 #define JEBENA_CHECK(condition)                                                \

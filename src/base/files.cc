@@ -1,13 +1,10 @@
 #include "base/files.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 
 #include "base/error.h"
 
@@ -27,8 +24,7 @@ void MakeDirectories(const std::string &path) {
     const std::string prefix = path.substr(0, end);
     if (mkdir(prefix.c_str(), 0777) == 0) continue;
     const int cause = errno == EEXIST ? ENOTDIR : errno;
-    if (!IsDirectory(prefix))
-      JEBENA_ERROR << "Cannot make the directory " << path << ": " << std::strerror(cause) << ".";
+    if (!IsDirectory(prefix)) ThrowSystemError(cause, "Cannot make the directory " + path);
   }
 }
 
@@ -56,38 +52,6 @@ std::string BesideLibrary(const std::string &name) {
   JEBENA_CHECK(dladdr(reinterpret_cast<void *>(&BesideLibrary), &self) != 0);
   const std::string own_path = self.dli_fname;
   return own_path.substr(0, own_path.rfind('/') + 1) + name;
-}
-
-MappedFile::MappedFile(const std::string &path) {
-  // Opening a FIFO just to look at it would cost us its writer.
-  struct stat status {};
-  const bool is_regular = stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
-  if (const int descriptor = is_regular ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1;
-      descriptor >= 0) {
-    // Of a long recording, often only a segment is wanted.
-    constexpr Index kMaxSizeToPreload = 1 << 22;
-    const int flags = MAP_PRIVATE | (status.st_size <= kMaxSizeToPreload ? MAP_POPULATE : 0);
-    if (fstat(descriptor, &status) == 0)
-      mapping_ = mmap(nullptr, status.st_size, PROT_READ, flags, descriptor, 0);
-    if (mapping_ == MAP_FAILED) mapping_ = nullptr;
-    close(descriptor);
-  }
-  if (mapping_ != nullptr) {
-    bytes_ = std::string_view(static_cast<const char *>(mapping_), status.st_size);
-  } else {
-    copy_ = ReadFile(path);  // Also reports why the file cannot be opened.
-    bytes_ = copy_;
-  }
-}
-
-void MappedFile::ReleasePages(std::string_view part) const {
-  if (mapping_ == nullptr) return;
-  const Index offset = part.data() - bytes_.data(), lead = offset % sysconf(_SC_PAGESIZE);
-  madvise(static_cast<char *>(mapping_) + offset - lead, part.size() + lead, MADV_DONTNEED);
-}
-
-MappedFile::~MappedFile() {
-  if (mapping_ != nullptr) munmap(mapping_, bytes_.size());
 }
 
 }  // namespace jebena

@@ -5,6 +5,7 @@
 
 #include "base/index.h"
 #include "base/input.h"
+#include "base/mapped_file.h"
 #include "base/output.h"
 
 namespace jebena {
@@ -24,25 +25,5 @@ bool AreOneFile(const std::string &a, const std::string &b);
 bool IsFifo(const std::string &path);
 // The path of a file in the folder that this shared library was loaded from.
 std::string BesideLibrary(const std::string &name);
-
-// A file's bytes, memory-mapped; or read into memory, if it is a pipe.
-class MappedFile {
- public:
-  explicit MappedFile(const std::string &path);
-  ~MappedFile();
-  MappedFile(const MappedFile &) = delete;
-  MappedFile &operator=(const MappedFile &) = delete;
-
-  std::string_view Bytes() const { return bytes_; }
-  // Gives back the memory of the pages read so far. The bytes stay valid.
-  void ReleasePages() const { ReleasePages(bytes_); }
-  // Likewise for those that hold a part of them.
-  void ReleasePages(std::string_view part) const;
-
- private:
-  void *mapping_ = nullptr;
-  std::string copy_;
-  std::string_view bytes_;
-};
 
 }  // namespace jebena

@@ -6,12 +6,13 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <limits>
 #include <utility>
 
+#include "base/decompressor.h"
+#include "base/encoding.h"
 #include "base/error.h"
-#include "base/gunzip.h"
+#include "base/overwrite.h"
 #include "base/shell_command.h"
 #include "base/strings.h"
 
@@ -41,6 +42,7 @@ InputName InputName::Parse(const std::string &name) {
 Input::Input(const InputName &name) : name_(name.target) {
   if (name.kind == InputName::Kind::kCommand) {
     name_ = "the output of " + Quoted(name.target);
+    NoteInputsOfCommand(name.target);
     command_ = std::make_unique<ShellCommand>(name.target, ShellCommand::Pipe::kFromOutput, name_);
     descriptor_ = command_->Descriptor();
     return;
@@ -51,24 +53,28 @@ Input::Input(const InputName &name) : name_(name.target) {
   } else {
     descriptor_ = open(name.target.c_str(), O_RDONLY | O_CLOEXEC);
   }
-  const auto fail = [this](const std::string &cause) {
+  const auto fail = [this](int code) {
     Release();
-    JEBENA_ERROR << "Cannot read " << name_ << ": " << cause << ".";
+    ThrowSystemError(code, "Cannot read " + name_);
   };
   struct stat status {};
-  if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) fail(std::strerror(errno));
-  if (S_ISDIR(status.st_mode)) fail(std::strerror(EISDIR));
+  if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) fail(errno);
+  if (S_ISDIR(status.st_mode)) fail(EISDIR);
+  NoteInput(status);
   if (name.offset >= 0) {
     name_ += ":" + NumberToText(name.offset);
-    if (S_ISREG(status.st_mode) && name.offset > status.st_size)
-      fail("the file has only " + NumberToText<Index>(status.st_size) + " bytes; it is truncated");
-    if (lseek(descriptor_, name.offset, SEEK_SET) < 0) fail(std::strerror(errno));
+    if (S_ISREG(status.st_mode) && name.offset > status.st_size) {
+      Release();
+      JEBENA_ERROR << "Cannot read " << name_ << ": the file has only " << status.st_size
+                   << " bytes; it is truncated.";
+    }
+    if (lseek(descriptor_, name.offset, SEEK_SET) < 0) fail(errno);
   }
   if (S_ISREG(status.st_mode)) unread_in_file_ = status.st_size - lseek(descriptor_, 0, SEEK_CUR);
 }
 
 Input::Input(std::string bytes, std::string name)
-    : name_(std::move(name)), unread_in_file_(0), buffer_(std::move(bytes)) {}
+    : name_(std::move(name)), is_utf8_(true), unread_in_file_(0), buffer_(std::move(bytes)) {}
 
 Input Input::FromPath(const std::string &path) {
   return Input(InputName{InputName::Kind::kFile, path, -1});
@@ -88,22 +94,40 @@ void Input::Release() {
 
 void Input::Close() {
   // Output left unread would fail the command, through no fault of its own.
-  while ((command_ != nullptr || gunzip_ != nullptr) && Fill()) begin_ = Size(buffer_);
+  while ((command_ != nullptr || filtered_) && Fill()) begin_ = Size(buffer_);
   Release();
 }
 
 void Input::Decompress() {
-  if (gunzip_ != nullptr || Peek() != kGzipMagic[0] || Peek(Size(kGzipMagic)) != kGzipMagic) return;
-  gunzip_ = std::make_unique<Gunzip>(
-      buffer_.substr(begin_), [this](char *data, Index count) { return ReadStored(data, count); },
-      name_);
-  begin_ = Size(buffer_);
+  // Looking further than need be would hold up someone who types lines.
+  if (Peek() != 0x1f && Peek() != 0xfd && Peek(3) != "BZh") return;
+  const std::string start(Peek(kCompressionMagicSize));
+  if (IsCompressed(start)) filtered_ = Decompressor(start, TakeUnread(), name_);
+}
+
+void Input::DecodeText() {
+  const ByteOrderMark mark = ByteOrderMark::At(Peek(ByteOrderMark::kMaxSize));
+  Skip(mark.size);
+  if (std::exchange(is_utf8_, true) && mark.size == 0) return;
+  const std::string encoding = mark.size > 0 ? mark.encoding : EncodingOptions::Global().encoding;
+  if (!IsUtf8(encoding)) filtered_ = Utf8Converter(encoding, TakeUnread(), name_);
+}
+
+// All that is still to be read, for a filter to read in our place.
+ByteSource Input::TakeUnread() {
+  std::string buffered = buffer_.substr(std::exchange(begin_, Size(buffer_)));
   unread_in_file_ = -1;
+  return [this, buffered, used = Index{0}, inner = filtered_](char *data, Index count) mutable {
+    if (used == Size(buffered)) return inner ? inner(data, count) : ReadStored(data, count);
+    count = static_cast<Index>(buffered.copy(data, count, used));
+    used += count;
+    return count;
+  };
 }
 
 // 0 at the end.
 Index Input::ReadSome(char *data, Index count) {
-  return gunzip_ != nullptr ? gunzip_->ReadSome(data, count) : ReadStored(data, count);
+  return filtered_ ? filtered_(data, count) : ReadStored(data, count);
 }
 
 // One system call's worth.
@@ -112,7 +136,7 @@ Index Input::ReadStored(char *data, Index count) {
   if (command_ != nullptr) command_->AwaitOutput();
   Index num_read = read(descriptor_, data, count);
   while (num_read < 0 && errno == EINTR) num_read = read(descriptor_, data, count);
-  if (num_read < 0) JEBENA_ERROR << "Cannot read " << name_ << ": " << std::strerror(errno) << ".";
+  if (num_read < 0) ThrowSystemError(errno, "Cannot read " + name_);
   if (num_read == 0 && command_ != nullptr) {
     descriptor_ = -1;
     command_->Finish();

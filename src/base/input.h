@@ -5,11 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include "base/byte_source.h"
 #include "base/index.h"
 
 namespace jebena {
 
-class Gunzip;
 class ShellCommand;
 
 // The longest line that is read, in bytes.
@@ -40,9 +40,12 @@ class Input {
   // For messages: the path, "standard input" or "the output of 'command'".
   const std::string &Name() const { return name_; }
 
-  // If gzip data come next, all further reads give what they hold. Their damage or truncation
-  // throws when it is reached, and their checksum is at their end: Close() reads on to there.
+  // If gzip, bzip2 or xz data come next, all further reads give what they hold. Damage throws when
+  // it is reached, and the checksum is at the end: Close() reads on to there.
   void Decompress();
+  // All further reads give UTF-8, with no byte-order mark. Text is in the encoding that its mark
+  // says, or else in that of --encoding; but what FromBytes was given is our own, and UTF-8.
+  void DecodeText();
 
   // The next byte, or EOF.
   int Peek() { return begin_ < Size(buffer_) || Fill() ? Byte(begin_) : EOF; }
@@ -61,7 +64,7 @@ class Input {
   // Reads up to a newline, which is dropped. False at the end.
   bool ReadLine(std::string *line);
 
-  // The bytes left in a regular file; -1 for a stream or gzip data.
+  // The bytes left in a regular file; -1 for a stream, or if they are unpacked or recoded.
   Index Remaining() const;
 
   // Waits for a command, and throws if it failed. Reaching the end of its output does so too.
@@ -74,11 +77,13 @@ class Input {
   Index ReadSome(char *data, Index count);
   Index ReadStored(char *data, Index count);
   void Release();
+  ByteSource TakeUnread();
 
   std::string name_;
   int descriptor_ = -1;
   std::unique_ptr<ShellCommand> command_;
-  std::unique_ptr<Gunzip> gunzip_;
+  ByteSource filtered_;  // Set once the stored bytes are unpacked or recoded.
+  bool is_utf8_ = false;
   Index unread_in_file_ = -1;
   std::string buffer_;
   Index begin_ = 0;

@@ -8,9 +8,9 @@ namespace jebena {
 
 inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";  // In UTF-8.
 
-// The lines of a text as people save it: UTF-8 or UTF-16, with or without a byte-order mark, with
-// LF, CRLF or CR endings, and gzipped or not. Lines come out as trimmed UTF-8, and blank ones are
-// skipped. Any other encoding, binary data, or a line beyond kMaxLineSize is an error.
+// The lines of a text as people save it: in any encoding that Input::DecodeText takes, with LF,
+// CRLF or CR endings, and compressed or not. Lines come out as trimmed UTF-8, and blank ones are
+// skipped. Another encoding, binary data, or a line beyond kMaxLineSize is an error.
 class LineReader {
  public:
   explicit LineReader(Input *input);
@@ -26,16 +26,10 @@ class LineReader {
   std::string Where() const;
 
  private:
-  enum class Encoding { kUtf8, kUtf16Little, kUtf16Big };
-
-  int PeekUnit();
-  int GetUnit();
-  void AppendSome(std::string *line);
   void SkipLineEnding();
   void CheckIsText(std::string_view line) const;
 
   Input *input_;
-  Encoding encoding_ = Encoding::kUtf8;
   Index num_pending_blank_ = 0;  // Lines that a run of lone CRs has ended.
   Index line_number_ = 0;
 };

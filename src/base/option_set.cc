@@ -207,8 +207,7 @@ void OptionSet::Apply(std::string_view argument) {
   option.given_text = option.get();
 }
 
-void OptionSet::ReadConfigText(std::string_view text, const std::string &origin) {
-  Input input = Input::FromBytes(std::string(text), origin);
+void OptionSet::ReadConfig(Input input) {
   LineReader reader(&input);
   for (std::string line; reader.Next(&line);) {
     const std::string_view setting = Trim(std::string_view{line}.substr(0, line.find('#')));
@@ -223,7 +222,11 @@ void OptionSet::ReadConfigText(std::string_view text, const std::string &origin)
   }
 }
 
-void OptionSet::ReadConfigFile(const std::string &path) { ReadConfigText(ReadFile(path), path); }
+void OptionSet::ReadConfigText(std::string_view text, const std::string &origin) {
+  ReadConfig(Input::FromBytes(std::string(text), origin));
+}
+
+void OptionSet::ReadConfigFile(const std::string &path) { ReadConfig(Input::FromPath(path)); }
 
 std::string OptionSet::ToConfigText() const {
   std::string text;

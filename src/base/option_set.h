@@ -10,6 +10,8 @@
 
 namespace jebena {
 
+class Input;
+
 // Named settings, bound to variables that must outlive the set. An options struct declares its own
 // in `void Register(OptionSet *options)`, and so can be read from a command line, a configuration
 // file or a model's metadata. A variable's value at registration is its default.
@@ -44,6 +46,8 @@ class OptionSet {
   void ReadConfigText(std::string_view text, const std::string &origin);
   void ReadConfigFile(const std::string &path);
 
+  bool Has(const std::string &name) const { return Find(name) >= 0; }
+
   // Every option's present value, one a line. ReadConfigText restores them exactly.
   std::string ToConfigText() const;
   // Only the options that were given, with the values given, whatever the variables hold by now.
@@ -70,6 +74,7 @@ class OptionSet {
     std::string given_text{};
   };
 
+  void ReadConfig(Input input);
   void Add(Option option);
   void AddChoice(const std::string &name, const std::vector<std::string> &choices,
                  const std::string &help, const std::function<Index()> &get,

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/file_kind.h"
 #include "base/index.h"
 
 namespace jebena {
@@ -13,12 +14,16 @@ class ShellCommand;
 
 // Bytes to a Kaldi name for writing: "-" or "", "| command", or a path. A regular file (also behind
 // a symbolic link) appears whole at Close(), or not at all. Pipes, FIFOs and devices get each
-// Write() at once. Failures throw an Error with the name and the cause.
+// Write() at once. Failures throw an Error with the name and the cause. base/overwrite.h says
+// which files it refuses to replace.
 class Output {
  public:
-  explicit Output(const std::string &kaldi_name);
+  explicit Output(const std::string &kaldi_name, FileKind kind = FileKind::kUnchecked);
   // The path is taken literally.
-  static Output ToPath(const std::string &path);
+  static Output ToPath(const std::string &path, FileKind kind = FileKind::kUnchecked);
+  // For what cannot be made again: each Write() reaches the file at once, and stays there whatever
+  // follows. Without --overwrite, an earlier file of that name is kept under a numbered one.
+  static Output Live(const std::string &path);
   ~Output();
   Output(const Output &) = delete;
   Output &operator=(const Output &) = delete;
@@ -38,8 +43,12 @@ class Output {
 
  private:
   struct Literal {};
-  Output(const std::string &path, Literal);
-  void OpenPath(const std::string &path);
+  struct Unbuffered {};
+  Output(const std::string &path, FileKind kind, Literal);
+  Output(const std::string &path, Unbuffered);
+  void OpenPath(const std::string &path, FileKind kind);
+  void OpenTemporary(const std::string &target);
+  void CompareWithOld(std::string_view bytes);
   void WriteThrough(std::string_view bytes);
   [[noreturn]] void Fail() const;
 
@@ -48,6 +57,10 @@ class Output {
   std::unique_ptr<ShellCommand> command_;
   std::string buffer_;
   Index position_ = 0;
+  bool is_checked_ = false;
+  // If only the same bytes may replace the old file: the error for others, and its unmatched rest.
+  std::string objection_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE *)> old_file_{nullptr, std::fclose};
 };
 
 // Deletes the temporary files of all open Outputs, and says whether there were any. It is for

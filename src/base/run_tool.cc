@@ -1,5 +1,6 @@
 #include "base/run_tool.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -9,14 +10,25 @@
 #include <cstring>
 #include <new>
 
+#include "base/mapped_file.h"
 #include "base/output.h"
+#include "base/overwrite.h"
 #include "base/shell_command.h"
 #include "base/strings.h"
 
 namespace jebena {
 namespace {
 
-thread_local std::string failed_utterance;
+thread_local std::string failed_utterance, failed_input;
+
+// The first files to be opened would take the numbers of closed standard descriptors, and get the
+// log or the results. These stand-ins are open the wrong way round, so using them still fails.
+void ReserveStandardDescriptors() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) < 0)
+      open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
 
 bool HasLostItsReader(int descriptor) {
   pollfd request{descriptor, POLLOUT, 0};
@@ -49,8 +61,19 @@ void HandleSignals() {
   }
 }
 
+std::string OutOfMemoryMessage(const OptionSet & /*options*/) {
+  if (!failed_input.empty())
+    return "Out of memory while reading " + failed_input + ". Split it, or free some memory.";
+  return "Out of memory.";
+}
+
 void Report(std::string message) {
   MuteLog(false);
+  try {
+    CheckMappedInputs();
+  } catch (const Error &cause) {
+    message = cause.what();  // Whatever else went wrong may be only its effect.
+  }
   if (!failed_utterance.empty() && message.find(Quoted(failed_utterance)) == std::string::npos)
     message += " (At utterance " + Quoted(failed_utterance) + ".)";
   JEBENA_LOG << "ERROR: " << message;
@@ -60,14 +83,20 @@ void Report(std::string message) {
 
 void NoteFailedUtterance(const std::string &key) { failed_utterance = key; }
 
+void NoteFailedInput(const std::string &name) { failed_input = name; }
+
 int RunTool(int argc, const char *const *argv, const char *usage,
             const std::function<void(CommandLine &)> &body) {
   const std::string program = argc > 0 ? argv[0] : "jebena";
   SetLogPrefix(program.substr(program.rfind('/') + 1));
+  ReserveStandardDescriptors();
   HandleSignals();
+  StartNotingInputs();
+  StartWatchingMappedInputs();
+  CommandLine command_line(argc, argv, usage);
   try {
-    CommandLine command_line(argc, argv, usage);
     body(command_line);
+    CheckMappedInputs();
     // std::cout writes through stdout, so this covers both.
     if (std::fflush(stdout) != 0)
       JEBENA_ERROR << "Cannot write standard output: " << std::strerror(errno) << ".";
@@ -79,7 +108,7 @@ int RunTool(int argc, const char *const *argv, const char *usage,
   } catch (const AlreadyReported &) {
     return 1;
   } catch (const std::bad_alloc &) {
-    Report("Out of memory.");
+    Report(OutOfMemoryMessage(command_line));
   } catch (const std::exception &error) {
     Report(error.what());
   }

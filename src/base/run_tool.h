@@ -20,6 +20,9 @@ int RunTool(int argc, const char *const *argv, const char *usage,
 // Called while an exception unwinds, so that RunTool's message names the utterance being worked on.
 void NoteFailedUtterance(const std::string &key);
 
+// Likewise for the file being read, which is named if memory has run out.
+void NoteFailedInput(const std::string &name);
+
 // Drops the log and warnings from now on, or no longer. RunTool still reports an error.
 void MuteLog(bool muted);
 

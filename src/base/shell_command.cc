@@ -95,7 +95,8 @@ ShellCommand::ShellCommand(const std::string &command, Pipe pipe, std::string na
     if (error != 0) close(descriptor_);
   }
   if (error != 0)
-    JEBENA_ERROR << "Cannot start " << Quoted(command) << ": " << std::strerror(error) << ".";
+    JEBENA_MACHINE_ERROR << "Cannot start " << Quoted(command) << ": " << std::strerror(error)
+                         << ".";
   if (!utterance_.empty()) ReplaceRunningGroup(0, process_);
 }
 
@@ -116,8 +117,8 @@ void ShellCommand::Watch(const Step &is_done_within) {
   for (double waited = 0; !is_done_within(std::clamp(waited / 4, 5e-5, 0.1));) {
     waited = Seconds(std::chrono::steady_clock::now() - start).count();
     if (timeout > 0 && waited >= timeout)
-      JEBENA_ERROR << "Cannot use " << name_ << ": the command was silent for " << timeout
-                   << " s, and was stopped. If it is only slow, raise --pipe-timeout.";
+      JEBENA_MACHINE_ERROR << "Cannot use " << name_ << ": the command was silent for " << timeout
+                           << " s, and was stopped. If it is only slow, raise --pipe-timeout.";
     if (waited >= kSecondsBeforeWarning && !std::exchange(has_warned, true))
       JEBENA_WARN << "Utterance " << Quoted(utterance_) << ": Still waiting for " << name_ << ".";
   }
@@ -154,11 +155,14 @@ void ShellCommand::Finish() {
   }
   if (status == 0) return;
   if (WIFSIGNALED(status))
-    JEBENA_ERROR << "Cannot use " << name_ << ": the command was ended by signal "
-                 << WTERMSIG(status) << ".";
-  JEBENA_ERROR << "Cannot use " << name_ << ": the command failed with status "
-               << WEXITSTATUS(status)
-               << (WEXITSTATUS(status) == 127 ? std::string(": ") + kMissingProgram : ".");
+    JEBENA_MACHINE_ERROR << "Cannot use " << name_ << ": the command was ended by signal "
+                         << WTERMSIG(status) << ".";
+  const std::string failure = "Cannot use " + name_ + ": the command failed with status " +
+                              NumberToText(WEXITSTATUS(status));
+  if (WEXITSTATUS(status) == 127) JEBENA_MACHINE_ERROR << failure << ": " << kMissingProgram;
+  if (WEXITSTATUS(status) == 126)
+    JEBENA_MACHINE_ERROR << failure << ": a program that it runs is not executable.";
+  JEBENA_ERROR << failure << ".";
 }
 
 void KillUtteranceCommands() {

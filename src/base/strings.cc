@@ -1,28 +1,36 @@
 #include "base/strings.h"
 
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdarg>
 #include <cstdio>
+#include <utility>
 
 #include "base/index.h"
 
 namespace jebena {
 namespace {
 
+// The code point that begins a text which is not empty, negative if ill-formed, and its bytes.
+std::pair<UChar32, int> FirstCharacter(std::string_view text) {
+  const auto *bytes = reinterpret_cast<const unsigned char *>(text.data());
+  const auto size = static_cast<int>(std::min<Index>(Size(text), U8_MAX_LENGTH));
+  int length = 0;
+  UChar32 code = 0;
+  U8_NEXT(bytes, length, size, code);
+  return {code, length};
+}
+
 // The length in bytes of the white-space character that begins the text; 0 if none does.
 std::size_t SpaceLength(std::string_view text) {
   if (text.empty()) return 0;
   if (static_cast<unsigned char>(text[0]) < 0x80) return IsSpace(text[0]) ? 1 : 0;
-  // UTF-8 sorts as its code points do.
-  const std::string_view start = text.substr(0, Utf8Length(text));
-  if (start >= "\u2000" && start <= "\u200a") return start.size();
-  for (const char *space :
-       {"\xc2\x85", "\u00a0", "\u1680", "\u2028", "\u2029", "\u202f", "\u205f", "\u3000"}) {
-    if (start == space) return start.size();
-  }
-  return 0;
+  const auto [code, length] = FirstCharacter(text);
+  return code >= 0 && u_isUWhiteSpace(code) != 0 ? length : 0;
 }
 
 }  // namespace
@@ -56,18 +64,8 @@ std::string Lowercase(std::string_view text) {
 
 int Utf8Length(std::string_view text) {
   if (text.empty()) return 0;
-  const unsigned lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  const int length = 2 + static_cast<int>(lead >= 0xe0) + static_cast<int>(lead >= 0xf0);
-  if (lead < 0xc2 || lead > 0xf4 || Size(text) < length) return 0;
-  unsigned code = lead & (0x7fU >> length);
-  for (int i = 1; i < length; ++i) {
-    if ((text[i] & 0xc0) != 0x80) return 0;
-    code = code << 6 | (text[i] & 0x3f);
-  }
-  constexpr std::array<unsigned, 5> kSmallest = {0, 0, 0x80, 0x800, 0x10000};
-  const bool is_surrogate = code >= 0xd800 && code < 0xe000;
-  return code >= kSmallest[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+  const auto [code, length] = FirstCharacter(text);
+  return code >= 0 ? length : 0;
 }
 
 std::vector<std::string> Split(std::string_view text, char separator) {

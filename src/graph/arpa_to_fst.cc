@@ -85,11 +85,11 @@ void ConvertArpaToFst(const std::string &arpa_name, const std::string &fst_name,
   const bool writes_table = !options.write_symbol_table.empty();
   const Symbols *kept =
       options.keep_symbols || !(reads_table || writes_table) ? &labeller.Table() : nullptr;
-  Output fst(fst_name);
+  Output fst(fst_name, FileKind::kFst);
   WriteFst(NgramGraph(model, labels), kept, kept, &fst);
   fst.Finish();
   if (writes_table) {
-    Output table(options.write_symbol_table);
+    Output table(options.write_symbol_table, FileKind::kNumbers);
     labeller.Table().Write(&table);
     table.Close();
   }

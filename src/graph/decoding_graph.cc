@@ -137,7 +137,7 @@ DecodingGraph DecodingGraph::Read(Input *input, const Tokenizer &tokenizer) {
 
 void DecodingGraph::Write(const std::string &dir, const Tokenizer &tokenizer) const {
   MakeDirectories(dir);
-  Output output = Output::ToPath(dir + kFileName);
+  Output output = Output::ToPath(dir + kFileName, FileKind::kFst);
   const Symbols tokens = TokenSymbols(tokenizer), words = Symbols::FromList("words", outputs_);
   WriteFst(graph_, &tokens, &words, &output);
   output.Close();

@@ -41,7 +41,7 @@ void RethrowNaming(const std::string &name) {
     for (const std::string &form : {Quoted(bare), bare + ":", bare + " "}) {
       if (StartsWith(message, form) || message.find(" " + form) != std::string::npos) throw;
     }
-    JEBENA_ERROR << (name == "-" ? "standard input" : name) << ": " << message;
+    Rethrow(error, (name == "-" ? "standard input" : name) + ": " + message);
   }
 }
 

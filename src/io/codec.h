@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/file_kind.h"
 #include "base/input.h"
 
 namespace jebena {
@@ -18,6 +19,16 @@ namespace jebena {
 // Read's errors give the cause alone; the caller adds the utterance and the file.
 template <class T>
 struct Codec;
+
+// What a file or an archive of the type counts as, when it replaces another.
+template <class T>
+inline constexpr FileKind kFileKindOf = FileKind::kMatrices;
+template <>
+inline constexpr FileKind kFileKindOf<int> = FileKind::kNumbers;
+template <>
+inline constexpr FileKind kFileKindOf<float> = FileKind::kNumbers;
+template <>
+inline constexpr FileKind kFileKindOf<std::vector<int>> = FileKind::kNumbers;
 
 // Rethrows the Error being handled with `name` in front, unless it mentions that already.
 [[noreturn]] void RethrowNaming(const std::string &name);
@@ -54,6 +65,9 @@ struct Codec<std::vector<int>> : CodecBase<std::vector<int>> {
 
 // The words of a transcript, or the utterances of a speaker. Always text.
 using Tokens = std::vector<std::string>;
+
+template <>
+inline constexpr FileKind kFileKindOf<Tokens> = FileKind::kWords;
 
 template <>
 struct Codec<Tokens> : CodecBase<Tokens> {

@@ -21,6 +21,9 @@ struct HtkMatrix {
 };
 
 template <>
+inline constexpr FileKind kFileKindOf<HtkMatrix> = FileKind::kOtherBinary;
+
+template <>
 struct Codec<HtkMatrix> : CodecBase<HtkMatrix> {
   static HtkMatrix Read(Input &input);
   static void Write(const HtkMatrix &matrix, bool binary, std::string *bytes);

@@ -305,7 +305,7 @@ void SafetensorsWriter::Keep(const std::string &name, const StoredTensor &tensor
   owners_.push_back(std::move(owner));
 }
 
-void SafetensorsWriter::Write(const std::string &path) const {
+void SafetensorsWriter::Write(const std::string &path, FileKind kind) const {
   Json header;
   header[kMetadataKey] = metadata_;
   header[kMetadataKey][kChecksumKey] = Checksum(
@@ -331,7 +331,7 @@ void SafetensorsWriter::Write(const std::string &path) const {
   const Index header_size = RoundUp(kLengthBytes + Size(text), kDataAlignment) - kLengthBytes;
   text.resize(header_size, ' ');
 
-  Output output = Output::ToPath(path);
+  Output output = Output::ToPath(path, kind);
   output.Write(&header_size, kLengthBytes);
   output.Write(text);
   for (const StoredTensor *tensor : order) output.Write(tensor->data, tensor->NumBytes());

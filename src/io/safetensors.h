@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "base/file_kind.h"
 #include "base/index.h"
 
 // The safetensors format: a 64-bit length, a JSON header of that length, and the tensors' bytes.
@@ -54,6 +55,7 @@ class SafetensorsReader {
   explicit SafetensorsReader(const std::string &path, bool releases_floats = false);
 
   const std::string &Path() const { return path_; }
+  const std::shared_ptr<const MappedFile> &File() const { return file_; }
 
   // Without the checksum.
   const std::map<std::string, std::string> &Metadata() const { return metadata_; }
@@ -113,7 +115,7 @@ class SafetensorsWriter {
   }
 
   // The file appears whole or not at all.
-  void Write(const std::string &path) const;
+  void Write(const std::string &path, FileKind kind = FileKind::kUnchecked) const;
 
  private:
   void Keep(const std::string &name, const StoredTensor &tensor, Index count,

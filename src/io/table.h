@@ -32,7 +32,7 @@ template <class T>
 void WriteObject(const std::string &name, const T &value, bool binary = true) {
   std::string bytes;
   Codec<T>::Write(value, binary, &bytes);
-  Output output(name);
+  Output output(name, kFileKindOf<T>);
   output.Write(bytes);
   output.Close();
 }
@@ -99,7 +99,8 @@ std::map<std::string, std::string> ReadWordTable(const std::string &rspecifier);
 template <class T>
 class TableWriter {
  public:
-  explicit TableWriter(const std::string &wspecifier) : sink_(wspecifier) {}
+  explicit TableWriter(const std::string &wspecifier, FileKind kind = kFileKindOf<T>)
+      : sink_(wspecifier, kind) {}
 
   void Write(const std::string &key, const T &value) {
     bytes_.clear();

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/overwrite.h"
 #include "base/shell_command.h"
 #include "io/table.h"
 
@@ -14,7 +15,7 @@ inline void ReportUnreadableEntry(const ReadSpecifier &script, const TextLine &l
                                   const Error &error) {
   const std::string message =
       script.name + ":" + NumberToText(line.number) + ": " + Quoted(line.key) + ": " + error.what();
-  if (!script.is_permissive) JEBENA_ERROR << message;
+  if (!script.is_permissive) Rethrow(error, message);
   JEBENA_WARN << message << " Skipping it.";
 }
 
@@ -29,7 +30,10 @@ class TableLookup {
       archive_.emplace(rspecifier);
       return;
     }
-    for (TextLine &line : ReadTextLines(specifier_.name)) script_[line.key] = line;
+    for (TextLine &line : ReadTextLines(specifier_.name)) {
+      NoteInputAt(line.value);
+      script_[line.key] = line;
+    }
   }
 
   // Null if the table lacks the key. Valid until the next call.

@@ -8,8 +8,8 @@
 
 namespace jebena {
 
-TableSink::TableSink(const std::string &wspecifier)
-    : specifier_(WriteSpecifier::Parse(wspecifier)) {
+TableSink::TableSink(const std::string &wspecifier, FileKind kind)
+    : specifier_(WriteSpecifier::Parse(wspecifier)), kind_(kind) {
   if (!specifier_.has_archive) {
     for (const TextLine &line : ReadTextLines(specifier_.script)) {
       if (line.value.empty())
@@ -18,9 +18,9 @@ TableSink::TableSink(const std::string &wspecifier)
     }
     return;
   }
-  archive_.emplace(specifier_.archive);
+  archive_.emplace(specifier_.archive, kind);
   if (!specifier_.has_script) return;
-  script_.emplace(specifier_.script);
+  script_.emplace(specifier_.script, FileKind::kScript);
   if (!archive_->IsRegularFile())
     JEBENA_WARN << "The offsets in " << script_->Name() << " will be of no use, since "
                 << archive_->Name() << " is not a regular file.";
@@ -45,7 +45,7 @@ void TableSink::WriteToDestination(const std::string &key, const std::string &ob
   }
   if (destination->second[0] != '|' && InputName::Parse(destination->second).offset >= 0)
     JEBENA_ERROR << "Cannot write into the middle of an archive, at " << destination->second << ".";
-  Output output(destination->second);
+  Output output(destination->second, kind_);
   output.Write(object);
   output.Close();
 }

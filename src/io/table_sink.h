@@ -12,7 +12,7 @@ namespace jebena {
 // The part of TableWriter that is the same for every type: it takes objects already encoded.
 class TableSink {
  public:
-  explicit TableSink(const std::string &wspecifier);
+  TableSink(const std::string &wspecifier, FileKind kind);
 
   bool IsBinary() const { return specifier_.is_binary; }
   void Write(const std::string &key, const std::string &object);
@@ -23,6 +23,7 @@ class TableSink {
   void WriteToDestination(const std::string &key, const std::string &object) const;
 
   WriteSpecifier specifier_;
+  FileKind kind_;
   std::optional<Output> archive_, script_;
   std::map<std::string, std::string> destinations_;
 };

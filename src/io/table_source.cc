@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "base/encoding.h"
 #include "base/error.h"
 #include "base/run_tool.h"
 #include "base/shell_command.h"
@@ -13,14 +14,8 @@ TableSource::TableSource(const std::string &rspecifier, bool archive_is_lines)
     : specifier_(ReadSpecifier::Parse(rspecifier)), input_(specifier_.name) {
   if (specifier_.is_script || archive_is_lines) {
     lines_.emplace(&input_);
-  } else if (input_.Peek(kByteOrderMark.size()) == kByteOrderMark) {
-    input_.ReadUpTo(kByteOrderMark.size());
-  } else if (input_.Peek(2) == "\xff\xfe" || input_.Peek(2) == "\xfe\xff") {
-    LineReader reader(&input_);
-    std::string text;
-    for (std::string line; reader.Next(&line);) text += line + "\n";
-    // NOLINTNEXTLINE(modernize-make-unique): an Input cannot be moved.
-    recoded_.reset(new Input(Input::FromBytes(std::move(text), input_.Name())));
+  } else if (ByteOrderMark::At(input_.Peek(ByteOrderMark::kMaxSize)).size > 0) {
+    input_.DecodeText();  // An unmarked archive may be binary, so --encoding cannot apply.
   }
 }
 
@@ -65,7 +60,7 @@ bool TableSource::Next(std::string *key, const std::function<void()> &read_objec
     } catch (const Error &error) {
       const std::string context =
           has_key ? Where() + ": Utterance " + Quoted(line_.key) + ": " : "";
-      if (!specifier_.is_permissive) JEBENA_ERROR << context << error.what();
+      if (!specifier_.is_permissive) Rethrow(error, context + error.what());
       // An archive gives no way to find the next entry.
       has_ended_ = !IsScript() || !has_key;
       JEBENA_WARN << context << error.what() << (has_ended_ ? " Stopping there." : " Skipping it.");

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -22,7 +21,7 @@ class TableSource {
 
   bool IsScript() const { return specifier_.is_script; }
   const std::string &RestOfLine() const { return line_.value; }
-  Input &Archive() { return recoded_ ? *recoded_ : input_; }
+  Input &Archive() { return input_; }
   std::string Where() const;
   // The script entries that the flag p has left out so far.
   Index NumSkipped() const { return num_skipped_; }
@@ -32,7 +31,6 @@ class TableSource {
 
   ReadSpecifier specifier_;
   Input input_;
-  std::unique_ptr<Input> recoded_;  // A UTF-16 archive, as UTF-8.
   std::optional<LineReader> lines_;
   TextLine line_;
   Index num_read_ = 0, num_skipped_ = 0;

@@ -46,7 +46,7 @@ void FilterTextLines(const std::string &from, const std::string &to,
                      const std::function<bool(std::string_view)> &is_path) {
   Input input(from);
   LineReader reader(&input);
-  Output output(to);
+  Output output(to, FileKind::kWords);
   for (std::string text; reader.Next(&text);) {
     const std::string_view line = text;
     std::string_view key = SplitKey(line).first;

@@ -109,8 +109,10 @@ Model Model::LoadForInference(const std::string &path, const DeviceOptions &opti
   DeviceOptions chosen = options;
   if (chosen.precision == "auto" && chosen.AllowsCpu() && IsQuantized(file))
     chosen.precision = "int8";
-  return LoadModel(file, chosen.OpenForInference(),
-                   MappedParameters(file, chosen.precision == "int8"));
+  Model model = LoadModel(file, chosen.OpenForInference(),
+                          MappedParameters(file, chosen.precision == "int8"));
+  model.mapped_file = file.File();
+  return model;
 }
 
 void Model::Save(const std::string &path) const {
@@ -127,7 +129,7 @@ void Model::Save(const std::string &path) const {
   AddBytes("tokenizer.model", tokenizer.Serialized(), &file);
   LendTensors(network.store.parameters, "", &file);
   if (network.bigram) AddBigram(*network.bigram, &file);
-  file.Write(path);
+  file.Write(path, FileKind::kModel);
 }
 
 }  // namespace jebena

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -11,6 +12,8 @@
 
 namespace jebena {
 
+class MappedFile;
+
 // Everything between audio and words: the contents of one model file. docs/formats.md describes it.
 struct Model {
   static constexpr int kFormatVersion = 2;
@@ -19,7 +22,7 @@ struct Model {
   // With float32 parameters that can be trained.
   static Model Load(const std::string &path, Device &device);
   // With constant parameters, on the device and in the precision that the options ask for. The CPU
-  // reads them from the mapped file, which may be removed or replaced but not rewritten meanwhile.
+  // reads them from the mapped file, so results count only while `mapped_file` is unchanged.
   static Model LoadForInference(const std::string &path, const DeviceOptions &options);
   // The file appears whole or not at all.
   void Save(const std::string &path) const;
@@ -38,6 +41,7 @@ struct Model {
   bool is_from_quantized_file = false;
   // Who made the weights, and on what terms; it stays with every model that is made from them.
   std::string credit{}, licence{};
+  std::shared_ptr<const MappedFile> mapped_file{};  // Set by LoadForInference.
 };
 
 }  // namespace jebena

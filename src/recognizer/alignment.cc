@@ -32,7 +32,7 @@ void AlignToCtm(const std::string &model_path, const std::string &data_path,
     for (const Recognition &item : items) batch_texts.push_back(texts[item.origin.input]);
     return aligner(encoded, batch_texts);
   };
-  Output output(ctm_name);
+  Output output(ctm_name, FileKind::kCtm);
   Progress progress("Aligning", Size(texts));
   Index num_aligned = 0;
   const auto write = [&](const Recognition &result) {

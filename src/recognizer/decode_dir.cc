@@ -12,7 +12,7 @@ namespace {
 void WriteLists(const Transcriber &transcriber, const Inputs &inputs, const std::string &costs_path,
                 Output *text) {
   std::optional<Output> costs;
-  if (!costs_path.empty()) costs.emplace(costs_path);
+  if (!costs_path.empty()) costs.emplace(costs_path, FileKind::kNumbers);
   Progress progress("Decoding", inputs.count);
   const auto write = [&](const Recognition &result) {
     Index rank = 0;
@@ -78,7 +78,8 @@ void DecodeDir(const std::string &model_path, const std::string &data_path,
   const DataDir dir = DataDir::Read(data_path, Transcripts::kIgnored, options.data);
   options.output.Check(dir.utterances.size() > 1);
   const Inputs inputs = transcriber.Runner().InputsOf(dir);
-  Output output(output_name);
+  Output output(output_name, options.output.directory.empty() ? KindOf(options.output.format)
+                                                              : FileKind::kWords);
   if (is_list)
     WriteLists(transcriber, inputs, options.costs_path, &output);
   else

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/mapped_file.h"
 #include "base/option_set.h"
 #include "recognizer/transcriber.h"
 
@@ -23,6 +24,11 @@ RecognizerOptions ParseOptions(const std::vector<std::string> &arguments) {
   return options;
 }
 
+// Words from a model that was written over meanwhile must not reach the caller.
+void CheckModelFile(const Transcriber &transcriber) {
+  if (const auto &file = transcriber.Runner().GetModel().mapped_file) file->CheckUnchanged();
+}
+
 Passage TranscribeWhole(const Transcriber &transcriber, const Inputs &inputs) {
   Passage whole;
   transcriber.Transcribe(inputs, {[&](const Origin &, const Passage &passage) {
@@ -30,6 +36,7 @@ Passage TranscribeWhole(const Transcriber &transcriber, const Inputs &inputs) {
                            whole.words.insert(whole.words.end(), passage.words.begin(),
                                               passage.words.end());
                          }});
+  CheckModelFile(transcriber);
   std::stable_sort(whole.words.begin(), whole.words.end(),
                    [](const Word &a, const Word &b) { return a.start < b.start; });
   return whole;
@@ -56,6 +63,7 @@ struct Stream::State {
         WarnOfHole("The stream", event.passage.start, event.passage.end);
       if (!event.passage.words.empty()) passages.push_back(std::move(event.passage));
     }
+    CheckModelFile(*transcriber);
     return passages;
   }
 
@@ -96,9 +104,17 @@ Passage Recognizer::TranscribeFile(const std::string &path) const {
 
 void Recognizer::TranscribeFiles(const std::vector<std::string> &paths,
                                  const Listener &listener) const {
+  Listener checked = listener;
+  for (auto *callback : {&checked.heard, &checked.guessed}) {
+    if (!*callback) continue;
+    *callback = [this, inner = *callback](const Origin &origin, const Passage &passage) {
+      CheckModelFile(*transcriber_);
+      inner(origin, passage);
+    };
+  }
   transcriber_->Transcribe(
       InputsOfFiles(paths, transcriber_->Options().audio, transcriber_->Runner().FeatureSettings()),
-      listener);
+      checked);
 }
 
 Stream Recognizer::OpenStream(int sample_rate) const {

@@ -12,6 +12,8 @@ namespace {
 
 // In the order of ResultFormat.
 constexpr std::array kExtensions{".txt", ".json", ".ctm", ".srt", ".vtt"};
+constexpr std::array kKinds{FileKind::kWords, FileKind::kJson, FileKind::kCtm, FileKind::kSrt,
+                            FileKind::kVtt};
 
 bool IsSubtitles(ResultFormat format) {
   return format == ResultFormat::kSrt || format == ResultFormat::kVtt;
@@ -36,6 +38,8 @@ void OutputOptions::Check(bool has_several_recordings) const {
                  << "--output-dir=DIR.";
 }
 
+FileKind KindOf(ResultFormat format) { return kKinds.at(static_cast<int>(format)); }
+
 std::string FileNameFor(const std::string &name) {
   std::string encoded;
   for (const char c : name) encoded += c == '/' ? "%2F" : c == '%' ? "%25" : std::string(1, c);
@@ -58,7 +62,8 @@ ResultWriter::Track &ResultWriter::TrackOf(const Origin &origin) {
     name.line_start = name.separator = "";
     // NOLINTNEXTLINE(modernize-make-unique): an Output cannot be moved.
     file.reset(new Output(Output::ToPath(options_.directory + "/" + file_name_(origin) +
-                                         kExtensions.at(static_cast<int>(options_.format)))));
+                                             kExtensions.at(static_cast<int>(options_.format)),
+                                         KindOf(options_.format))));
   }
   Track track{Formatter(options_.format, std::move(name)), std::move(file)};
   return tracks_.emplace(origin.channel, std::move(track)).first->second;

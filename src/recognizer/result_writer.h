@@ -21,6 +21,8 @@ struct OutputOptions {
   void Check(bool has_several_recordings) const;
 };
 
+FileKind KindOf(ResultFormat format);
+
 // A path or an id as the name of a file of its own: "/" and "%" are percent-encoded.
 std::string FileNameFor(const std::string &name);
 

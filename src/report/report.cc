@@ -90,8 +90,9 @@ void WriteReport(const std::string &experiment, const ReportOptions &options,
   if (!options.data.empty() && !IsDirectory(options.data))
     JEBENA_ERROR << "--data names " << options.data << ", which is not a folder.";
   const std::string page = Page(experiment, options);
-  Output file =
-      output.empty() ? Output::ToPath(fs::path(experiment) / "report.html") : Output(output);
+  Output file = output.empty()
+                    ? Output::ToPath(fs::path(experiment) / "report.html", FileKind::kHtml)
+                    : Output(output, FileKind::kHtml);
   file.Write(page);
   file.Close();
   if (file.IsRegularFile()) JEBENA_LOG << "Wrote " << file.Name() << ".";

@@ -29,7 +29,7 @@ void AlignTables(const AlignTextOptions &options, const std::string &ref_rspecif
     JEBENA_ERROR << "--special-symbol and --separator must each be one word.";
 
   const auto hypotheses = ReadTable<Tokens>(hyp_rspecifier);
-  TableWriter<Tokens> output(wspecifier);
+  TableWriter<Tokens> output(wspecifier, FileKind::kAlignments);
   Index num_written = 0;
   for (const auto &[utterance, reference] : TableReader<Tokens>(ref_rspecifier)) {
     const auto found = hypotheses.find(utterance);

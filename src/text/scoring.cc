@@ -75,7 +75,7 @@ void WritePerUtterance(const std::string &name, const TokensById &references,
     }
     ++sentence;
   }
-  Output output(name);
+  Output output(name, FileKind::kErrorTable);
   output.Write(text);
   output.Close();
 }

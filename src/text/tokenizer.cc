@@ -120,14 +120,14 @@ const std::string &Tokenizer::Serialized() const { return model_->serialized; }
 
 void Tokenizer::WriteLangDir(const std::string &dir) const {
   MakeDirectories(dir);
-  Output tokens = Output::ToPath(dir + "/tokens.txt");
+  Output tokens = Output::ToPath(dir + "/tokens.txt", FileKind::kNumbers);
   tokens.Write(TokenListText(model_->pieces));
   if (!model_->processor) {
     if (FileExists(dir + "/bpe.model"))
       JEBENA_ERROR << dir << " has a bpe.model, which would not match this list of tokens.";
     return tokens.Close();
   }
-  Output model = Output::ToPath(dir + "/bpe.model");
+  Output model = Output::ToPath(dir + "/bpe.model", FileKind::kOtherBinary);
   model.Write(Serialized());
   model.Finish();
   tokens.Close();

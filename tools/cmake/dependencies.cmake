@@ -4,6 +4,9 @@ find_package(Threads REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(BZip2 REQUIRED)
+find_package(LibLZMA REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
 
 # For libraries whose package files are missing, or demand more than we use, in Debian or

@@ -169,7 +169,7 @@ void DownloadModel(const PublishedModel &published, const Hub &hub, const std::s
   }
   const std::string model_folder = fs::absolute(model_path).parent_path();
   MakeDirectories(model_folder);
-  { const Output trial = Output::ToPath(model_path); }  // A folder that cannot be written to.
+  { const Output trial = Output::ToPath(model_path, FileKind::kModel); }  // To fail early.
 
   const Download download(
       published, hub,
