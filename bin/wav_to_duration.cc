@@ -22,7 +22,9 @@ void Run(CommandLine &command_line) {
   Index count = 0;
   double total = 0;
   for (const auto &[recording, file] : recordings) {
-    const double seconds = decodes ? file.Read().Seconds() : file.Seconds();
+    Index length = decodes ? 0 : file.NumSamples();
+    if (decodes) file.ReadBlocks([&](const Wave &block) { length += block.NumSamples(); });
+    const double seconds = static_cast<double>(length) / file.SampleRate();
     durations.Write(recording, static_cast<float>(seconds));
     total += seconds;
     ++count;

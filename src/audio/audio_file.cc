@@ -11,7 +11,10 @@
 #include "audio/container.h"
 #include "audio/decoder.h"
 #include "audio/ffmpeg.h"
+#include "audio/length_limit.h"
 #include "audio/mp3_frames.h"
+#include "audio/wav_contents.h"
+#include "audio/wav_layout.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/strings.h"
@@ -37,6 +40,12 @@ Index Skip(Index count, Decoder *decoder) {
   return total;
 }
 
+// Whether seeking finds that sample, which is quicker than decoding all before it.
+bool HasSample(Index sample, const EncodedAudio &audio) {
+  Decoder decoder(audio);
+  return decoder.Seek(sample) && Skip(1, &decoder) == 1;
+}
+
 Wave Deinterleave(const float *samples, Index length, Index num_channels, int sample_rate) {
   Wave wave{sample_rate, Matrix(num_channels, length)};
   if (num_channels == 1) {
@@ -50,19 +59,25 @@ Wave Deinterleave(const float *samples, Index length, Index num_channels, int sa
   return wave;
 }
 
-// Takes one WAV file from an archive.
+// Training opens a file again in every epoch.
+bool IsNews(const std::string &subject) {
+  static std::mutex mutex;
+  static std::set<std::string> reported;
+  const std::lock_guard lock(mutex);
+  return reported.insert(subject).second;
+}
+
+// Takes one WAV file from an archive, up to the end of its samples.
 std::string ReadArchiveEntry(Input &input) {
-  constexpr Index kMaxHeaderSize = 1 << 24;
   if (input.Peek(4) != "RIFF" && input.Peek(4) != "RIFX")
     JEBENA_ERROR << "Expected a WAV file, but found " << Quoted(input.Peek(12))
                  << ". To read a list such as wav.scp, use scp: in place of ark:.";
-  std::optional<WavLayout> wav;
-  for (Index size = 44; !wav && size <= kMaxHeaderSize; size *= 2)
-    wav = WavLayout::Parse(input.Peek(size));
+  const std::optional<WavLayout> wav =
+      WavLayout::Parse([&](Index count) { return input.Peek(count); });
   if (!wav) JEBENA_ERROR << "The archive is truncated or damaged within a WAV header.";
   // In an archive, a WAV that says it has no samples is believed if its two sizes agree.
   const bool is_empty = wav->data_size == 0 && wav->riff_size + 8 == wav->data_begin;
-  if (wav->IsStreamed() && !is_empty) {
+  if (wav->is_streamed && !is_empty) {
     std::string bytes = input.ReadAll();
     if (bytes.find("WAVEfmt ", wav->data_begin) != std::string::npos)
       JEBENA_ERROR << "A WAV header gives no length, so it cannot be followed by another.";
@@ -73,6 +88,7 @@ std::string ReadArchiveEntry(Input &input) {
   if (Size(bytes) < size)
     JEBENA_ERROR << "The archive is truncated: a WAV file has " << Size(bytes) << " of its " << size
                  << " bytes.";
+  bytes.resize(wav->data_begin + wav->data_size);
   return bytes;
 }
 
@@ -96,68 +112,119 @@ AudioFile AudioFile::Open(const std::string &kaldi_name) {
   return FromBytes(std::move(bytes), input.Name());
 }
 
-AudioFile AudioFile::FromPath(const std::string &path) {
-  AudioFile audio;
-  audio.file_ = std::make_shared<const MappedFile>(path);
-  audio.bytes_ = audio.file_->Bytes();
-  audio.name_ = path;
-  audio.ReadAnyFormat(path);
-  return audio;
+AudioFile AudioFile::FromPath(const std::string &path, const RawFormat *raw) {
+  return {AudioBytes::Open(path), path, raw};
 }
 
-AudioFile AudioFile::FromBytes(std::string bytes, std::string name) {
-  AudioFile audio;
-  audio.copy_ = std::make_shared<const std::string>(std::move(bytes));
-  audio.bytes_ = *audio.copy_;
-  audio.name_ = std::move(name);
-  audio.ReadAnyFormat("");
-  return audio;
+AudioFile AudioFile::FromBytes(std::string bytes, std::string name, const RawFormat *raw) {
+  return {std::make_shared<const AudioBytes>(std::move(bytes)), std::move(name), raw};
 }
 
-void AudioFile::ReadAnyFormat(const std::string &path) {
+AudioFile::AudioFile(const Bytes &bytes, std::string name, const RawFormat *raw)
+    : name_(std::move(name)), is_plain_file_(bytes->Descriptor() >= 0) {
   const std::string refusal = "Cannot read audio from " + name_ + ": ";
-  if (bytes_.empty()) JEBENA_ERROR << refusal << "it is empty.";
   try {
-    ReadHeader();
-    is_plain_file_ = !path.empty() && !IsFifo(path);
-  } catch (const Error &first_error) {
-    try {
-      const FfmpegResult result = DecodeWithFfmpeg(bytes_, path);
-      file_ = result.audio;
-      bytes_ = file_->Bytes();
-      copy_.reset();
-      ReadHeader();
-      if (num_samples_ == 0) JEBENA_ERROR << "ffmpeg finds no sound in it.";
-      is_cut_off_ = result.found_damage;
-    } catch (const Error &second_error) {
-      JEBENA_ERROR << refusal << first_error.what() << " " << second_error.what();
-    }
+    if (bytes->NumBytes() == 0) JEBENA_ERROR << "it is empty.";
+    const std::optional<RawFormat> named = RawFormat::OfPath(name_);
+    if (raw == nullptr && named && !HasHeader(*bytes)) raw = &*named;
+    if (raw != nullptr)
+      ReadRaw(bytes, *raw);
+    else
+      ReadAnyFormat(bytes);
+    if (sample_rate_ < kMinSampleRate || sample_rate_ > kMaxSampleRate)
+      JEBENA_ERROR << "its header gives a sample rate of " << sample_rate_ << " Hz, outside "
+                   << kMinSampleRate << " to " << kMaxSampleRate << ".";
+    LengthLimit(bytes->NumBytes(), sample_rate_, num_channels_).Check(Seconds());
+    bytes->CheckUnchanged();
+  } catch (const Error &error) {
+    bytes->CheckUnchanged();  // What seems damage may be a file that is being written.
+    if (dynamic_cast<const MachineError *>(&error) == nullptr)
+      JEBENA_ERROR << refusal << error.what();
+    // AudioBytes names the file itself.
+    if (std::string_view(error.what()).find(name_ + ": ") != std::string_view::npos) throw;
+    JEBENA_MACHINE_ERROR << name_ << ": " << error.what();
   }
-  if (sample_rate_ < kMinSampleRate || sample_rate_ > kMaxSampleRate)
-    JEBENA_ERROR << refusal << "its header gives a sample rate of " << sample_rate_
-                 << " Hz, outside " << kMinSampleRate << " to " << kMaxSampleRate << ".";
   if (is_cut_off_) WarnOfCut(num_samples_);
 }
 
+void AudioFile::ReadRaw(const Bytes &bytes, const RawFormat &raw) {
+  if (raw.encoding->demuxer != nullptr) return ReadWithFfmpeg(bytes, raw.encoding->demuxer);
+  EncodedAudio audio = EncodedAudio::Whole(bytes);
+  audio.raw = raw;
+  ReadHeader(std::move(audio));
+}
+
+void AudioFile::ReadAnyFormat(const Bytes &bytes) {
+  // Samples can look like an MP3 frame, so nothing may guess at them.
+  if (IsRawFileName(name_) && !HasHeader(*bytes))
+    JEBENA_ERROR << "it has no header, and its name tells no sample rate. asr-transcribe takes "
+                 << "--raw-sample-rate; elsewhere, name it as .sln16, .ulaw or the like.";
+  const std::optional<WavContents> wav = WavContents::Find(bytes);
+  std::string objection;
+  try {
+    ByteWindow window(*bytes);
+    if (HasSeveralOggStreams(&window)) JEBENA_ERROR << "it is several Ogg streams.";
+    ReadHeader(wav ? wav->audio : EncodedAudio::Whole(bytes));
+    if ((format_ & SF_FORMAT_TYPEMASK) == kMpegFile)
+      MeasureMp3(bytes);
+    else
+      is_cut_off_ |= wav ? wav->is_cut_off : StopsShort(&window);
+    if (wav && wav->goes_on && IsNews("length of " + name_))
+      JEBENA_WARN << name_ << " goes on past the length in its header; reading all "
+                  << Format("%.2f", Seconds()) << " s.";
+    return;
+  } catch (const MachineError &) {
+    throw;
+  } catch (const Error &error) {
+    objection = error.what();
+  }
+  try {
+    ReadWithFfmpeg(bytes, nullptr);
+  } catch (const MachineError &) {
+    if (MayBeAudio(*bytes)) throw;
+    throw Error(objection);
+  } catch (const TooLong &) {
+    throw;
+  } catch (const Error &error) {
+    JEBENA_ERROR << objection << " " << error.what();
+  }
+}
+
+void AudioFile::ReadWithFfmpeg(const Bytes &bytes, const char *demuxer) {
+  FfmpegResult result = DecodeWithFfmpeg(*bytes, demuxer);
+  ReadHeader(std::move(result.audio));
+  if (num_samples_ == 0) JEBENA_ERROR << "ffmpeg finds no sound in it.";
+  is_plain_file_ = false;
+  is_cut_off_ = result.found_damage;
+  if (!result.other_tracks.empty() && IsNews("tracks of " + name_))
+    JEBENA_WARN << name_ << " has " << result.other_tracks;
+}
+
 // Throws if libsndfile cannot read the file, or would silently read only a part.
-void AudioFile::ReadHeader() {
-  if (IsChainedOgg(bytes_)) JEBENA_ERROR << "it is several Ogg streams, end to end.";
-  Decoder decoder(bytes_);
+void AudioFile::ReadHeader(EncodedAudio audio) {
+  encoded_ = std::make_shared<const EncodedAudio>(std::move(audio));
+  Decoder decoder(*encoded_);
   const SF_INFO &info = decoder.Info();
-  if (info.frames == 0 && Size(bytes_) > kMaxEmptyFileSize)
+  if (info.frames == 0 && encoded_->NumBytes() > kMaxEmptyFileSize)
     JEBENA_ERROR << "its header gives no length.";
   sample_rate_ = info.samplerate;
   num_channels_ = info.channels;
   format_ = info.format;
-  const bool is_plausible = info.frames <= kMaxPlausibleSamplesPerByte * Size(bytes_);
-  num_samples_ = is_plausible ? info.frames : Skip(info.frames, &decoder);
-  if ((format_ & SF_FORMAT_TYPEMASK) == kMpegFile) return MeasureMp3();
-  const bool has_lost_samples = info.frames != SF_COUNT_MAX && num_samples_ < info.frames;
-  is_cut_off_ = has_lost_samples || StopsShort(bytes_);
+  num_samples_ = info.frames;
+  const Index too_many =
+      1 + LengthLimit(encoded_->NumBytes(), sample_rate_, num_channels_).Samples();
+  if (info.frames >= too_many && HasSample(too_many - 1, *encoded_))
+    num_samples_ = too_many;
+  else if (info.frames >= too_many ||
+           info.frames > kMaxPlausibleSamplesPerByte * encoded_->NumBytes())
+    num_samples_ = Skip(std::min<Index>(info.frames, too_many), &decoder);
+  is_cut_off_ = info.frames != SF_COUNT_MAX && num_samples_ < info.frames;
 }
 
-void AudioFile::MeasureMp3() {
-  const Mp3Frames frames = Mp3Frames::Scan(bytes_);
+void AudioFile::MeasureMp3(const Bytes &bytes) {
+  is_cut_off_ = false;
+  ByteWindow window(*bytes);
+  const Mp3Frames frames = Mp3Frames::Scan(&window);
   if (frames.changes_format) JEBENA_ERROR << "its sample rate or channels change midway.";
   if (frames.num_frames == 0) return;
   // An info frame's length leaves out the encoder's delay and padding.
@@ -168,8 +235,10 @@ void AudioFile::MeasureMp3() {
     return;
   }
   // Seeing no info frame and so large a file, libsndfile guesses at least the true length.
-  bytes_.remove_prefix(frames.begin);
-  claimed_size_ = Size(bytes_) + (frames.num_frames + 1) * Mp3Frames::kMaxFrameBytes;
+  EncodedAudio audio(bytes);
+  audio.Append(frames.begin, bytes->NumBytes());
+  audio.claimed_size = audio.NumBytes() + (frames.num_frames + 1) * Mp3Frames::kMaxFrameBytes;
+  encoded_ = std::make_shared<const EncodedAudio>(std::move(audio));
   num_samples_ = frames.num_samples;
 }
 
@@ -189,11 +258,11 @@ bool AudioFile::IsCheapToSeek() const {
 Wave AudioFile::Read(Index begin, Index end) const {
   end = std::clamp<Index>(end, 0, num_samples_);
   begin = std::clamp<Index>(begin, 0, end);
-  std::optional<Decoder> decoder(std::in_place, bytes_, claimed_size_);
+  std::optional<Decoder> decoder(std::in_place, *encoded_);
   // An MP3's frames borrow bits from earlier ones, so decoding needs a run-up.
   Index position = std::max<Index>(begin - (IsMp3() ? sample_rate_ / 2 : 0), 0);
   if (position > 0 && !decoder->Seek(position)) {  // Some codecs cannot, and cut-off files may not.
-    decoder.emplace(bytes_, claimed_size_);
+    decoder.emplace(*encoded_);
     position = 0;
   }
   position += Skip(begin - position, &*decoder);
@@ -201,11 +270,10 @@ Wave AudioFile::Read(Index begin, Index end) const {
 }
 
 WaveBlocks AudioFile::Blocks() const {
-  return [audio = *this, decoder = std::make_shared<Decoder>(bytes_, claimed_size_),
+  return [audio = *this, decoder = std::make_shared<Decoder>(*encoded_),
           begin = Index{0}]() mutable -> std::optional<Wave> {
     constexpr Index kBlockSize = 1 << 17;
     if (begin >= audio.num_samples_) return std::nullopt;
-    if (audio.file_ && begin > 0) audio.file_->ReleasePages();
     Wave block =
         audio.Decode(begin, std::min(begin + kBlockSize, audio.num_samples_), decoder.get());
     begin = block.NumSamples() < kBlockSize ? audio.num_samples_ : begin + kBlockSize;
@@ -243,11 +311,7 @@ Wave AudioFile::Decode(Index begin, Index end, Decoder *decoder) const {
 }
 
 void AudioFile::WarnOfCut(Index num_samples) const {
-  // Training opens a file again in every epoch.
-  static std::mutex mutex;
-  static std::set<std::string> reported;
-  const std::lock_guard lock(mutex);
-  if (reported.insert(name_).second)
+  if (IsNews("end of " + name_))
     JEBENA_WARN << "The audio in " << name_ << " is cut off or damaged; using the "
                 << Format("%.2f", static_cast<double>(num_samples) / sample_rate_)
                 << " s that can be read.";

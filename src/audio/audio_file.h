@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "audio/wave.h"
 #include "io/codec.h"
@@ -13,7 +12,9 @@
 namespace jebena {
 
 class Decoder;
-class MappedFile;
+class AudioBytes;
+class EncodedAudio;
+struct RawFormat;
 
 // Beyond this, the power spectrum would overflow.
 constexpr float kMaxAmplitude = 1e10f;
@@ -23,15 +24,16 @@ using WaveBlocks = std::function<std::optional<Wave>()>;
 
 // A recording, still encoded, in any format that libsndfile reads; any other goes through ffmpeg on
 // opening. Errors name the file and the cause. One that is cut off is read as far as it goes, with
-// one warning. Thread-safe.
+// one warning. It is a MachineError if the file changes meanwhile. Thread-safe.
 class AudioFile {
  public:
   AudioFile() = default;  // Only to be assigned to.
   // From a Kaldi name: a path, "-", "command |" or "archive:offset".
   static AudioFile Open(const std::string &kaldi_name);
-  // The path is taken literally.
-  static AudioFile FromPath(const std::string &path);
-  static AudioFile FromBytes(std::string bytes, std::string name);
+  // The path is taken literally. Without `raw`, the contents tell the format, or else the
+  // extension.
+  static AudioFile FromPath(const std::string &path, const RawFormat *raw = nullptr);
+  static AudioFile FromBytes(std::string bytes, std::string name, const RawFormat *raw = nullptr);
 
   const std::string &Name() const { return name_; }
   int SampleRate() const { return sample_rate_; }
@@ -54,20 +56,20 @@ class AudioFile {
   void ReadBlocks(const std::function<void(const Wave &)> &consume) const;
 
  private:
-  // `path` is where the bytes are, or "".
-  void ReadAnyFormat(const std::string &path);
-  void ReadHeader();
-  void MeasureMp3();
+  using Bytes = std::shared_ptr<const AudioBytes>;
+
+  AudioFile(const Bytes &bytes, std::string name, const RawFormat *raw);
+  void ReadRaw(const Bytes &bytes, const RawFormat &raw);
+  void ReadAnyFormat(const Bytes &bytes);
+  void ReadWithFfmpeg(const Bytes &bytes, const char *demuxer);
+  void ReadHeader(EncodedAudio audio);
+  void MeasureMp3(const Bytes &bytes);
   bool IsMp3() const;
   // Decodes samples begin..end-1, where the decoder stands at `begin`.
   Wave Decode(Index begin, Index end, Decoder *decoder) const;
   void WarnOfCut(Index num_samples) const;
 
-  // One of these two holds the bytes.
-  std::shared_ptr<const MappedFile> file_;
-  std::shared_ptr<const std::string> copy_;
-  std::string_view bytes_;
-  Index claimed_size_ = 0;  // For the Decoder.
+  std::shared_ptr<const EncodedAudio> encoded_;
   std::string name_;
   int sample_rate_ = 0;
   Index num_channels_ = 0, num_samples_ = 0;

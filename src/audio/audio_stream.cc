@@ -1,58 +1,133 @@
 #include "audio/audio_stream.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
-#include "audio/container.h"
+#include "audio/audio_bytes.h"
 #include "audio/live_bytes.h"
+#include "audio/wav_layout.h"
 #include "base/error.h"
+#include "base/strings.h"
 
 namespace jebena {
 namespace {
 
 constexpr Index kEndless = std::numeric_limits<Index>::max();
 
-// Asks for no byte beyond the header, which a live source may not have yet.
 std::optional<WavLayout> PeekWavHeader(LiveBytes *input) {
-  constexpr Index kMaxHeaderSize = 1 << 16;
-  if (input->Peek(4) != "RIFF" && input->Peek(4) != "RIFX") return std::nullopt;
-  for (Index size = 44; size <= kMaxHeaderSize && Size(input->Peek(size)) == size; size += 2) {
-    if (const std::optional<WavLayout> wav = WavLayout::Parse(input->Peek(size))) return wav;
-  }
-  return std::nullopt;
+  return WavLayout::Parse([&](Index count) { return input->Peek(count); });
 }
 
 // Each block is decoded as a WAV file of its own, so every encoding reads as it would from a file.
+// As WavContents does, it goes on past the length in the header, and into a WAV file that follows.
 class WavPipe {
  public:
-  WavPipe(std::shared_ptr<LiveBytes> input, std::string header)
-      : input_(std::move(input)),
-        header_(std::move(header)),
-        wav_(WavLayout::Parse(header_).value()),
-        num_left_(wav_.IsStreamed() ? kEndless : wav_.data_size) {}
+  WavPipe(std::shared_ptr<LiveBytes> input, const WavLayout &wav) : input_(std::move(input)) {
+    Begin(wav);
+  }
 
   std::optional<Wave> operator()() {
-    const Index frame_size = wav_.frame_size;
-    if (num_left_ < frame_size) return std::nullopt;
-    if (Size(input_->Peek(frame_size)) < frame_size) {
-      if (!wav_.IsStreamed())
-        JEBENA_WARN << "The audio in " << input_->Name() << " is cut off; using what has come.";
-      num_left_ = 0;
-      return std::nullopt;
+    while (!has_ended_) {
+      if (const Index size = NumReady(); size > 0) {
+        position_ += size;
+        return AudioFile::FromBytes(wav_.HeaderFor(size) + input_->ReadUpTo(size), input_->Name())
+            .Read();
+      }
+      if (!has_ended_) ReadSequel();
     }
-    const Index size = std::min(input_->NumReady(), num_left_) / frame_size * frame_size;
-    num_left_ -= size;
-    return AudioFile::FromBytes(wav_.HeaderFor(header_, size) + input_->ReadUpTo(size),
-                                input_->Name())
-        .Read();
+    return std::nullopt;
   }
 
  private:
+  void Begin(const WavLayout &wav) {
+    wav_ = wav;
+    position_ = 0;
+    Skip(wav.data_begin);
+    end_ = wav.is_streamed ? kEndless : wav.data_begin + wav.data_size;
+  }
+
+  void Skip(Index count) {
+    constexpr Index kStep = 1 << 16;
+    position_ += count;
+    while (count > 0 && !input_->ReadUpTo(std::min(count, kStep)).empty()) count -= kStep;
+  }
+
+  // The bytes of whole samples that are at hand, once there are any. 0 at their end.
+  Index NumReady() {
+    const Index frame_size = wav_.frame_size;
+    if (end_ - position_ < frame_size) return 0;
+    if (Size(input_->Peek(frame_size)) < frame_size) {
+      if (end_ != kEndless)
+        JEBENA_WARN << "The audio in " << input_->Name() << " is cut off; using what has come.";
+      has_ended_ = true;
+      return 0;
+    }
+    const Index size =
+        end_ == kEndless ? FindMark() : std::min(input_->NumReady(), end_ - position_);
+    if (size < frame_size) end_ = position_ + size;
+    return size / frame_size * frame_size;
+  }
+
+  // How many of the bytes at hand come before what may be another WAV file or a list of tags.
+  Index FindMark() {
+    for (Index at = 0; at < input_->NumReady(); ++at) {
+      const std::string_view ready = input_->Peek(input_->NumReady());
+      at = static_cast<Index>(std::min(ready.find_first_of("RL", at), ready.size()));
+      const std::string_view name = ready.substr(at, 4);
+      if (name.empty() || !(StartsWith("RIFF", name) || StartsWith("LIST", name))) continue;
+      if (at >= wav_.frame_size) return at;  // The samples before it need not wait.
+      const std::string_view mark = input_->Peek(at + WavLayout::kMarkSize).substr(at);
+      if (WavLayout::Begins(mark) || (StartsWith(mark, "LIST") && EndsWith(mark, "INFO")))
+        return at;
+    }
+    return input_->NumReady();
+  }
+
+  void ReadSequel() {
+    using Kind = WavLayout::Sequel::Kind;
+    const Index lead = end_ - position_;  // Part of a sample.
+    const std::string_view bytes = input_->Peek(lead + WavLayout::kLookAhead);
+    const WavLayout::Sequel sequel = wav_.SequelAt(end_, bytes.substr(std::min(lead, Size(bytes))));
+    has_ended_ = sequel.kind == Kind::kEnd;
+    if (sequel.kind == Kind::kSamples) {
+      if (end_ > wav_.data_begin + wav_.data_size) Skip(end_ % 2);
+      end_ = kEndless;
+      return;
+    }
+    Skip(lead + sequel.size);
+    end_ = position_;
+    if (sequel.kind != Kind::kWav) return;
+    const std::optional<WavLayout> next = PeekWavHeader(input_.get());
+    has_ended_ = !next;
+    if (!next) return;
+    try {
+      wav_.CheckJoinable(*next);
+    } catch (const Error &error) {
+      JEBENA_ERROR << "Cannot read audio from " << input_->Name() << ": " << error.what();
+    }
+    Begin(*next);
+  }
+
   std::shared_ptr<LiveBytes> input_;
-  std::string header_;
   WavLayout wav_;
-  Index num_left_;  // Bytes.
+  Index position_ = 0, end_ = 0;  // In bytes of the current WAV file; the end is its samples'.
+  bool has_ended_ = false;
 };
+
+WaveBlocks RawPipe(const std::shared_ptr<LiveBytes> &input, const RawFormat &raw) {
+  return [input, raw]() -> std::optional<Wave> {
+    const Index frame_size = raw.FrameSize();
+    if (Size(input->Peek(frame_size)) < frame_size) return std::nullopt;
+    const Index size = input->NumReady() / frame_size * frame_size;
+    return AudioFile::FromBytes(input->ReadUpTo(size), input->Name(), &raw).Read();
+  };
+}
+
+void CheckHasNoHeader(std::string_view bytes, const std::string &name) {
+  if (const std::string_view kind = KindOfHeader(bytes); !kind.empty())
+    JEBENA_ERROR << name << " has a " << kind << " header. Leave --raw-sample-rate out.";
+}
 
 }  // namespace
 
@@ -61,19 +136,25 @@ bool IsLiveInput(const std::string &path) {
   return path == "-" || std::filesystem::is_other(path, error);
 }
 
-WaveBlocks OpenAudioStream(const std::string &path, int raw_sample_rate, bool ends_at_interrupt) {
-  if (raw_sample_rate == 0 && !IsLiveInput(path)) return AudioFile::FromPath(path).Blocks();
-  const auto input = std::make_shared<LiveBytes>(path, ends_at_interrupt && IsLiveInput(path));
-  if (raw_sample_rate > 0) {
-    if (PeekWavHeader(input.get()))
-      JEBENA_ERROR << input->Name() << " has a WAV header. Leave --raw-sample-rate out.";
-    std::string header;  // A length of 0 marks a stream.
-    Codec<Wave>::Write({raw_sample_rate, Matrix(1, 0)}, /*binary=*/true, &header);
-    return WavPipe(input, header);
+WaveBlocks OpenAudioStream(const std::string &path, const RawOptions &options,
+                           bool ends_at_signal) {
+  std::optional<RawFormat> raw = options.FormatFor(path);
+  if (!IsLiveInput(path)) {
+    if (!raw) return AudioFile::FromPath(path).Blocks();
+    CheckHasNoHeader(ByteWindow(*AudioBytes::Open(path)).View(0, WavLayout::kMarkSize), path);
+    return AudioFile::FromPath(path, &*raw).Blocks();
   }
+  const auto input = std::make_shared<LiveBytes>(path, ends_at_signal);
+  const std::string_view start = input->Peek(WavLayout::kMarkSize);
+  if (raw)
+    CheckHasNoHeader(start, input->Name());
+  else if (KindOfHeader(start).empty())
+    raw = RawFormat::OfPath(path);
+  if (raw && raw->FrameSize() > 0) return RawPipe(input, *raw);
   const std::optional<WavLayout> wav = PeekWavHeader(input.get());
-  if (wav && wav->frame_size > 0) return WavPipe(input, input->ReadUpTo(wav->data_begin));
-  return AudioFile::FromBytes(input->ReadUpTo(kEndless), input->Name()).Blocks();
+  if (wav && wav->frame_size > 0) return WavPipe(input, *wav);
+  return AudioFile::FromBytes(input->ReadUpTo(kEndless), input->Name(), raw ? &*raw : nullptr)
+      .Blocks();
 }
 
 }  // namespace jebena

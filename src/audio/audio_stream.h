@@ -3,17 +3,18 @@
 #include <string>
 
 #include "audio/audio_file.h"
+#include "audio/raw_format.h"
 
 namespace jebena {
 
 // Whether the path is "-", a FIFO or a device, whose bytes may be slow to come.
 bool IsLiveInput(const std::string &path);
 
-// Reads a recording once, from its start. "-" is standard input. Uncompressed WAV from a pipe comes
-// as it arrives, whatever its length; a pipe's other formats are read to their end first. With a
-// `raw_sample_rate` above 0, the bytes are 16-bit little-endian mono samples with no header. With
-// `ends_at_interrupt`, Ctrl-C ends a live input and not the process, while the result exists.
-WaveBlocks OpenAudioStream(const std::string &path, int raw_sample_rate = 0,
-                           bool ends_at_interrupt = false);
+// Reads a recording once, from its start. "-" is standard input. Uncompressed WAV and raw samples
+// from a pipe come as they arrive, whatever their length; a pipe's other formats are read to their
+// end first. With `ends_at_signal`, SIGINT, SIGTERM and SIGHUP end a live input and not the
+// process.
+WaveBlocks OpenAudioStream(const std::string &path, const RawOptions &raw = {},
+                           bool ends_at_signal = false);
 
 }  // namespace jebena

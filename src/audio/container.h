@@ -1,38 +1,22 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
+#include "audio/audio_bytes.h"
 
-#include "base/index.h"
-
-// What libsndfile does not tell: where a WAV ends, and whether a file is complete.
+// What libsndfile does not tell of a file.
 
 namespace jebena {
 
-struct WavLayout {
-  bool is_big_endian = false;
-  Index riff_size = 0;
-  Index data_begin = 0, data_size = 0;
-  // The bytes of one sample of all channels; 0 if samples are coded in terms of others.
-  Index frame_size = 0;
+// Whether it begins with one of the common headers.
+bool HasHeader(const AudioBytes &bytes);
 
-  // `bytes` begins a file. Nothing unless it is a WAV and holds the header up to the samples.
-  static std::optional<WavLayout> Parse(std::string_view bytes);
-  // Whether the sizes are placeholders, from a writer that could not seek back to fill them in.
-  bool IsStreamed() const;
-  // The header that begins `bytes`, changed to announce this many bytes of samples.
-  std::string HeaderFor(std::string_view bytes, Index num_bytes) const;
-};
+// False for text, zeros and scraps, which can be refused even where ffmpeg cannot be asked.
+bool MayBeAudio(const AudioBytes &bytes);
 
-// The four bytes of a size field.
-std::string EncodeSize(Index size, bool is_big_endian);
+// Whether an AIFF, SPHERE or Ogg file stops short of the end that it announces.
+bool StopsShort(ByteWindow *bytes);
 
-// Whether a WAV, AIFF, SPHERE or Ogg file stops short of the end that it announces. For other
-// formats only decoding tells.
-bool StopsShort(std::string_view bytes);
-
-// Whether Ogg files were joined end to end, of which libsndfile would read only the first.
-bool IsChainedOgg(std::string_view bytes);
+// Whether an Ogg file has streams end to end or side by side, of which libsndfile would read only
+// the first.
+bool HasSeveralOggStreams(ByteWindow *bytes);
 
 }  // namespace jebena

@@ -2,21 +2,22 @@
 
 #include <sndfile.h>
 
-#include <string>
-#include <string_view>
+#include <exception>
+#include <optional>
 #include <vector>
 
+#include "audio/encoded_audio.h"
 #include "base/index.h"
 
 namespace jebena {
 
-// One pass of libsndfile over a file in memory. AudioFile is the interface to use.
+// One pass of libsndfile over a recording. AudioFile is the interface to use. A read that fails, or
+// a file that has changed, throws a MachineError in place of any samples.
 class Decoder {
  public:
   // Throws if the bytes are not audio, with a clause to follow "Cannot read audio from NAME: ".
-  // libsndfile is told that the file has `claimed_size` bytes, if that is more.
-  explicit Decoder(std::string_view bytes, Index claimed_size = 0);
-  ~Decoder();
+  // `audio` must outlive it.
+  explicit Decoder(const EncodedAudio &audio);
   Decoder(const Decoder &) = delete;
   Decoder &operator=(const Decoder &) = delete;
 
@@ -29,13 +30,17 @@ class Decoder {
   Index ReadInt16(Index count, float *samples);
 
  private:
-  Index ReadBytes(char *destination, Index count);
+  Index ReadBytes(char *destination, Index count) noexcept;
+  Index ReadFloats(Index count, float *samples);
+  void CheckReads() const;
 
-  std::string_view bytes_;
-  std::string header_;  // Stands in for the first bytes of a streamed WAV, with the true sizes.
+  const EncodedAudio &audio_;
+  ByteWindow window_;
+  std::exception_ptr failure_;  // It may not pass through libsndfile.
   Index size_, position_ = 0;
+  std::optional<float> spare_;  // The second sample of a byte of VOX.
   SF_INFO info_{};
-  SNDFILE *file_ = nullptr;
+  std::unique_ptr<SNDFILE, int (*)(SNDFILE *)> file_{nullptr, sf_close};
 };
 
 }  // namespace jebena

@@ -1,118 +1,151 @@
 #include "audio/ffmpeg.h"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <cerrno>
-#include <cstdlib>
-#include <cstring>
-#include <filesystem>
-#include <vector>
+#include <algorithm>
+#include <cmath>
+#include <utility>
 
+#include "audio/ffmpeg_log.h"
+#include "audio/ffmpeg_process.h"
+#include "audio/length_limit.h"
+#include "audio/temporary_file.h"
+#include "audio/wav_layout.h"
 #include "base/error.h"
 #include "base/strings.h"
 
 namespace jebena {
 namespace {
 
-// The input is a file on standard input, not a pipe, since MP4 needs seeking. Playlists, which name
-// other files, are not among the formats. Unlike WAV, the AU output has no 4 GB limit.
-constexpr char kArguments[] =
-    "ffmpeg -nostdin -loglevel error -protocol_whitelist file -format_whitelist "
+// Playlists, which name other files, are not among them.
+constexpr char kDemuxers[] =
     "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dss,dts,eac3,flac,flv,matroska,mov,mp3,mpc,mpc8,mpeg,"
-    "mpegts,mxf,nistsphere,ogg,rm,shn,tta,w64,wav,wv "
-    "-i file:/dev/stdin -map 0:a:0 -map_metadata -1 -codec:a pcm_f32be -f au pipe:1";
+    "mpegts,mxf,nistsphere,ogg,rm,shn,tta,w64,wav,wv";
 
-// A temporary file with no name, so that nothing is left behind however the process ends.
-class NamelessFile {
- public:
-  NamelessFile() {
-    const char *variable = std::getenv("TMPDIR");
-    const std::string directory = variable != nullptr && *variable != '\0' ? variable : "/tmp";
-    std::string path = directory + "/jebena-XXXXXX";
-    descriptor_ = mkostemp(path.data(), O_CLOEXEC);
-    if (descriptor_ < 0)
-      JEBENA_ERROR << "ffmpeg needs a temporary file, but none can be made in " << directory << ": "
-                   << std::strerror(errno) << ". Set TMPDIR.";
-    unlink(path.c_str());
-  }
-  ~NamelessFile() { close(descriptor_); }
-  NamelessFile(const NamelessFile &) = delete;
-  NamelessFile &operator=(const NamelessFile &) = delete;
+struct FfmpegJob {
+  const char *demuxer;
+  Index track = 0;
+  bool probes_far = false;  // For sound that begins late in a broadcast.
 
-  int Descriptor() const { return descriptor_; }
-  std::string Path() const { return "/proc/self/fd/" + NumberToText(descriptor_); }
-
-  void Write(std::string_view bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
-      if (count < 0 && errno != EINTR)
-        JEBENA_ERROR << "Cannot write a temporary file for ffmpeg: " << std::strerror(errno) << ".";
-      if (count > 0) bytes.remove_prefix(count);
-    }
+  // The input is a file on standard input, not a pipe, since MP4 needs seeking. -copyts keeps the
+  // container's time stamps for the log. Unlike WAV, the AU output has no 4 GB limit.
+  std::vector<std::string> Arguments() const {
+    return SplitWords(
+        "-nostdin -hide_banner -nostats -loglevel repeat+level+info -protocol_whitelist file " +
+        (demuxer != nullptr ? std::string("-f ") + demuxer
+                            : std::string("-format_whitelist ") + kDemuxers) +
+        (probes_far ? " -analyzeduration 3600M -probesize 500M" : "") +
+        " -copyts -i file:/dev/stdin -map 0:a:" + NumberToText(track) +
+        " -map_metadata -1 -filter:a ashowinfo,asetpts=N -codec:a pcm_f32be -f au pipe:1");
   }
 
- private:
-  int descriptor_;
+  // Changes the job if the list of streams shows that it is the wrong one.
+  bool Revise(const FfmpegLog &log) {
+    if (log.tracks.empty()) return false;
+    const FfmpegLog::Track &wanted = std::next(log.tracks.begin(), log.DefaultTrack())->second;
+    const bool needs_probing = !wanted.is_known && !probes_far;
+    const bool is_other_track = track == 0 && log.DefaultTrack() != 0;
+    probes_far |= needs_probing;
+    if (is_other_track) track = log.DefaultTrack();
+    return needs_probing || is_other_track;
+  }
 };
 
-// Returns the wait status.
-int RunFfmpeg(const std::string &input_path, const NamelessFile &output, const NamelessFile &log) {
-  std::vector<std::string> words = SplitWords(kArguments);
-  std::vector<char *> arguments(words.size() + 1);
-  for (Index i = 0; i < Size(words); ++i) arguments[i] = words[i].data();
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, input_path.c_str(), O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, output.Descriptor(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, log.Descriptor(), STDERR_FILENO);
-  pid_t process = 0;
-  const int error =
-      posix_spawnp(&process, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error == ENOENT)
-    JEBENA_ERROR << "ffmpeg reads more, such as M4A and video, but is not on the PATH. "
-                 << "Install it, or convert the file to WAV or FLAC.";
-  if (error != 0) JEBENA_ERROR << "Cannot start ffmpeg: " << std::strerror(error) << ".";
-
-  int status = 0;
-  while (waitpid(process, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status;
+void CheckLength(const FfmpegLog &log, Index num_bytes) {
+  if (!log.clock) return;
+  // A header's claim may be wrong, so it only cuts the wait for proof.
+  constexpr double kSecondsOfProof = 600;
+  const LengthLimit limit(num_bytes, log.sample_rate, log.num_channels),
+      proof(num_bytes, log.sample_rate, log.num_channels, kSecondsOfProof);
+  const double seconds = log.clock->DecodedSeconds();
+  limit.Check(seconds > proof.Seconds() ? std::max(seconds, log.claimed_seconds) : seconds);
 }
 
-// The first line of the log, without the "[demuxer @ address] " or file name that may begin it.
-std::string FirstComplaint(const NamelessFile &log) {
-  const std::string text = Input::FromPath(log.Path()).ReadUpTo(300);
-  std::string_view line = text;
-  line = line.substr(0, line.find('\n'));
-  for (const std::string_view end_of_prefix : {"] ", "/dev/stdin: "}) {
-    if (const std::size_t at = line.find(end_of_prefix); at != std::string_view::npos)
-      line.remove_prefix(at + end_of_prefix.size());
+// ffmpeg reports a damaged file with the words of EIO too, so reading it is the test.
+void CheckReadable(const AudioBytes &bytes) {
+  ByteWindow window(bytes);
+  for (Index at = 0; at < bytes.NumBytes();) at += Size(window.View(at, 1 << 20));
+}
+
+void CheckOutcome(int status, const FfmpegLog &log, const AudioBytes &bytes) {
+  const std::string &complaint = log.first_complaint;
+  if (WIFSIGNALED(status))
+    JEBENA_MACHINE_ERROR << "ffmpeg was ended by signal " << WTERMSIG(status) << ".";
+  if (!log.machine_fault.empty())
+    JEBENA_MACHINE_ERROR << "ffmpeg failed: " << log.machine_fault << ".";
+  if (!complaint.empty()) CheckReadable(bytes);
+  if (status == 0) return;
+  constexpr int kStatusAfterSignal = 255;
+  if (complaint.empty() || WEXITSTATUS(status) == kStatusAfterSignal)
+    JEBENA_MACHINE_ERROR << "ffmpeg was stopped or does not work: it ended with status "
+                         << WEXITSTATUS(status) << ".";
+  if (complaint.find("matches no streams") != std::string::npos)
+    JEBENA_ERROR << "ffmpeg finds no sound in it.";
+  const bool says_why = complaint.find("whitelist") == std::string::npos;
+  JEBENA_ERROR << "ffmpeg cannot read it either" << (says_why ? ": " + complaint : "") << ".";
+}
+
+// The AU file, with its gaps filled and its overlaps dropped.
+EncodedAudio OnClock(const std::shared_ptr<const AudioBytes> &au, const FfmpegLog &log) {
+  constexpr Index kHeaderSize = 24, kDataAt = 4, kRateAt = 16, kChannelsAt = 20;
+  if (!log.clock || au->NumBytes() < kHeaderSize) return EncodedAudio::Whole(au);
+  const std::string header(ByteWindow(*au).View(0, kHeaderSize));
+  const auto field = [&](Index at) { return DecodeSize(header, at, /*is_big_endian=*/true); };
+  const auto size_of = [&](double seconds) {
+    return std::llround(seconds * field(kRateAt)) * field(kChannelsAt) * Index{sizeof(float)};
+  };
+  EncodedAudio audio(au);
+  Index done = 0;
+  for (const SoundClock::Edit &edit : log.clock->Edits()) {
+    const Index at = std::clamp<Index>(field(kDataAt) + size_of(edit.at), done, au->NumBytes());
+    audio.Append(done, at);
+    audio.AppendZeros(size_of(edit.length));
+    done = std::min<Index>(at + size_of(std::max(-edit.length, 0.0)), au->NumBytes());
   }
-  return std::string(Trim(line));
+  audio.Append(done, au->NumBytes());
+  return audio;
+}
+
+// Nothing if the job has been revised.
+std::optional<FfmpegResult> RunJob(const AudioBytes &bytes, FfmpegJob *job) {
+  TemporaryFile output;
+  Index size = 0;
+  FfmpegLog log;
+  FfmpegProcess ffmpeg(job->Arguments(), bytes.Descriptor());
+  const FfmpegProcess::Consumer take_output = [&](std::string_view block) {
+    output.Write(size, block);
+    size += Size(block);
+  };
+  const FfmpegProcess::Consumer take_line = [&](std::string_view line) { log.AddLine(line); };
+  while (ffmpeg.Read(take_output, take_line)) {
+    if (log.has_listed_streams && job->Revise(log)) return std::nullopt;
+    CheckLength(log, bytes.NumBytes());
+  }
+  if (job->Revise(log)) return std::nullopt;
+  CheckOutcome(ffmpeg.Wait(), log, bytes);
+  if (log.clock && log.clock->GapSeconds() > LengthLimit::kAllowance)
+    throw TooLong(
+        Format("its time stamps leave gaps of more than %g hours, the limit. Converting "
+               "it to FLAC closes them.",
+               LengthLimit::kAllowance / 3600));
+  return FfmpegResult{OnClock(output.Bytes(), log), !log.first_complaint.empty(),
+                      log.DescribeTracks()};
 }
 
 }  // namespace
 
-FfmpegResult DecodeWithFfmpeg(std::string_view bytes, const std::string &path) {
-  const NamelessFile copy, output, log;
-  std::error_code error;
-  // The new process would resolve a name such as /dev/stdin differently.
-  const std::filesystem::path real_path = std::filesystem::canonical(path, error);
-  const bool needs_copy = !std::filesystem::is_regular_file(real_path, error);
-  if (needs_copy) copy.Write(bytes);
-  const int status = RunFfmpeg(needs_copy ? copy.Path() : real_path.string(), output, log);
-  const std::string complaint = FirstComplaint(log);
-  if (status == 0) return {std::make_shared<const MappedFile>(output.Path()), !complaint.empty()};
-  if (WIFSIGNALED(status)) JEBENA_ERROR << "ffmpeg was ended by signal " << WTERMSIG(status) << ".";
-  if (complaint.find("matches no streams") != std::string::npos)
-    JEBENA_ERROR << "ffmpeg finds no sound in it.";
-  const bool says_why = !complaint.empty() && complaint.find("whitelist") == std::string::npos;
-  JEBENA_ERROR << "ffmpeg cannot read it either" << (says_why ? ": " + complaint : "") << ".";
+FfmpegResult DecodeWithFfmpeg(const AudioBytes &bytes, const char *demuxer) {
+  if (bytes.Descriptor() < 0) {
+    TemporaryFile copy;
+    ByteWindow window(bytes);
+    for (Index at = 0, step = 1 << 20; at < bytes.NumBytes(); at += step)
+      copy.Write(at, window.View(at, step));
+    return DecodeWithFfmpeg(*copy.Bytes(), demuxer);
+  }
+  FfmpegJob job{demuxer};
+  while (true) {
+    if (std::optional<FfmpegResult> result = RunJob(bytes, &job)) return std::move(*result);
+  }
 }
 
 }  // namespace jebena

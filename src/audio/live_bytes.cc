@@ -7,38 +7,69 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
-#include <cstring>
+#include <ctime>
 #include <utility>
 
 #include "base/error.h"
+#include "base/overwrite.h"
 #include "base/signals.h"
 
 namespace jebena {
 namespace {
 
-std::atomic<bool> is_interrupted{false};
-struct sigaction outer_action;
+struct EndingSignal {
+  int number;
+  bool is_caught = false;
+  struct sigaction outer_action {};
+};
 
-void NoteInterrupt(int /*signal*/) {
-  is_interrupted = true;
-  sigaction(SIGINT, &outer_action, nullptr);
+EndingSignal ending_signals[] = {{SIGINT}, {SIGTERM}, {SIGHUP}};
+std::atomic<int> first_signal{0};
+std::atomic<Index> first_signal_milliseconds{0};
+
+void RestoreSignals() {
+  for (EndingSignal &signal : ending_signals) {
+    if (std::exchange(signal.is_caught, false))
+      sigaction(signal.number, &signal.outer_action, nullptr);
+  }
+}
+
+void NoteSignal(int signal) {
+  // `timeout` signals both the process and its group, and a closing terminal hangs up twice.
+  constexpr Index kEchoMilliseconds = 100;
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  const Index now = Index{time.tv_sec} * 1000 + time.tv_nsec / 1000000;
+  if (first_signal == 0) {
+    first_signal_milliseconds = now;
+    first_signal = signal;
+  } else if (now - first_signal_milliseconds > kEchoMilliseconds) {
+    RestoreSignals();
+    raise(signal);
+  }
 }
 
 }  // namespace
 
 // Opening does not block, so that a FIFO's writer too is waited for in AwaitBytes.
-LiveBytes::LiveBytes(const std::string &path, bool ends_at_interrupt)
+LiveBytes::LiveBytes(const std::string &path, bool ends_at_signal)
     : name_(path == "-" ? "standard input" : path),
       descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                              : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+                              : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
+      ends_at_signal_(ends_at_signal) {
   if (descriptor_ < 0) Fail();
-  if (!ends_at_interrupt) return;
-  is_interrupted = false;
-  catches_interrupt_ = CatchUnlessIgnored(SIGINT, NoteInterrupt, &outer_action);
+  if (struct stat status{}; fstat(descriptor_, &status) == 0) NoteInput(status);
+  if (!ends_at_signal_) return;
+  // Ctrl-C moves on to the next input, while the others mean that the process should end.
+  if (first_signal == SIGINT) first_signal = 0;
+  RestoreSignals();
+  for (EndingSignal &signal : ending_signals)
+    signal.is_caught = CatchUnlessIgnored(signal.number, NoteSignal, &signal.outer_action);
 }
 
 LiveBytes::~LiveBytes() {
-  if (catches_interrupt_) sigaction(SIGINT, &outer_action, nullptr);
+  // After a signal the handler stays, lest its echo should end the process before the last words.
+  if (ends_at_signal_ && first_signal == 0) RestoreSignals();
   close(descriptor_);
 }
 
@@ -54,14 +85,14 @@ std::string LiveBytes::ReadUpTo(Index count) {
   return std::exchange(buffer_, std::move(rest));
 }
 
-// False if an interrupt has ended the wait.
+// False if a signal has ended the wait.
 bool LiveBytes::AwaitBytes() const {
   // The signal may go to another thread, and then does not wake this one.
   constexpr int kMillisecondsBetweenLooks = 100;
   // A pipe's capacity. The limit ends a source that is always ahead of us.
-  constexpr Index kMaxBytesAfterInterrupt = 1 << 16;
-  while (num_after_interrupt_ < kMaxBytesAfterInterrupt) {
-    const bool is_last_look = catches_interrupt_ && is_interrupted;
+  constexpr Index kMaxBytesAfterSignal = 1 << 16;
+  while (num_after_signal_ < kMaxBytesAfterSignal) {
+    const bool is_last_look = ends_at_signal_ && first_signal != 0;
     pollfd request{descriptor_, POLLIN, 0};
     const int num_ready = poll(&request, 1, is_last_look ? 0 : kMillisecondsBetweenLooks);
     if (num_ready > 0) return true;
@@ -78,12 +109,12 @@ void LiveBytes::Fill() {
   if (count < 0) Fail();
   buffer_.append(block, count);
   has_ended_ = count == 0;
-  if (catches_interrupt_ && is_interrupted) num_after_interrupt_ += count;
+  if (ends_at_signal_ && first_signal != 0) num_after_signal_ += count;
 }
 
 void LiveBytes::Fail() const {
   const int cause = errno;
-  JEBENA_ERROR << "Cannot read " << name_ << ": " << std::strerror(cause) << ".";
+  ThrowSystemError(cause, "Cannot read " + name_);
 }
 
 }  // namespace jebena

@@ -11,9 +11,10 @@ namespace jebena {
 // them.
 class LiveBytes {
  public:
-  // "-" is standard input. With `ends_at_interrupt`, which only one at a time may have, the first
-  // SIGINT ends the bytes after those that have come, and the second acts as it would have.
-  LiveBytes(const std::string &path, bool ends_at_interrupt);
+  // "-" is standard input. With `ends_at_signal`, which only one at a time may have, the first
+  // SIGINT, SIGTERM or SIGHUP ends the bytes after those that have come, and a second acts as it
+  // would have.
+  LiveBytes(const std::string &path, bool ends_at_signal);
   ~LiveBytes();
   LiveBytes(const LiveBytes &) = delete;
   LiveBytes &operator=(const LiveBytes &) = delete;
@@ -32,8 +33,8 @@ class LiveBytes {
 
   std::string name_, buffer_;
   int descriptor_;
-  bool catches_interrupt_ = false, has_ended_ = false;
-  Index num_after_interrupt_ = 0;
+  bool ends_at_signal_, has_ended_ = false;
+  Index num_after_signal_ = 0;
 };
 
 }  // namespace jebena

@@ -2,8 +2,6 @@
 
 #include <optional>
 
-#include "base/strings.h"
-
 namespace jebena {
 namespace {
 
@@ -19,9 +17,10 @@ struct FrameHeader {
 // Of layers II and III. After 11 set bits come the version (2 bits), the layer (2), a checksum
 // flag, the bit rate (4), the sample rate (2), a padding flag, a private bit and the channel mode
 // (2).
-std::optional<FrameHeader> FrameAt(std::string_view bytes, Index at) {
-  if (at + 4 > Size(bytes)) return std::nullopt;
-  const auto byte = [&](Index i) -> int { return static_cast<unsigned char>(bytes[at + i]); };
+std::optional<FrameHeader> FrameAt(ByteWindow *bytes, Index at) {
+  const std::string_view field = bytes->View(at, 4);
+  if (Size(field) < 4) return std::nullopt;
+  const auto byte = [&](Index i) -> int { return static_cast<unsigned char>(field[i]); };
   const int version = byte(1) >> 3 & 3, layer = 4 - (byte(1) >> 1 & 3);
   const int bit_rate_code = byte(2) >> 4, rate_code = byte(2) >> 2 & 3;
   if (byte(0) != 0xff || byte(1) < 0xe0 || version == 1 || (layer != 2 && layer != 3) ||
@@ -44,9 +43,9 @@ std::optional<FrameHeader> FrameAt(std::string_view bytes, Index at) {
 }
 
 // Other bytes can look like a header, but hardly like three in a row.
-bool BeginsFrames(std::string_view bytes, Index at) {
+bool BeginsFrames(ByteWindow *bytes, Index at) {
   const std::optional<FrameHeader> first = FrameAt(bytes, at);
-  for (int i = 0; i < 3 && at < Size(bytes); ++i) {
+  for (int i = 0; i < 3 && at < bytes->NumBytes(); ++i) {
     const std::optional<FrameHeader> header = FrameAt(bytes, at);
     if (!first || !header || !header->HasFormatOf(*first)) return false;
     at += header->size;
@@ -55,45 +54,45 @@ bool BeginsFrames(std::string_view bytes, Index at) {
 }
 
 // Skips tags and damage.
-Index FindFrames(std::string_view bytes, Index at) {
+Index FindFrames(ByteWindow *bytes, Index at) {
   constexpr Index kTagHeaderSize = 10;
-  while (at < Size(bytes) && !BeginsFrames(bytes, at)) {
-    if (at + kTagHeaderSize > Size(bytes) || !StartsWith(bytes.substr(at), "ID3")) {
+  while (at < bytes->NumBytes() && !BeginsFrames(bytes, at)) {
+    if (at + kTagHeaderSize > bytes->NumBytes() || !bytes->Has(at, "ID3")) {
       ++at;
       continue;
     }
     Index size = 0;
-    for (Index i = 6; i < kTagHeaderSize; ++i) size = size * 128 + (bytes[at + i] & 127);
+    for (const char byte : bytes->View(at + 6, 4)) size = size * 128 + (byte & 127);
     at += kTagHeaderSize + size;
   }
   return at;
 }
 
-bool IsInfoFrame(std::string_view frame) {
-  const std::string_view start = frame.substr(0, 42);  // The name follows the side information.
+bool IsInfoFrame(ByteWindow *bytes, Index at) {
+  const std::string_view start = bytes->View(at, 42);  // The name follows the side information.
   return start.find("Xing") != std::string_view::npos ||
          start.find("Info") != std::string_view::npos;
 }
 
 }  // namespace
 
-Mp3Frames Mp3Frames::Scan(std::string_view bytes) {
+Mp3Frames Mp3Frames::Scan(ByteWindow *bytes) {
   Mp3Frames frames;
   Index at = FindFrames(bytes, 0);
   const std::optional<FrameHeader> first = FrameAt(bytes, at);
   if (!first) return frames;
-  frames.has_info_frame = IsInfoFrame(bytes.substr(at));
+  frames.has_info_frame = IsInfoFrame(bytes, at);
   if (frames.has_info_frame) at += first->size;
   frames.begin = at;
-  while (at < Size(bytes)) {
+  while (at < bytes->NumBytes()) {
     const std::optional<FrameHeader> header = FrameAt(bytes, at);
     if (!header || !header->HasFormatOf(*first)) {
       frames.changes_format |= BeginsFrames(bytes, at);
-      at = frames.changes_format ? Size(bytes) : FindFrames(bytes, at);
+      at = frames.changes_format ? bytes->NumBytes() : FindFrames(bytes, at);
       continue;
     }
     at += header->size;
-    if (at > Size(bytes)) break;
+    if (at > bytes->NumBytes()) break;
     ++frames.num_frames;
     frames.num_samples += header->num_samples;
   }

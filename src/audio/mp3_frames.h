@@ -1,7 +1,6 @@
 #pragma once
 
-#include <string_view>
-
+#include "audio/audio_bytes.h"
 #include "base/index.h"
 
 namespace jebena {
@@ -16,7 +15,7 @@ struct Mp3Frames {
   // These leave out the info frame. All are 0 if no frame is found.
   Index begin = 0, num_frames = 0, num_samples = 0;
 
-  static Mp3Frames Scan(std::string_view bytes);
+  static Mp3Frames Scan(ByteWindow *bytes);
 };
 
 }  // namespace jebena

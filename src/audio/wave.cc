@@ -2,19 +2,12 @@
 
 #include <algorithm>
 
+#include "audio/channel_mixer.h"
 #include "base/error.h"
 
 namespace jebena {
 
-Wave MixChannels(const Wave &wave) {
-  Wave mix{wave.sample_rate, Matrix(1, wave.NumSamples())};
-  const auto num_channels = static_cast<float>(wave.NumChannels());
-  for (Index channel = 0; channel < wave.NumChannels(); ++channel) {
-    for (Index t = 0; t < wave.NumSamples(); ++t)
-      mix.samples(0, t) += wave.samples(channel, t) / num_channels;
-  }
-  return mix;
-}
+Wave MixChannels(const Wave &wave) { return ChannelMixer().Accept(wave, /*is_last=*/true); }
 
 Wave SelectChannel(const Wave &wave, Index channel) {
   if (channel < 0 || channel >= wave.NumChannels())

@@ -20,7 +20,7 @@ struct Wave {
   double Seconds() const { return static_cast<double>(NumSamples()) / sample_rate; }
 };
 
-// The mean of the channels.
+// The mean of the channels, or where they would cancel, what ChannelMixer makes of them.
 Wave MixChannels(const Wave &wave);
 
 // One channel, counted from 0. Throws if the wave lacks it.

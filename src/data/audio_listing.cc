@@ -1,6 +1,5 @@
 #include "data/audio_listing.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -62,14 +61,6 @@ void AddList(const std::string &path, UtteranceColumns *columns) {
 }
 
 }  // namespace
-
-bool IsAudioFileName(std::string_view path) {
-  static const std::vector<std::string> extensions = SplitWords(
-      ".wav .wave .flac .ogg .oga .opus .mp3 .sph .aif .aiff .aifc .au .caf .w64 .rf64 .m4a .m4b "
-      ".aac .wma .amr .mp4 .m4v .3gp .3g2 .mka .mkv .webm .mov .avi");
-  return std::count(extensions.begin(), extensions.end(),
-                    Lowercase(fs::path(path).extension().native())) > 0;
-}
 
 std::vector<std::string> AudioFilesBelow(const std::string &folder) {
   std::set<fs::path> visited;

@@ -1,15 +1,12 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "audio/raw_format.h"
 #include "data/utterance_list.h"
 
 namespace jebena {
-
-// Whether it has the extension of audio, or of video, which may hold some.
-bool IsAudioFileName(std::string_view path);
 
 // The audio files in and below the folder, in the order of their paths, hidden ones aside.
 std::vector<std::string> AudioFilesBelow(const std::string &folder);

@@ -110,7 +110,7 @@ void ExtractOptions::Register(OptionSet *options) {
   options->Register("max-overshoot", &max_overshoot,
                     "Skip segments that end more seconds after their recording; cut the others");
   options->Register("mix-channels", &mix_channels,
-                    "For a segment with no channel, use the mean, as the asr- tools do");
+                    "For a segment with no channel, mix them, as the asr- tools do");
   options->Register("audio-cache-gb", &audio_cache_gb,
                     "Disk space in $TMPDIR for decoded MP3s, pipes and the like");
 }

@@ -1,14 +1,7 @@
 #include "data/paged_wave.h"
 
-#include <fcntl.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstdint>
-#include <cstdlib>
-#include <cstring>
 
 #include "base/error.h"
 
@@ -18,12 +11,6 @@ namespace {
 constexpr Index kInt16PerPage = PageFile::kPageSize / sizeof(std::int16_t);
 constexpr Index kFloatsPerPage = PageFile::kPageSize / sizeof(float);
 
-std::string TemporaryDirectory() {
-  const char *chosen = std::getenv("TMPDIR");
-  if (chosen != nullptr && *chosen != '\0') return chosen;
-  return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-}
-
 std::int16_t ToInt16(float value) {
   return static_cast<std::int16_t>(std::clamp(value * kInt16Scale, -kInt16Scale, kInt16Scale - 1));
 }
@@ -31,23 +18,6 @@ std::int16_t ToInt16(float value) {
 float FromInt16(std::int16_t value) { return static_cast<float>(value) / kInt16Scale; }
 
 }  // namespace
-
-PageFile::PageFile() : directory_(TemporaryDirectory()) {
-  std::string path = directory_ + "/jebena-audio-XXXXXX";
-  descriptor_ = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor_ < 0) Fail(errno);
-  unlink(path.c_str());
-  struct statvfs status {};
-  if (fstatvfs(descriptor_, &status) == 0)
-    free_disk_bytes_ = static_cast<Index>(status.f_bavail * status.f_frsize);
-}
-
-PageFile::~PageFile() { close(descriptor_); }
-
-void PageFile::Fail(int cause) const {
-  JEBENA_ERROR << "Cannot keep decoded audio in " << directory_ << ": " << std::strerror(cause)
-               << ". Set TMPDIR to a folder with room, or lower --audio-cache-gb.";
-}
 
 Index PageFile::BytesInUse() const {
   const std::lock_guard lock(mutex_);
@@ -60,16 +30,17 @@ Index PageFile::Store(const void *bytes, Index size) {
   const Index page = released_.back();
   released_.pop_back();
   lock.unlock();
-  const Index num_written = pwrite(descriptor_, bytes, size, page * kPageSize);
-  if (num_written == size) return page;
-  const int cause = num_written < 0 ? errno : ENOSPC;
-  Release(page);
-  Fail(cause);
+  try {
+    file_.Write(page * kPageSize, std::string_view(static_cast<const char *>(bytes), size));
+  } catch (const Error &) {
+    Release(page);
+    throw;
+  }
+  return page;
 }
 
 void PageFile::Load(Index page, void *bytes, Index size) const {
-  const Index num_read = pread(descriptor_, bytes, size, page * kPageSize);
-  if (num_read != size) Fail(num_read < 0 ? errno : EIO);
+  file_.Read(page * kPageSize, size, static_cast<char *>(bytes));
 }
 
 void PageFile::Release(Index page) {

@@ -1,24 +1,17 @@
 #pragma once
 
 #include <mutex>
-#include <string>
 #include <vector>
 
+#include "audio/temporary_file.h"
 #include "audio/wave.h"
 
 namespace jebena {
 
-// A nameless temporary file, lent out in pages. It vanishes with the process, however that ends.
-// Thread-safe.
+// A temporary file, lent out in pages. Thread-safe.
 class PageFile {
  public:
   static constexpr Index kPageSize = 1 << 16;
-
-  // In $TMPDIR, or else /var/tmp, which unlike /tmp is seldom held in memory.
-  PageFile();
-  ~PageFile();
-  PageFile(const PageFile &) = delete;
-  PageFile &operator=(const PageFile &) = delete;
 
   // What the file system had free at the start.
   Index FreeDiskBytes() const { return free_disk_bytes_; }
@@ -30,11 +23,8 @@ class PageFile {
   void Release(Index page);
 
  private:
-  [[noreturn]] void Fail(int cause) const;
-
-  std::string directory_;
-  int descriptor_ = -1;
-  Index free_disk_bytes_ = 0;
+  TemporaryFile file_;
+  Index free_disk_bytes_ = file_.FreeDiskBytes();
   mutable std::mutex mutex_;
   Index num_pages_ = 0;
   std::vector<Index> released_;

@@ -79,17 +79,23 @@ std::shared_ptr<Recordings::Recording> Recordings::Find(const std::string &locat
 }
 
 AudioFile Recordings::Open(const Utterance &utterance, Recording *recording) {
-  if (!recording->failure.empty()) throw Error(recording->failure);
+  if (recording->failure) std::rethrow_exception(recording->failure);
   try {
     const UtteranceScope scope(utterance.id);
     AudioFile file = OpenRecording(utterance.location);
-    recording->info = RecordingInfo::Of(file);
     const std::lock_guard lock(mutex_);
+    // Its segments' times would now mean other speech. A command may differ from run to run.
+    const std::size_t key = std::hash<std::string>()(utterance.location);
+    if (lengths_.emplace(key, file.NumSamples()).first->second != file.NumSamples() &&
+        !IsCommand(utterance.location))
+      JEBENA_MACHINE_ERROR << utterance.location << " changed while its segments were being read.";
+    recording->info = RecordingInfo::Of(file);
     if (file.IsCheapToSeek()) recordings_.erase(utterance.location);
     return file;
-  } catch (const Error &error) {
+  } catch (const Error &) {
     // One that has worked before is given another try.
-    if (!recording->info && IsCommand(utterance.location)) recording->failure = error.what();
+    if (!recording->info && IsCommand(utterance.location))
+      recording->failure = std::current_exception();
     throw;
   }
 }

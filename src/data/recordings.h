@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -53,7 +54,7 @@ class Recordings {
   struct Recording {
     std::mutex mutex;  // Held while opening.
     std::optional<RecordingInfo> info;
-    std::string failure;  // Of a command, which is not waited for again for each segment.
+    std::exception_ptr failure;  // Of a command, which is not waited for again for each segment.
     // These are guarded by the mutex of Recordings.
     std::shared_ptr<const PagedWave> samples;
     std::list<std::shared_ptr<Recording>>::iterator place;  // In recent_, if there are samples.
@@ -73,6 +74,8 @@ class Recordings {
   std::optional<PageFile> pages_;
   // By location. Those that are cheap to open again are left out, as there may be millions.
   std::unordered_map<std::string, std::shared_ptr<Recording>> recordings_;
+  // By the hash of a location, its number of samples when it was first opened for a segment.
+  std::unordered_map<std::size_t, Index> lengths_;
   std::list<std::shared_ptr<Recording>> recent_;  // The latest first.
   bool has_warned_ = false;
 };

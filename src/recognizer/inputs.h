@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "audio/channel_choice.h"
+#include "audio/raw_format.h"
 #include "data/data_dir.h"
 #include "model/model.h"
 
@@ -29,8 +30,8 @@ struct Inputs {
 
 struct AudioOptions {
   ChannelChoice channel;
-  int raw_sample_rate = 0;
-  bool ends_at_interrupt = false;  // As for OpenAudioStream. Only a tool may claim the signal.
+  RawOptions raw;
+  bool ends_at_interrupt = false;  // As for OpenAudioStream. Only a tool may claim the signals.
 
   void Register(OptionSet *options);
 };
@@ -44,6 +45,9 @@ Inputs InputsOfSamples(const float *samples, Index count, int sample_rate,
                        const FeatureConfig &config);
 // Each utterance is read whole. Throws unless the directory's features suit the model.
 Inputs InputsOfDir(const DataDir &dir, const Model &model, const std::string &model_path);
+
+// Warns, once in a process, if audio at this rate lacks much of the band that the features cover.
+void WarnIfNarrowBand(const std::string &name, int sample_rate, const FeatureConfig &config);
 
 // These throw an Error for what a caller of the public interface got wrong.
 void CheckSampleRate(int sample_rate);

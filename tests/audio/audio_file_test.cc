@@ -2,7 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "audio/container.h"
+#include "audio/wav_layout.h"
+#include "base/error.h"
 #include "base/files.h"
 #include "io/table.h"
 #include "support/damaged_copies.h"
@@ -105,6 +106,62 @@ TEST(AudioFile, BadFilesAreNamedWithTheCause) {
   floats[20] = 3, floats[32] = 4, floats[34] = 32;
   floats.replace(44 + 4 * 7, 4, EncodeSize(0x7fc00000, false));
   expect_error(scratch.Write("nan.wav", floats), "sample 7 is NaN");
+}
+
+TEST(AudioFile, AFileThatChangesGivesAnErrorAndNoOtherSamples) {
+  const Scratch scratch;
+  const std::string bytes = WavBytes(Tone(440, 300000));
+  for (const std::string change : {"truncate -s 1000 a.wav", "cat b.wav > a.wav"}) {
+    const std::string path = scratch.Write("a.wav", bytes);
+    scratch.Write("b.wav", WavBytes(Tone(880, 300000)));
+    ASSERT_EQ(RunCommand("touch -d 2001-01-01 a.wav", scratch.Path()).status, 0);
+    const AudioFile file = AudioFile::FromPath(path);
+    const WaveBlocks next = file.Blocks();
+    ASSERT_TRUE(next());
+    ASSERT_EQ(RunCommand(change, scratch.Path()).status, 0);
+    EXPECT_THROW(next(), MachineError) << change;
+    EXPECT_THAT(ErrorFrom([&] { file.Read(0, 10); }), HasSubstr(path + " changed while"));
+  }
+  // One that is replaced by renaming is still there to be read.
+  const AudioFile file = AudioFile::FromPath(scratch.Write("a.wav", bytes));
+  ASSERT_EQ(RunCommand("mv b.wav a.wav", scratch.Path()).status, 0);
+  EXPECT_TRUE(WavBytes(file.Read()) == bytes);
+}
+
+// Frames of 32,768 zeros at 1 kHz, which take 13 bytes or so each.
+std::string SilentFlac(Index num_frames, Index claimed_frames) {
+  const auto crc = [](const std::string &bytes, int width, int polynomial) {
+    int value = 0;
+    for (const unsigned char byte : bytes) {
+      value ^= byte << (width - 8);
+      for (int bit = 0; bit < 8; ++bit)
+        value = (value << 1 ^ (value >> (width - 1) ? polynomial : 0)) & ((1 << width) - 1);
+    }
+    return EncodeSize(value, /*is_big_endian=*/true).substr(4 - width / 8);
+  };
+  using namespace std::string_literals;
+  std::string bytes = "fLaC\x80\0\0\x22\x80\0\x80\0\0\0\0\0\0\0\0\x3e\x80\xf0"s +
+                      EncodeSize(claimed_frames << 15, true) + std::string(16, '\0');
+  for (Index n = 0; n < num_frames; ++n) {
+    std::string frame = "\xff\xf8\xf0\x08";
+    if (n >= 128) frame += static_cast<char>(0xc0 | n >> 6);  // The number, as in UTF-8.
+    frame += static_cast<char>(n < 128 ? n : 0x80 | (n & 63));
+    frame += crc(frame, 8, 0x07) + "\0\0\0"s;
+    bytes += frame + crc(frame, 16, 0x8005);
+  }
+  return bytes;
+}
+
+TEST(AudioFile, ATinyFileOfEndlessSilenceIsRefusedButAFalseClaimIsNotBelieved) {
+  constexpr Index kFramesInSixHours = 659;
+  EXPECT_EQ(AudioFile::FromBytes(SilentFlac(10, 10), "short").NumSamples(), 10 << 15);
+  for (const Index claimed : {kFramesInSixHours + 1, Index{0}})
+    EXPECT_THAT(
+        ErrorFrom([&] { AudioFile::FromBytes(SilentFlac(kFramesInSixHours + 1, claimed), "x"); }),
+        testing::ContainsRegex("from x: its [0-9]+ bytes expand to more than 6 hours"));
+  const AudioFile boastful = AudioFile::FromBytes(SilentFlac(10, 100000), "boastful");
+  EXPECT_EQ(boastful.NumSamples(), 10 << 15);
+  EXPECT_TRUE(boastful.IsCutOff());
 }
 
 TEST(AudioFile, DamageIsContained) {

@@ -4,8 +4,8 @@
 
 #include "audio/audio_file.h"
 #include "audio/channel_choice.h"
-#include "audio/container.h"
 #include "audio/resample.h"
+#include "audio/wav_layout.h"
 #include "base/files.h"
 #include "base/strings.h"
 #include "support/paths.h"

@@ -24,9 +24,9 @@ class AudioStream : public testing::Test {
     return samples;
   }
 
-  std::vector<float> Piped(const std::string &bytes, int raw_sample_rate = 0) {
+  std::vector<float> Piped(const std::string &bytes, const RawOptions &raw = {}) {
     const auto writer = std::async(std::launch::async, [&] { std::ofstream(fifo_) << bytes; });
-    return Drain(OpenAudioStream(fifo_, raw_sample_rate));
+    return Drain(OpenAudioStream(fifo_, raw));
   }
 
   Scratch scratch_;
@@ -39,7 +39,7 @@ TEST_F(AudioStream, APipeGivesTheSamplesOfTheFile) {
   EXPECT_TRUE(Drain(OpenAudioStream(scratch_.Write("tone.wav", wav_))) == samples_);
   EXPECT_TRUE(Piped(wav_) == samples_);
   EXPECT_TRUE(Piped(wav_ + std::string("LIST\4\0\0\0INFO", 12)) == samples_);
-  EXPECT_TRUE(Piped(wav_.substr(44), 16000) == samples_);
+  EXPECT_TRUE(Piped(wav_.substr(44), {16000}) == samples_);
   for (const char *length : {"\0\0\0\0", "\xff\xff\xff\xff", "\0\0\0\x80"})
     EXPECT_TRUE(Piped(std::string(wav_).replace(40, 4, length, 4)) == samples_);
 }
@@ -64,7 +64,7 @@ TEST_F(AudioStream, SamplesComeBeforeThePipeCloses) {
 TEST_F(AudioStream, WhatIsNoAudioOrIsNotRawIsRefused) {
   EXPECT_THAT(ErrorFrom([&] { Piped(""); }), testing::ContainsRegex("fifo.*empty"));
   EXPECT_THAT(ErrorFrom([&] { Piped("words"); }), testing::ContainsRegex("fifo.*format"));
-  EXPECT_THAT(ErrorFrom([&] { Piped(wav_.substr(0, 99), 16000); }),
+  EXPECT_THAT(ErrorFrom([&] { Piped(wav_.substr(0, 99), {16000}); }),
               testing::HasSubstr("has a WAV header"));
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "audio/audio_file.h"
+#include "base/error.h"
 #include "base/files.h"
 #include "support/paths.h"
 #include "support/run_tool.h"
@@ -24,7 +25,13 @@ class MockFfmpeg : public testing::Test {
                                  std::filesystem::perms::owner_all);
   }
   static std::string ErrorOf(const std::string &bytes) {
-    return ErrorFrom([&] { AudioFile::FromBytes(bytes, "talk"); });
+    return ErrorFrom([&] {
+      try {
+        AudioFile::FromBytes(bytes, "talk");
+      } catch (const MachineError &error) {
+        JEBENA_ERROR << "machine: " << error.what();
+      }
+    });
   }
 
   Scratch scratch_;
@@ -50,14 +57,20 @@ TEST_F(MockFfmpeg, IsNotStartedForWhatLibsndfileReads) {
 
 TEST_F(MockFfmpeg, ItsAbsenceAndItsFailuresAreExplained) {
   using testing::ContainsRegex;
-  EXPECT_THAT(ErrorOf(ReadFile(DataPath("audio/speech.m4a"))),
-              ContainsRegex("talk: .*ffmpeg .* is not on the PATH"));
+  const std::string m4a = ReadFile(DataPath("audio/speech.m4a"));
+  EXPECT_THAT(ErrorOf(m4a), ContainsRegex("machine: talk: .*ffmpeg, which is not on the PATH"));
   const std::string ogg = ReadFile(DataPath("audio/speech.ogg"));
-  EXPECT_THAT(ErrorOf(ogg + ogg), ContainsRegex("several Ogg streams.*not on the PATH"));
-  Install("echo '[mov @ 0x1] moov atom not found' >&2; exit 1");
-  EXPECT_THAT(ErrorOf("x"), ContainsRegex("talk: .*either: moov atom not found"));
+  EXPECT_THAT(ErrorOf(ogg + ogg), ContainsRegex("machine: .*not on the PATH"));
+  EXPECT_EQ(ErrorOf(std::string(100, 'x')),
+            "Cannot read audio from talk: it is not in a known audio format.");
+  Install("echo '[mov @ 0x1] [error] moov atom not found' >&2; exit 1");
+  EXPECT_THAT(ErrorOf(m4a), ContainsRegex("^Cannot .* talk: .*either: moov atom not found"));
   Install("kill -KILL $$");
-  EXPECT_THAT(ErrorOf("x"), ContainsRegex("talk: .*signal 9"));
+  EXPECT_THAT(ErrorOf(m4a), ContainsRegex("machine: talk: .*signal 9"));
+  Install("echo 'error while loading shared libraries' >&2; exit 127");
+  EXPECT_THAT(ErrorOf(m4a), ContainsRegex("machine: talk: .*status 127"));
+  Install("echo '[error] Error while decoding: Cannot allocate memory' >&2");
+  EXPECT_THAT(ErrorOf(m4a), ContainsRegex("machine: talk: .*allocate memory"));
   scratch_.Write("decoded", WavBytes(Tone(440, 0)));
   Install("cat decoded");
   EXPECT_THAT(ErrorOf("x"), ContainsRegex("talk: .*no sound"));

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/error.h"
 #include "base/files.h"
 #include "base/parallel.h"
 #include "base/random.h"
@@ -116,6 +117,15 @@ TEST(Recordings, ACutOffRecordingGivesWhatItHasOfASegment) {
   EXPECT_EQ(recordings.Measure(SegmentOf(path, 0.75, 3)).num_samples, 4000);
   EXPECT_EQ(recordings.Read(SegmentOf(path, 0.75, 3)).NumSamples(), 4000);
   EXPECT_EQ(recordings.Read(SegmentOf(path, 2, 3)).NumSamples(), 0);
+}
+
+TEST(Recordings, ARecordingThatChangesBetweenItsSegmentsIsNoLongerRead) {
+  const Scratch scratch;
+  const std::string bytes = WavBytes(Tone(440, 32000)), path = scratch.Write("a.wav", bytes);
+  Recordings recordings(kAmpleCache);
+  EXPECT_EQ(recordings.Read(SegmentOf(path, 0, 1)).NumSamples(), 16000);
+  scratch.Write("a.wav", bytes.substr(0, 40000));
+  EXPECT_THROW(recordings.Read(SegmentOf(path, 1, 2)), MachineError);
 }
 
 TEST(Recordings, PicksAChannelThatACommandMayHavePickedAlready) {

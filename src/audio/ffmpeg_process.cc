@@ -1,0 +1,102 @@
+#include "audio/ffmpeg_process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <utility>
+
+#include "base/error.h"
+#include "base/index.h"
+
+namespace jebena {
+namespace {
+
+[[noreturn]] void FailToRun(int cause) {
+  if (cause == ENOENT)
+    JEBENA_MACHINE_ERROR << "Its format needs ffmpeg, which is not on the PATH. Install it, or "
+                         << "convert the file to WAV or FLAC.";
+  JEBENA_MACHINE_ERROR << "Cannot run ffmpeg: " << std::strerror(cause) << ".";
+}
+
+}  // namespace
+
+FfmpegProcess::Pipe::Pipe() {
+  if (pipe2(ends, O_CLOEXEC) != 0) FailToRun(errno);
+}
+
+FfmpegProcess::Pipe::~Pipe() {
+  Close(0);
+  Close(1);
+}
+
+void FfmpegProcess::Pipe::Close(int end) {
+  if (ends[end] >= 0) close(std::exchange(ends[end], -1));
+}
+
+std::string_view FfmpegProcess::Pipe::Read(std::string *buffer) {
+  const Index count = read(ends[0], buffer->data(), buffer->size());
+  if (count < 0 && errno != EINTR) FailToRun(errno);
+  if (count == 0) Close(0);
+  return std::string_view{*buffer}.substr(0, count < 0 ? 0 : count);
+}
+
+FfmpegProcess::FfmpegProcess(std::vector<std::string> arguments, int input)
+    : buffer_(1 << 16, '\0') {
+  arguments.insert(arguments.begin(), "ffmpeg");
+  std::vector<char *> pointers(arguments.size() + 1);
+  for (Index i = 0; i < Size(arguments); ++i) pointers[i] = arguments[i].data();
+  char no_colours[] = "AV_LOG_FORCE_NOCOLOR=1";
+  std::vector<char *> variables = {no_colours};
+  for (char **variable = environ; *variable != nullptr; ++variable) variables.push_back(*variable);
+  variables.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output_.ends[1], STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, log_.ends[1], STDERR_FILENO);
+  const int error =
+      posix_spawnp(&process_, pointers[0], &actions, nullptr, pointers.data(), variables.data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) FailToRun(error);
+  output_.Close(1);
+  log_.Close(1);
+}
+
+FfmpegProcess::~FfmpegProcess() {
+  if (process_ < 0) return;
+  kill(process_, SIGKILL);
+  Wait();
+}
+
+bool FfmpegProcess::Read(const Consumer &take_output, const Consumer &take_line) {
+  if (output_.ends[0] < 0 && log_.ends[0] < 0) return false;
+  pollfd requests[] = {{output_.ends[0], POLLIN, 0}, {log_.ends[0], POLLIN, 0}};
+  if (poll(requests, 2, -1) < 0 && errno != EINTR) FailToRun(errno);
+  if (requests[0].revents != 0) take_output(output_.Read(&buffer_));
+  if (requests[1].revents == 0) return true;
+  constexpr Index kMaxLineLength = 1000;  // A file's tags may be longer, and are of no use.
+  for (const char c : log_.Read(&buffer_)) {
+    if (c == '\n' || c == '\r')
+      take_line(std::exchange(open_line_, {}));
+    else if (Size(open_line_) < kMaxLineLength)
+      open_line_ += c;
+  }
+  return true;
+}
+
+int FfmpegProcess::Wait() {
+  int status = 0;
+  while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
+  }
+  process_ = -1;
+  return status;
+}
+
+}  // namespace jebena
