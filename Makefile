@@ -28,11 +28,9 @@ export JOBS
 all: configure
 	@$(build) all
 
-# Test programs run side by side, so their idle threads must sleep instead of spinning.
 test: configure
 	@$(build) all tests benchmarks
-	@$(in_env) OMP_WAIT_POLICY=passive \
-	  ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error --parallel $(JOBS)
+	@$(in_env) ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error --parallel $(JOBS)
 
 test-large: configure
 	@$(build) all tests

@@ -1,13 +1,15 @@
 #include "base/parallel.h"
 
-#include <omp.h>
+#include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <exception>
 #include <fstream>
 #include <limits>
+#include <mutex>
 #include <vector>
 
 #ifdef __x86_64__
@@ -15,6 +17,7 @@
 #endif
 
 #include "base/error.h"
+#include "base/thread_pool.h"
 
 namespace jebena {
 namespace {
@@ -67,7 +70,10 @@ Index QuotaInProcessors() {
 }  // namespace
 
 int DefaultNumThreads() {
-  Index count = std::min<Index>(omp_get_num_procs(), QuotaInProcessors());
+  std::array<cpu_set_t, 8> usable{};  // One set holds only 1,024 processors.
+  sched_getaffinity(0, sizeof usable, usable.data());
+  Index count = std::min<Index>(
+      {CPU_COUNT_S(sizeof usable, usable.data()), QuotaInProcessors(), kMaxThreads});
   if (const char *text = std::getenv("OMP_NUM_THREADS")) {
     const Index requested = std::strtol(text, nullptr, 10);
     if (requested > 0) count = std::min(count, requested);
@@ -108,32 +114,33 @@ void ParallelFor(Index count, Index grain, const std::function<void(Index, Index
     std::atomic<Index> num_taken{0};
   };
   std::vector<Share> shares(num_threads);
+  std::mutex error_mutex;
   std::exception_ptr error;
   Index failed_range = std::numeric_limits<Index>::max();
   const auto run = [&](Index range) {
     try {
       body(count * range / num_ranges, count * (range + 1) / num_ranges);
     } catch (...) {
-#pragma omp critical(jebena_parallel_error)
+      const std::lock_guard lock(error_mutex);
       if (range < failed_range) {
         failed_range = range;
         error = std::current_exception();
       }
     }
   };
-#pragma omp parallel num_threads(num_threads)
-  {
+  const auto work = [&](int thread) {
     const FlushDenormals flush;
     is_serial = true;
     for (int turn = 0; turn < num_threads; ++turn) {
-      const int owner = (omp_get_thread_num() + turn) % num_threads;
+      const int owner = (thread + turn) % num_threads;
       const Index first = num_ranges * owner / num_threads;
       const Index size = num_ranges * (owner + 1) / num_threads - first;
       std::atomic<Index> &num_taken = shares[owner].num_taken;
       for (Index i = 0; num_taken.load() < size && (i = num_taken++) < size;) run(first + i);
     }
     is_serial = false;
-  }
+  };
+  RunWithPool(num_threads, std::cref(work));
   if (error) std::rethrow_exception(error);
 }
 

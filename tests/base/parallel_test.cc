@@ -2,6 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <atomic>
+#include <chrono>
+#include <thread>
+
 #include "base/error.h"
 #include "support/run_tool.h"
 
@@ -24,6 +28,37 @@ TEST_F(Parallel, VisitsEachItemOnce) {
       EXPECT_THAT(visits, testing::Each(1));
     }
   }
+}
+
+TEST_F(Parallel, AllThreadsTakePartAlsoAfterTheyHaveSlept) {
+  for (int round = 0; round < 2; ++round) {
+    std::atomic<int> num_begun{0}, num_met{0};
+    ParallelFor(3, 1, [&](Index, Index) {
+      ++num_begun;
+      for (int wait = 0; wait < 30000 && num_begun < 3; ++wait)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      num_met += static_cast<int>(num_begun == 3);
+    });
+    EXPECT_EQ(num_met, 3);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
+TEST_F(Parallel, SeveralCallersShareThePool) {
+  std::vector<std::vector<int>> visits(4, std::vector<int>(64));
+  std::vector<std::thread> callers;
+  callers.reserve(visits.size());
+  for (std::vector<int> &own : visits) {
+    callers.emplace_back([&own] {
+      for (int round = 0; round < 2000; ++round) {
+        ParallelFor(Size(own), 1, [&](Index begin, Index end) {
+          for (Index i = begin; i < end; ++i) ++own[i];
+        });
+      }
+    });
+  }
+  for (std::thread &caller : callers) caller.join();
+  EXPECT_THAT(visits, testing::Each(testing::Each(2000)));
 }
 
 TEST_F(Parallel, RethrowsTheEarliestError) {
