@@ -1,4 +1,3 @@
-#include "base/files.h"
 #include "base/run_tool.h"
 #include "interop/import_icefall.h"
 
@@ -14,9 +13,6 @@ int main(int argc, char *argv[]) {
     jebena::IcefallImportOptions options;
     options.Register(&command_line);
     const auto [checkpoint, tokenizer, path] = command_line.Parse<3>();
-    for (const std::string &input : {checkpoint, tokenizer})
-      if (jebena::AreOneFile(input, path))
-        JEBENA_ERROR << "The model would overwrite " << input << ". Give it another name.";
 
     const jebena::Model model =
         jebena::ImportIcefall(checkpoint, tokenizer, options, jebena::CpuDevice());

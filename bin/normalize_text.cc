@@ -1,4 +1,3 @@
-#include "base/files.h"
 #include "base/run_tool.h"
 #include "data/audio_listing.h"
 #include "io/text_lines.h"
@@ -19,9 +18,6 @@ void Run(CommandLine &command_line) {
   normalizer.Register(&command_line);
   const auto [input, output] = command_line.Parse<2>();
 
-  if (AreOneFile(input, output))
-    JEBENA_ERROR << "The output would replace " << input
-                 << ", whose case and punctuation would be lost. Give another name.";
   // asr-transcribe begins a line with PATH, or with PATH-N for a channel.
   FilterTextLines(input, output, normalizer, [](std::string_view key) {
     return IsAudioFileName(key) || IsAudioFileName(key.substr(0, key.rfind('-')));

@@ -73,6 +73,7 @@ std::vector<std::string> CommandLine::ParseBetween(Index min_count, Index max_co
                  << Quoted(positional[0]) << ".";
   }
   CheckCount(positional, min_count, max_count);
+  positional_ = positional;
   return positional;
 }
 

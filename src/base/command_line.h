@@ -34,12 +34,15 @@ class CommandLine : public OptionSet {
   void CheckCount(const std::vector<std::string> &positional, Index min_count,
                   Index max_count) const;
 
+  // What a Parse function has returned.
+  const std::vector<std::string> &Positional() const { return positional_; }
   int Verbosity() const { return verbosity_; }
 
  private:
   void AnswerHelpOrVersion(const std::vector<std::string> &options);
 
   std::vector<std::string> arguments_;  // The program's name first.
+  std::vector<std::string> positional_;
   std::string usage_;
   std::string config_;
   bool help_ = false, version_ = false, print_args_ = false;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <exception>
 #include <limits>
 #include <utility>
 
@@ -13,6 +14,7 @@
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/overwrite.h"
+#include "base/run_tool.h"
 #include "base/shell_command.h"
 #include "base/strings.h"
 
@@ -84,7 +86,10 @@ Input Input::FromBytes(std::string bytes, std::string name) {
   return {std::move(bytes), std::move(name)};
 }
 
-Input::~Input() { Release(); }
+Input::~Input() {
+  if (std::uncaught_exceptions() > 0) NoteFailedInput(name_);
+  Release();
+}
 
 void Input::Release() {
   if (command_ == nullptr && descriptor_ >= 0) close(descriptor_);

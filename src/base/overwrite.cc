@@ -18,11 +18,13 @@ namespace jebena {
 namespace {
 
 std::atomic<bool> notes_inputs{false};
+thread_local int num_inspections = 0;
 
 // Hashes, since a corpus may have millions of files.
 struct NotedInputs {
   std::mutex mutex;
   std::unordered_set<std::uint64_t> identities;
+  std::vector<std::function<void()>> postponed;
 };
 
 NotedInputs &Noted() {
@@ -51,7 +53,7 @@ bool MayPassFor(FileKind written, FileKind found, std::string_view head) {
   if (written == found) return true;
   // Digits and token ids are words too, and short alignments look like words.
   if (written == FileKind::kWords && found == FileKind::kNumbers)
-    return head.find('.') == std::string_view::npos;
+    return head.find_first_of(std::string_view(".\0", 2)) == std::string_view::npos;
   return written == FileKind::kAlignments && found == FileKind::kWords &&
          head.find("<eps>") != std::string_view::npos;
 }
@@ -99,7 +101,7 @@ OverwriteOptions &OverwriteOptions::Global() {
 void StartNotingInputs() { notes_inputs = true; }
 
 void NoteInput(const struct stat &status) {
-  if (!notes_inputs || !S_ISREG(status.st_mode)) return;
+  if (!notes_inputs || num_inspections > 0 || !S_ISREG(status.st_mode)) return;
   const std::lock_guard lock(Noted().mutex);
   Noted().identities.insert(Identity(status));
 }
@@ -135,10 +137,22 @@ void NoteInputsOfCommand(std::string_view command) {
   }
 }
 
+void NoteInputsWhenNeeded(std::function<void()> note) {
+  const std::lock_guard lock(Noted().mutex);
+  if (notes_inputs) Noted().postponed.push_back(std::move(note));
+}
+
+OutputInspection::OutputInspection() { ++num_inspections; }
+OutputInspection::~OutputInspection() { --num_inspections; }
+
 void CheckIsNoInput(const std::string &path) {
   struct stat status {};
   if (!notes_inputs || stat(path.c_str(), &status) != 0) return;
-  const std::lock_guard lock(Noted().mutex);
+  std::unique_lock lock(Noted().mutex);
+  const std::vector<std::function<void()>> postponed = std::exchange(Noted().postponed, {});
+  lock.unlock();
+  for (const std::function<void()> &note : postponed) note();
+  lock.lock();
   if (Noted().identities.count(Identity(status)) > 0)
     JEBENA_ERROR << "Refusing to replace " << path << ", which this command reads. Give the output "
                  << "another name.";

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -35,6 +36,18 @@ void NoteInput(const std::string &path);
 void NoteInputAt(const std::string &location);
 // A command is taken to read every file that one of its words names.
 void NoteInputsOfCommand(std::string_view command);
+
+// For a costly way of noting inputs, which is called only if a file is about to be replaced.
+void NoteInputsWhenNeeded(std::function<void()> note);
+
+// While one exists, what this thread reads is no input, as when a tool looks at its earlier output.
+class OutputInspection {
+ public:
+  OutputInspection();
+  ~OutputInspection();
+  OutputInspection(const OutputInspection &) = delete;
+  OutputInspection &operator=(const OutputInspection &) = delete;
+};
 
 // Throws if rule 1 forbids replacing the file.
 void CheckIsNoInput(const std::string &path);

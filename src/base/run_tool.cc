@@ -4,11 +4,13 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <new>
+#include <utility>
 
 #include "base/mapped_file.h"
 #include "base/output.h"
@@ -61,10 +63,28 @@ void HandleSignals() {
   }
 }
 
-std::string OutOfMemoryMessage(const OptionSet & /*options*/) {
-  if (!failed_input.empty())
-    return "Out of memory while reading " + failed_input + ". Split it, or free some memory.";
-  return "Out of memory.";
+// The input is named as closely as it is known: an utterance, else a file, else the arguments.
+std::string OutOfMemoryMessage(const CommandLine &command_line) {
+  std::string message = "Out of memory";
+  if (!failed_input.empty()) {
+    message += " while reading " + failed_input;
+  } else if (!command_line.Positional().empty()) {
+    message += " while working on " + Quoted(Join(command_line.Positional()));
+  }
+  // The first option that the tool has is the one most likely to help.
+  constexpr std::array<std::pair<const char *, const char *>, 7> kRemedies{
+      {{"max-memory", "Lower --max-memory or --batch-seconds."},
+       {"piece-seconds",
+        "Lower --batch-seconds, --piece-seconds or --num-threads, or use a smaller model or "
+        "graph."},
+       {"batch-seconds", "Lower --batch-seconds, or cut long recordings with a segments file."},
+       {"order", "Lower --order, or use a part of the text."},
+       {"lm", "Use a smaller --lm, which ngram-train --prune makes."},
+       {"audio-cache-gb", "Lower --audio-cache-gb."},
+       {"num-threads", "Lower --num-threads, or cut long recordings with extract-segments."}}};
+  for (const auto &[option, remedy] : kRemedies)
+    if (command_line.Has(option)) return message + ". " + remedy;
+  return message + ". Split the input, or raise the limit on memory.";
 }
 
 void Report(std::string message) {

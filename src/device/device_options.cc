@@ -27,7 +27,9 @@ Device &OpenGpu(const DeviceOptions &options, int index) {
   return *device;
 }
 
+// A GPU that is there but cannot be used is worth a line. A machine with none is not.
 Device &OpenGpuOrCpu(const DeviceOptions &options) {
+  if (!MayHaveGpu()) return CpuDevice();
   try {
     Device &gpu = OpenGpu(options, 0);
     JEBENA_LOG << "Using " << gpu.Name() << ".";

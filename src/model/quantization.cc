@@ -1,6 +1,5 @@
 #include "model/quantization.h"
 
-#include "base/files.h"
 #include "base/strings.h"
 #include "device/int8_matrix.h"
 #include "model/model.h"
@@ -73,9 +72,6 @@ std::string DescribeWeights(const Network &network) {
 }
 
 void QuantizeModel(const std::string &model_path, const std::string &output_path) {
-  if (AreOneFile(model_path, output_path))
-    JEBENA_ERROR << "The output would replace " << model_path
-                 << ", whose float32 weights cannot be recovered from it. Give another name.";
   const Model model = Model::LoadForInference(model_path, {"cpu", 0, "int8"});
   if (model.is_from_quantized_file) JEBENA_ERROR << model_path << " is quantised already.";
   if (NumQuantized(model.network) == 0)

@@ -49,8 +49,12 @@ std::string FileNameFor(const std::string &name) {
 ResultWriter::ResultWriter(ResultFormat format, Naming name, Output *output)
     : options_{format, ""}, name_(std::move(name)), output_(output) {}
 
-ResultWriter::ResultWriter(const OutputOptions &options, Naming name, FileNaming file_name)
-    : options_(options), name_(std::move(name)), file_name_(std::move(file_name)) {
+ResultWriter::ResultWriter(const OutputOptions &options, Naming name, FileNaming file_name,
+                           std::function<bool(const Origin &)> is_live)
+    : options_(options),
+      name_(std::move(name)),
+      file_name_(std::move(file_name)),
+      is_live_(std::move(is_live)) {
   MakeDirectories(options.directory);
 }
 
@@ -60,10 +64,12 @@ ResultWriter::Track &ResultWriter::TrackOf(const Origin &origin) {
   std::unique_ptr<Output> file;
   if (output_ == nullptr) {
     name.line_start = name.separator = "";
+    const std::string path = options_.directory + "/" + file_name_(origin) +
+                             kExtensions.at(static_cast<int>(options_.format));
     // NOLINTNEXTLINE(modernize-make-unique): an Output cannot be moved.
-    file.reset(new Output(Output::ToPath(options_.directory + "/" + file_name_(origin) +
-                                             kExtensions.at(static_cast<int>(options_.format)),
-                                         KindOf(options_.format))));
+    file.reset(new Output(is_live_ && is_live_(origin)
+                              ? Output::Live(path)
+                              : Output::ToPath(path, KindOf(options_.format))));
   }
   Track track{Formatter(options_.format, std::move(name)), std::move(file)};
   return tracks_.emplace(origin.channel, std::move(track)).first->second;
@@ -87,7 +93,7 @@ void ResultWriter::CloseTrack(const Origin &origin, const std::string &ending) {
 
 bool ResultWriter::MakesDialogue(const Origin &origin) const {
   return origin.channel >= 0 && options_.format != ResultFormat::kCtm &&
-         !(is_live_ && options_.format == ResultFormat::kJson);
+         !(is_streaming_ && options_.format == ResultFormat::kJson);
 }
 
 void ResultWriter::WriteTurns(const Origin &origin, const std::vector<Dialogue::Turn> &turns) {
@@ -136,8 +142,8 @@ void ResultWriter::Finish(const Origin &origin) {
   if (origin.channel + 1 == origin.num_channels) FinishDialogue(origin);
 }
 
-Listener ResultWriter::Listen(bool writes_guesses, bool is_live) {
-  is_live_ = is_live;
+Listener ResultWriter::Listen(bool writes_guesses, bool is_streaming) {
+  is_streaming_ = is_streaming;
   Listener listener;
   listener.heard = [this](const Origin &origin, const Passage &passage) { Add(origin, passage); };
   listener.finished = [this](const Origin &origin) { Finish(origin); };

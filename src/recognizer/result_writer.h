@@ -35,13 +35,17 @@ class ResultWriter {
   using FileNaming = std::function<std::string(const Origin &)>;  // With no extension.
 
   ResultWriter(ResultFormat format, Naming name, Output *output);
-  ResultWriter(const OutputOptions &options, Naming name, FileNaming file_name);
+  // The files of inputs that `is_live` picks are on disk as they grow.
+  ResultWriter(const OutputOptions &options, Naming name, FileNaming file_name,
+               std::function<bool(const Origin &)> is_live = {});
 
   void Add(const Origin &origin, const Passage &passage);
   void Finish(const Origin &origin);
-  // One that calls those two. With `is_live`, lines of JSON do not wait for the other channels.
-  Listener Listen(bool writes_guesses, bool is_live);
-  // The current input has failed. What it has written to one output stays; its files never appear.
+  // One that calls those two. With `is_streaming`, lines of JSON do not wait for the other
+  // channels.
+  Listener Listen(bool writes_guesses, bool is_streaming);
+  // The current input has failed. What it has written to one output or to a live file stays; its
+  // other files never appear.
   void Abandon();
 
  private:
@@ -67,12 +71,13 @@ class ResultWriter {
   OutputOptions options_;
   Naming name_;
   FileNaming file_name_;
+  std::function<bool(const Origin &)> is_live_;
   Output *output_ = nullptr;
   std::map<int, Track> tracks_;  // Of the current input, by channel; a dialogue is -1.
   std::optional<Dialogue> dialogue_;
   Origin current_;  // One of its sides.
   int last_side_ = -1;
-  bool is_live_ = false;
+  bool is_streaming_ = false;
 };
 
 }  // namespace jebena

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <memory>
+#include <optional>
 #include <set>
 
+#include "audio/audio_stream.h"
 #include "base/files.h"
 #include "base/option_set.h"
 #include "base/strings.h"
@@ -80,6 +83,28 @@ Listener TerminalView(Output *terminal) {
   return {heard, guessed};
 }
 
+// An input whose file may not be replaced fails alone, as one that cannot be read does.
+Listener GoingOnAfterRefusals(const Listener &inner) {
+  const auto refused = std::make_shared<std::optional<std::size_t>>();
+  const auto guarded = [=](const auto &callback) {
+    return [=](const Origin &origin, const auto &...passage) {
+      try {
+        if (*refused != origin.input) callback(origin, passage...);
+      } catch (const MachineError &) {
+        throw;
+      } catch (const Error &error) {
+        *refused = origin.input;
+        inner.failed(origin.input, error.what());
+      }
+    };
+  };
+  Listener listener = inner;
+  listener.heard = guarded(inner.heard);
+  listener.finished = guarded(inner.finished);
+  if (inner.guessed) listener.guessed = guarded(inner.guessed);
+  return listener;
+}
+
 }  // namespace
 
 void TranscribeOptions::Register(OptionSet *options) {
@@ -116,10 +141,14 @@ bool TranscribeAndPrint(const std::string &model_path, const std::vector<std::st
   const auto file_name = [&](const Origin &origin) {
     return names[origin.input] + (origin.channel < 0 ? "" : "." + NumberToText(origin.channel));
   };
+  // What a speaker said cannot be read again.
+  const auto is_live = [&](const Origin &origin) {
+    return options.recognizer.is_streaming && IsLiveInput(paths[origin.input]);
+  };
   Output output("-");
   ResultWriter writer = options.output.directory.empty()
                             ? ResultWriter(options.output.format, name, &output)
-                            : ResultWriter(options.output, name, file_name);
+                            : ResultWriter(options.output, name, file_name, is_live);
 
   const bool is_watched = options.recognizer.is_streaming && !has_several &&
                           options.output.format == ResultFormat::kText &&
@@ -132,6 +161,7 @@ bool TranscribeAndPrint(const std::string &model_path, const std::vector<std::st
     JEBENA_LOG << "ERROR: " << message;
     has_failed = true;
   };
+  if (!options.output.directory.empty()) listener = GoingOnAfterRefusals(listener);
   recognizer.TranscribeFiles(paths, listener);
   output.Close();
   return !has_failed;

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/option_range.h"
 #include "base/option_set.h"
+#include "base/overwrite.h"
 #include "base/strings.h"
 #include "model/tensor_file.h"
 #include "train/checkpoint_files.h"
@@ -118,7 +119,9 @@ std::string Difference(const FloatModel &a, const FloatModel &b) {
 // As the last of several paths, a model that the user meant as an input would be lost.
 void CheckOutputIsFree(const std::string &output, bool is_ambiguous) {
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(output, ignored)) return;
+  if (!std::filesystem::is_regular_file(output, ignored) || OverwriteOptions::Global().overwrite)
+    return;
+  const OutputInspection inspection;
   std::string summary;
   try {
     const SafetensorsReader file(output);
@@ -129,7 +132,7 @@ void CheckOutputIsFree(const std::string &output, bool is_ambiguous) {
   const bool is_final = std::filesystem::path(output).filename() == "final.safetensors";
   if (!StartsWith(summary, kSummaryStart) && (is_ambiguous || !is_final))
     JEBENA_ERROR << "The last argument is the output, but " << output
-                 << " exists and is no earlier average. Add a new name, or remove the file.";
+                 << " exists and is no earlier average. Add a new name, or give --overwrite.";
 }
 
 Terms ChooseTerms(const std::vector<std::string> &inputs, const AverageOptions &options) {

@@ -270,7 +270,8 @@ TEST_F(ImportIcefallTool, WritesNothingFromBadInput) {
   Fails("asr-import-icefall model bpe.model out", "but a safetensors file");
   Fails("asr-import-icefall epoch-1.pt digits/bpe.model out", "was trained with 48");
   Fails("asr-import-icefall --avg=-1 epoch-1.pt bpe.model out", "--avg is -1");
-  Fails("asr-import-icefall epoch-1.pt bpe.model ./epoch-1.pt", "would overwrite epoch-1.pt");
+  Fails("asr-import-icefall epoch-1.pt bpe.model ./epoch-1.pt",
+        "epoch-1.pt, which this command reads");
   Succeeds("[ ! -e out ]");
 }
 

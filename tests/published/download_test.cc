@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/files.h"
+#include "base/overwrite.h"
 #include "interop/download/download_model.h"
 #include "published/mock_hub.h"
 #include "support/paths.h"
@@ -73,7 +74,9 @@ TEST_F(AsrDownload, LeavesOnlyTheModelAndDoesNotFetchItTwice) {
   EXPECT_EQ(Download({"int8"}), kSuccess);
   EXPECT_THAT(Download({"float32"}), HasSubstr("--overwrite"));
   EXPECT_TRUE(server_.TakeRequests().empty());
-  EXPECT_EQ(Download({"float32", /*overwrite=*/true}), kSuccess);
+  OverwriteOptions::Global().overwrite = true;
+  EXPECT_EQ(Download({"float32"}), kSuccess);
+  OverwriteOptions::Global().overwrite = false;
   EXPECT_THAT(Succeeds("asr-info 'new dir/out'"), HasSubstr("weights: float32"));
 }
 
@@ -86,7 +89,7 @@ TEST_F(AsrDownload, GoesOnAfterEachBrokenConnection) {
 TEST_F(AsrDownload, ALaterRunGoesOnFromWhatHasArrived) {
   for (const Fault then : {Fault::kNone, Fault::kIgnoresRanges}) {
     fault_ = Fault::kRefusesTheRest;
-    EXPECT_THAT(Download({"float32", true}),
+    EXPECT_THAT(Download(),
                 testing::ContainsRegex("Cannot download .*model.safetensors.*403.*HF_TOKEN"));
     EXPECT_FALSE(FileExists(scratch_.Path("new dir/out")));
     server_.TakeRequests();
@@ -136,7 +139,8 @@ TEST_F(AsrDownload, TheTokenDoesNotFollowARedirectionAndNoPasswordIsShown) {
   EXPECT_EQ(front.TakeRequests().at(3).authorization, "Bearer secret");
   EXPECT_EQ(server_.TakeRequests().at(3).authorization, "");
   published_.revision = "gone";
-  EXPECT_THAT(Download({"float32", true}, "http://me:hidden@" + server_.Url().substr(7)),
+  Succeeds("rm 'new dir/out'");
+  EXPECT_THAT(Download({}, "http://me:hidden@" + server_.Url().substr(7)),
               testing::AllOf(HasSubstr("404"), testing::Not(HasSubstr("hidden"))));
 }
 

@@ -137,8 +137,8 @@ TEST_F(AsrImportNemo, ReplacesOnlyItsOwnEarlierResult) {
   Succeeds("asr-import-nemo tdt out; asr-import-nemo tdt out");
   Fails("asr-import-nemo ctc out", "--overwrite");
   Succeeds("asr-import-nemo --overwrite ctc out");
-  Fails("asr-import-nemo --overwrite tdt tdt/model.safetensors", "would overwrite");
-  Fails("asr-import-nemo --overwrite ctc.nemo ./ctc.nemo", "would overwrite");
+  Fails("asr-import-nemo --overwrite tdt tdt/model.safetensors", "this command reads");
+  Fails("asr-import-nemo --overwrite ctc.nemo ./ctc.nemo", "this command reads");
 }
 
 TEST_F(AsrImportNemo, DamageIsContained) {

@@ -141,7 +141,7 @@ TEST_F(LibriSpeechRecipe, EveryConfigurationIsAccepted) {
       ToolPath("asr-train") + " --config=\"$config\" absent absent absent exp";
   EXPECT_EQ(Output("for config in \"$egs\"/librispeech/conf/{c,zipformer}*.conf; do (" + run_ +
                    "--config \"$config\" --corpus build; " + train + ") 2>&1; done |" +
-                   "grep -v -e 'not a copy of LibriSpeech' -e absent -e Using || true"),
+                   "grep -v -e 'not a copy of LibriSpeech' -e absent || true"),
             "");
 }
 

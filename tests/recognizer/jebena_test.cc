@@ -2,11 +2,14 @@
 
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <future>
 
+#include "base/files.h"
 #include "support/paths.h"
 #include "support/recordings.h"
 #include "support/run_tool.h"
+#include "support/scratch.h"
 
 namespace jebena {
 namespace {
@@ -169,6 +172,21 @@ TEST(Stream, SilenceAndNothingGiveNoPassages) {
     for (const Index length : {0, 1, 500, 16000 * 30})
       EXPECT_TRUE(StreamWave(recognizer, {16000, Matrix(1, length)}, 4001).empty()) << length;
   }
+}
+
+TEST(Library, AModelThatIsCutShortInUseGivesErrorsAndSparesOthers) {
+  const Scratch scratch;
+  const std::string path = scratch.Write("model", ReadFile(CausalModel()));
+  const std::string audio = DataPath("digits/a.wav");
+  const Recognizer doomed(path), other(CausalModel());
+  Stream stream = doomed.OpenStream(8000);
+  std::filesystem::resize_file(path, 10);
+  const auto hear = [](const Origin &, const Passage &) { ADD_FAILURE(); };
+  EXPECT_THAT(ErrorFrom([&] { doomed.TranscribeFile(audio); }), HasSubstr("model was changed"));
+  EXPECT_THAT(ErrorFrom([&] { doomed.TranscribeFiles({audio}, {hear}); }),
+              HasSubstr("was changed"));
+  EXPECT_THAT(ErrorFrom([&] { stream.Finish(); }), HasSubstr("model was changed"));
+  EXPECT_EQ(other.TranscribeFile(audio).Text(), "nine seven seven");
 }
 
 }  // namespace

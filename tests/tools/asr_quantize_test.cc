@@ -40,7 +40,7 @@ TEST_F(AsrQuantize, TheProfileShowsWhichProductsRan) {
 TEST_F(AsrQuantize, RefusesWhatCannotWork) {
   Succeeds("asr-quantize model small; cp model copy; head -c -1 small > short");
   Fails("asr-quantize small again", "small is quantised already");
-  Fails("asr-quantize copy ./copy", "would replace copy");
+  Fails("asr-quantize copy ./copy", "copy, which this command reads");
   Fails("asr-transcribe short digits/a.wav", "short is damaged.*truncated");
   Fails("asr-transcribe --precision=int8 --device=cuda model digits/a.wav", "int8.*CPU only");
   Fails("asr-train --precision=int8 data data digits exp", "int8 is for decoding only");

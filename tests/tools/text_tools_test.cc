@@ -45,7 +45,7 @@ TEST(ComputeWer, CanIgnoreCaseAndPunctuationAsNormalizeTextDoes) {
   scratch.Write("listed", "My talks/A.wav\tOk.\nMy call.mp3-1\tYes!\nd Tab\tTyped.\n");
   EXPECT_EQ(run("normalize-text listed -").out,
             "My talks/A.wav\tok\nMy call.mp3-1\tyes\nd tab typed\n");
-  EXPECT_THAT(run("normalize-text hyp ./hyp").err, testing::HasSubstr("would replace"));
+  EXPECT_THAT(run("normalize-text hyp ./hyp").err, testing::HasSubstr("this command reads"));
 }
 
 TEST(ComputeWer, ScoresCharactersAndReportsEachUtterance) {

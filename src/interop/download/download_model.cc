@@ -8,6 +8,7 @@
 #include "base/directory_lock.h"
 #include "base/files.h"
 #include "base/option_set.h"
+#include "base/overwrite.h"
 #include "base/strings.h"
 #include "interop/download/fetch.h"
 #include "interop/import_icefall.h"
@@ -160,7 +161,7 @@ void DownloadModel(const PublishedModel &published, const Hub &hub, const std::s
                              published.revision + ", as " + options.output.precision;
   if (IsDirectory(model_path))
     JEBENA_ERROR << model_path << " is a folder. Name the model's file, such as model.safetensors.";
-  if (fs::is_regular_file(model_path) && !options.output.overwrite) {
+  if (fs::is_regular_file(model_path) && !OverwriteOptions::Global().overwrite) {
     if (StoredOrigin(model_path) != origin)
       JEBENA_ERROR << model_path << " exists, and is not " << published.name << " in "
                    << options.output.precision << ". Give another name, or --overwrite.";

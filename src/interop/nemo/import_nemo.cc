@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/option_set.h"
+#include "base/overwrite.h"
 #include "base/strings.h"
 #include "feat/fbank.h"
 #include "interop/nemo/parakeet_weights.h"
@@ -35,13 +36,9 @@ std::string LicenceInWords(const std::string &identifier) {
                                    : Quoted(identifier);
 }
 
-Model ConvertSource(const std::string &path, const NemoImportOptions &options,
-                    const std::string &model_path) {
+Model ConvertSource(const std::string &path, const NemoImportOptions &options) {
   const ParakeetSource source =
       IsDirectory(path) ? OpenTransformersFolder(path) : OpenNemoFile(path);
-  for (const std::string &file : source.files)
-    if (AreOneFile(file, model_path))
-      JEBENA_ERROR << "The model would overwrite " << file << ". Give it another name.";
   const Fbank trial(source.features.fbank);
   const Tokenizer tokenizer =
       Tokenizer::FromSerialized(WithBlankFirst(source.sentencepiece), "Its tokeniser");
@@ -67,7 +64,6 @@ void ModelOutputOptions::Register(OptionSet *options) {
   options->RegisterChoice(
       "precision", &precision, std::vector<std::string>{"float32", "int8"},
       "int8 is a quarter of the size and faster on a CPU, but cannot be trained");
-  options->Register("overwrite", &overwrite, "Replace whatever file has the model's name");
 }
 
 void NemoImportOptions::Register(OptionSet *options) {
@@ -76,11 +72,10 @@ void NemoImportOptions::Register(OptionSet *options) {
   options->Register("licence", &licence, "Its terms; by default those in the source's README.md");
 }
 
-Model ImportNemo(const std::string &path, const NemoImportOptions &options,
-                 const std::string &model_path) {
+Model ImportNemo(const std::string &path, const NemoImportOptions &options) {
   if (!FileExists(path)) JEBENA_ERROR << path << " does not exist.";
   try {
-    return ConvertSource(path, options, model_path);
+    return ConvertSource(path, options);
   } catch (const Error &error) {
     JEBENA_ERROR << "Cannot import " << path << ". " << error.what();
   }
@@ -88,17 +83,18 @@ Model ImportNemo(const std::string &path, const NemoImportOptions &options,
 
 void ImportNemoToFile(const std::string &path, const std::string &model_path,
                       const NemoImportOptions &options) {
-  if (fs::is_regular_file(model_path) && !options.output.overwrite &&
+  if (fs::is_regular_file(model_path) && !OverwriteOptions::Global().overwrite &&
       StoredOrigin(model_path) != kImportedFrom + NameOfSource(path))
     JEBENA_ERROR << model_path << " exists, and is no earlier import of " << path
                  << ". Give another name, or --overwrite.";
-  const Model model = ImportNemo(path, options, model_path);
+  const Model model = ImportNemo(path, options);
   model.Save(model_path);
   JEBENA_LOG << "Wrote " << model_path << ", with " << model.network.NumParameters()
              << " parameters in " << DescribeWeights(model.network) << ".";
 }
 
 std::string StoredOrigin(const std::string &path) {
+  const OutputInspection inspection;
   try {
     const std::string summary =
         SafetensorsReader(path, /*releases_floats=*/true).Metadata("training");

@@ -11,7 +11,6 @@ class OptionSet;
 // How a tool that imports a model writes it.
 struct ModelOutputOptions {
   std::string precision = "float32";  // Or int8.
-  bool overwrite = false;
 
   void Register(OptionSet *options);
   bool IsInt8() const { return precision == "int8"; }
@@ -25,9 +24,8 @@ struct NemoImportOptions {
 };
 
 // `path` is a Parakeet folder in Transformers' layout, or a .nemo file. The model reads its weights
-// there. `model_path`, if given, must be none of its files. Throws an Error that names the source.
-Model ImportNemo(const std::string &path, const NemoImportOptions &options,
-                 const std::string &model_path = "");
+// there. Throws an Error that names the source.
+Model ImportNemo(const std::string &path, const NemoImportOptions &options);
 
 // The work of asr-import-nemo. Without --overwrite, it replaces only an earlier import.
 void ImportNemoToFile(const std::string &path, const std::string &model_path,

@@ -124,7 +124,6 @@ ParakeetSource OpenNemoFile(const std::string &path) {
       Settings::FromYaml(std::string(archive->Get("model_config.yaml")), "Its model_config.yaml");
   CheckFamily(config);
   ParakeetSource source;
-  source.files = {path};
   ReadNemoEncoder(config, &source);
   ReadNemoHeads(config, &source);
   ReadNemoFeatures(config, &source);

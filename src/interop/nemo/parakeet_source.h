@@ -19,7 +19,6 @@ struct ParakeetSource {
   std::string sentencepiece;  // A serialised model of all the others, in order.
   bool has_linear_biases = true, has_convolution_biases = true;  // In the layers.
   std::string licence;                                           // Empty if it states none.
-  std::vector<std::string> files;                                // All that it reads.
 
   // Of every tensor, by the name that NeMo gives it in a model with both heads.
   std::map<std::string, Shape> shapes;

@@ -55,7 +55,7 @@ class FolderOfTransformers {
 
   std::string PathOf(const std::string &name) {
     if (!Has(name)) JEBENA_ERROR << "It lacks " << Quoted(name) << ".";
-    const std::string &path = source_.files.emplace_back(folder_ + "/" + name);
+    std::string path = folder_ + "/" + name;
     if (StartsWith(MappedFile(path).Bytes(), "version https://git-lfs"))
       JEBENA_ERROR << "Its " << name
                    << " is only a Git LFS pointer. Fetch the file with 'git lfs pull'.";
