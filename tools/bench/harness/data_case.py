@@ -1,6 +1,5 @@
 """How long asr-train waits for its data."""
 
-import os
 import shutil
 import statistics
 import subprocess
@@ -17,11 +16,10 @@ SAMPLING_SECONDS = 0.004
 
 
 def _sleeping_share(command: Command, log: Path, steps: int) -> float:
-    """Samples the main thread's state. While OpenMP spins, it sleeps only to wait for a batch."""
+    """Samples the main thread's state. Any long wait counts, so this is an upper bound."""
     first, last = (f"step {WARM_UP_STEPS + done}, epoch" for done in (0, steps))
-    environment = {**os.environ, "OMP_WAIT_POLICY": "active"}
     is_asleep = []
-    with log.open("w") as sink, subprocess.Popen(command, env=environment, stderr=sink) as process:
+    with log.open("w") as sink, subprocess.Popen(command, stderr=sink) as process:
         state = Path(f"/proc/{process.pid}/task/{process.pid}/stat")
         while process.poll() is None and last not in (logged := log.read_text()):
             if first in logged:
