@@ -26,6 +26,8 @@ namespace {
 // Only long silence compresses better, so a header that claims more is checked by decoding.
 constexpr Index kMaxPlausibleSamplesPerByte = 200;
 constexpr Index kMaxEmptyFileSize = 8192;
+constexpr char kJoinedFiles[] =
+    "it is several files end to end. Give them one by one, or join them with sox or ffmpeg.";
 // libsndfile has no names for these formats before version 1.1.
 constexpr int kMpegFile = 0x230000, kMpegLayer1 = 0x80, kMpegLayer3 = 0x82;
 
@@ -159,10 +161,13 @@ void AudioFile::ReadAnyFormat(const Bytes &bytes) {
   if (IsRawFileName(name_) && !HasHeader(*bytes))
     JEBENA_ERROR << "it has no header, and its name tells no sample rate. asr-transcribe takes "
                  << "--raw-sample-rate; elsewhere, name it as .sln16, .ulaw or the like.";
+  ByteWindow window(*bytes);
+  // libsndfile may refuse these, and ffmpeg would then read only the first.
+  if (const Index end = AiffEnd(&window); end > 0 && HasSecondHeader(&window, end))
+    JEBENA_ERROR << kJoinedFiles;
   const std::optional<WavContents> wav = WavContents::Find(bytes);
   std::string objection;
   try {
-    ByteWindow window(*bytes);
     if (HasSeveralOggStreams(&window)) JEBENA_ERROR << "it is several Ogg streams.";
     ReadHeader(wav ? wav->audio : EncodedAudio::Whole(bytes));
     if ((format_ & SF_FORMAT_TYPEMASK) == kMpegFile)
@@ -301,6 +306,9 @@ Wave AudioFile::Decode(Index begin, Index end, Decoder *decoder) const {
   }
   std::vector<float> interleaved;
   const Index length = decoder->Append(end - begin, &interleaved);
+  if (ByteWindow window(encoded_->Source());
+      begin + length == num_samples_ && HasSecondHeader(&window, decoder->BytePosition()))
+    JEBENA_ERROR << "Cannot read audio from " << name_ << ": " << kJoinedFiles;
   const Index tolerance = IsMp3() ? sample_rate_ / 4 : 0;  // Its length may be an estimate.
   if (begin + length + tolerance < end) WarnOfCut(begin + length);
   if (const Index i = FindWildValue(interleaved.data(), Size(interleaved), kMaxAmplitude); i >= 0)

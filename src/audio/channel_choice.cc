@@ -8,7 +8,7 @@ namespace jebena {
 
 void ChannelChoice::Register(OptionSet *options) {
   options->Register("channel", &channel,
-                    "mix: the mean of the channels; a number, from 0: that one; each: one by one");
+                    "mix: all channels together; a number, from 0: that one; each: one by one");
 }
 
 void ChannelChoice::Check() const {

@@ -71,12 +71,29 @@ bool MayBeAudio(const AudioBytes &bytes) {
   return Size(start) >= kMinSize && !is_text && !is_zeros;
 }
 
+Index AiffEnd(ByteWindow *bytes) {
+  if (!bytes->Has(0, "FORM") || bytes->NumBytes() < 8) return 0;
+  return 8 + DecodeSize(bytes->View(0, 8), 4, /*is_big_endian=*/true);
+}
+
 bool StopsShort(ByteWindow *bytes) {
-  if (bytes->Has(0, "FORM") && bytes->NumBytes() >= 8)
-    return 8 + DecodeSize(bytes->View(0, 8), 4, /*is_big_endian=*/true) >
-           RoundUp(bytes->NumBytes(), 2);
+  if (AiffEnd(bytes) > RoundUp(bytes->NumBytes(), 2)) return true;
   if (bytes->Has(0, "NIST_1A")) return IsSphereCutOff(bytes);
   return bytes->Has(0, "OggS") && IsOggCutOff(bytes);
+}
+
+bool HasSecondHeader(ByteWindow *bytes, Index end_of_first) {
+  constexpr Index kReadAhead = 1 << 14;  // A decoder's.
+  const std::string first(bytes->View(0, WavLayout::kMarkSize));
+  const std::string_view kind = KindOfHeader(first);
+  if (kind != "FLAC" && kind != "AIFF" && kind != "AU" && kind != "CAF") return false;
+  // Four bytes would be met by chance in a large corpus, so two more that never vary must match.
+  const Index more = kind == "AIFF" ? 8 : 5, end = bytes->NumBytes();
+  for (Index at = std::max<Index>(end_of_first - kReadAhead, 1);
+       (at = bytes->Find(first.substr(0, 4), at, end)) < end; ++at) {
+    if (bytes->Has(at + more, first.substr(more, 2))) return true;
+  }
+  return false;
 }
 
 bool HasSeveralOggStreams(ByteWindow *bytes) {

@@ -12,8 +12,15 @@ bool HasHeader(const AudioBytes &bytes);
 // False for text, zeros and scraps, which can be refused even where ffmpeg cannot be asked.
 bool MayBeAudio(const AudioBytes &bytes);
 
+// Where an AIFF file says that it ends; 0 for another file.
+Index AiffEnd(ByteWindow *bytes);
+
 // Whether an AIFF, SPHERE or Ogg file stops short of the end that it announces.
 bool StopsShort(ByteWindow *bytes);
+
+// Whether another FLAC, AIFF, AU or CAF file follows the first, which libsndfile would pass over.
+// The search begins near `end_of_first`.
+bool HasSecondHeader(ByteWindow *bytes, Index end_of_first);
 
 // Whether an Ogg file has streams end to end or side by side, of which libsndfile would read only
 // the first.

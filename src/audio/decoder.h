@@ -22,6 +22,8 @@ class Decoder {
   Decoder &operator=(const Decoder &) = delete;
 
   const SF_INFO &Info() const { return info_; }
+  // How far it has read.
+  Index BytePosition() const { return position_; }
   bool Seek(Index sample);
   // Appends up to `count` samples of each channel, interleaved, and returns how many. Memory grows
   // only with what is decoded.

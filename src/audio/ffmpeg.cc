@@ -36,7 +36,8 @@ struct FfmpegJob {
                             : std::string("-format_whitelist ") + kDemuxers) +
         (probes_far ? " -analyzeduration 3600M -probesize 500M" : "") +
         " -copyts -i file:/dev/stdin -map 0:a:" + NumberToText(track) +
-        " -map_metadata -1 -filter:a ashowinfo,asetpts=N -codec:a pcm_f32be -f au pipe:1");
+        " -map_metadata -1 -filter:a ashowinfo,asetpts=N -codec:a pcm_f32be -flush_packets 0"
+        " -f au pipe:1");
   }
 
   // Changes the job if the list of streams shows that it is the wrong one.

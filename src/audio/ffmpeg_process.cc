@@ -78,7 +78,12 @@ FfmpegProcess::~FfmpegProcess() {
 bool FfmpegProcess::Read(const Consumer &take_output, const Consumer &take_line) {
   if (output_.ends[0] < 0 && log_.ends[0] < 0) return false;
   pollfd requests[] = {{output_.ends[0], POLLIN, 0}, {log_.ends[0], POLLIN, 0}};
-  if (poll(requests, 2, -1) < 0 && errno != EINTR) FailToRun(errno);
+  // The log comes a few bytes at a time, so it is looked at only now and then while output may
+  // come.
+  constexpr int kMillisecondsBetweenLooks = 10;
+  const bool has_output = output_.ends[0] >= 0;
+  if (has_output) poll(requests, 1, kMillisecondsBetweenLooks);
+  if (poll(requests, 2, has_output ? 0 : -1) < 0 && errno != EINTR) FailToRun(errno);
   if (requests[0].revents != 0) take_output(output_.Read(&buffer_));
   if (requests[1].revents == 0) return true;
   constexpr Index kMaxLineLength = 1000;  // A file's tags may be longer, and are of no use.

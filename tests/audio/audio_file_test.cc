@@ -108,6 +108,14 @@ TEST(AudioFile, BadFilesAreNamedWithTheCause) {
   expect_error(scratch.Write("nan.wav", floats), "sample 7 is NaN");
 }
 
+TEST(AudioFile, JoinedFilesOfWhichOnlyTheFirstWouldBeHeardAreRefused) {
+  for (const std::string format : {"flac", "aiff"}) {
+    const std::string bytes = ReadFile(DataPath("audio/speech." + format));
+    EXPECT_THAT(ErrorFrom([&] { AudioFile::FromBytes(bytes + bytes, "two").Read(); }),
+                HasSubstr("two: it is several files end to end"));
+  }
+}
+
 TEST(AudioFile, AFileThatChangesGivesAnErrorAndNoOtherSamples) {
   const Scratch scratch;
   const std::string bytes = WavBytes(Tone(440, 300000));
