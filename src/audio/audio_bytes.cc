@@ -81,7 +81,8 @@ std::string_view ByteWindow::View(Index at, Index count) {
   if (count <= 0) return {};
   if (at < begin_ || at + count > begin_ + Size(buffer_)) {
     const bool goes_on = !buffer_.empty() && at >= begin_ && at <= begin_ + 2 * Size(buffer_);
-    const Index size = std::max(count, goes_on ? kBlockSize : kFirstBlockSize);
+    // Twice the count, so that views which keep growing do not read the same bytes each time.
+    const Index size = std::max(2 * count, goes_on ? kBlockSize : kFirstBlockSize);
     buffer_.resize(std::min(size, NumBytes() - at));
     begin_ = NumBytes();  // A read that fails leaves nothing to be found here.
     bytes_.Read(at, Size(buffer_), buffer_.data());

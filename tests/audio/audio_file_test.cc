@@ -100,6 +100,8 @@ TEST(AudioFile, BadFilesAreNamedWithTheCause) {
   expect_error(scratch.Write("nothing.wav", ""), "empty");
   expect_error(scratch.Write("text.wav", "These are words, not samples.\n"), "not in a known");
   expect_error(scratch.Write("header.wav", SpeechBytes().substr(0, 30)), "damaged");
+  expect_error(scratch.Write("wiped.wav", SpeechBytes().substr(0, 12) + std::string(1 << 22, '\0')),
+               "ffmpeg");
   expect_error(scratch.Write("slow.wav", WavBytes(Tone(1, 100, 2))), "sample rate of 2 Hz");
 
   std::string floats = WavBytes(Tone(0, 20));  // Becomes ten float32 samples.
