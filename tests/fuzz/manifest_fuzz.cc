@@ -3,7 +3,7 @@
 #include "base/strings.h"
 #include "data/check_tables.h"
 #include "fuzz/harness.h"
-#include "interop/import_data.h"
+#include "interop/corpus/import_data.h"
 
 namespace jebena {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "interop/manifest.h"
+#include "interop/corpus/manifest.h"
 
 // What the columns of a table, or the keys of JSON objects, stand for.
 

@@ -4,7 +4,7 @@
 
 #include "base/input.h"
 #include "data/data_tables.h"
-#include "interop/manifest.h"
+#include "interop/corpus/manifest.h"
 #include "text/text_normalizer.h"
 
 namespace jebena {

@@ -1,4 +1,4 @@
-#include "interop/audio_paths.h"
+#include "interop/corpus/audio_paths.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,4 +1,4 @@
-#include "interop/audio_folder.h"
+#include "interop/corpus/audio_folder.h"
 
 #include <algorithm>
 #include <filesystem>

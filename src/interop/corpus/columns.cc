@@ -1,4 +1,4 @@
-#include "interop/columns.h"
+#include "interop/corpus/columns.h"
 
 #include <algorithm>
 #include <cmath>

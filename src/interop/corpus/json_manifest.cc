@@ -1,4 +1,4 @@
-#include "interop/json_manifest.h"
+#include "interop/corpus/json_manifest.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/strings.h"
-#include "interop/json_records.h"
+#include "interop/corpus/json_records.h"
 
 namespace jebena {
 namespace {

@@ -1,4 +1,4 @@
-#include "interop/csv_manifest.h"
+#include "interop/corpus/csv_manifest.h"
 
 #include <algorithm>
 #include <set>
@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "data/audio_listing.h"
-#include "interop/csv_reader.h"
+#include "interop/corpus/csv_reader.h"
 
 namespace jebena {
 namespace {

@@ -1,4 +1,4 @@
-#include "interop/import_data.h"
+#include "interop/corpus/import_data.h"
 
 #include <algorithm>
 #include <map>
@@ -9,10 +9,10 @@
 #include "base/files.h"
 #include "base/option_set.h"
 #include "base/strings.h"
-#include "interop/audio_folder.h"
-#include "interop/audio_paths.h"
-#include "interop/csv_manifest.h"
-#include "interop/json_manifest.h"
+#include "interop/corpus/audio_folder.h"
+#include "interop/corpus/audio_paths.h"
+#include "interop/corpus/csv_manifest.h"
+#include "interop/corpus/json_manifest.h"
 
 namespace jebena {
 namespace {

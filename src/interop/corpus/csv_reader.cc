@@ -1,4 +1,4 @@
-#include "interop/csv_reader.h"
+#include "interop/corpus/csv_reader.h"
 
 #include <algorithm>
 

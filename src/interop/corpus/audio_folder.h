@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "interop/manifest.h"
+#include "interop/corpus/manifest.h"
 
 namespace jebena {
 

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "base/input.h"
-#include "interop/columns.h"
-#include "interop/manifest.h"
+#include "interop/corpus/columns.h"
+#include "interop/corpus/manifest.h"
 
 namespace jebena {
 

@@ -1,4 +1,4 @@
-#include "interop/manifest.h"
+#include "interop/corpus/manifest.h"
 
 #include "base/error.h"
 

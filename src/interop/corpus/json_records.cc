@@ -1,4 +1,4 @@
-#include "interop/json_records.h"
+#include "interop/corpus/json_records.h"
 
 #include "base/error.h"
 #include "base/strings.h"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/input.h"
-#include "interop/columns.h"
-#include "interop/manifest.h"
+#include "interop/corpus/columns.h"
+#include "interop/corpus/manifest.h"
 
 namespace jebena {
 
