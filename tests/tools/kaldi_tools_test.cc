@@ -76,6 +76,35 @@ TEST_F(KaldiTools, CmvnRefusesWhatDoesNotFit) {
   Fails("echo 'a [ 1 ] b [ 1 2 ]' | compute-cmvn-stats ark:- -", "'b'.* 2 columns, but earlier");
 }
 
+TEST_F(KaldiTools, FakeStatisticsLeaveAllOrSomeColumnsAlone) {
+  scratch_.Write("x", "a [ 1 10\n3 30 ]\n");
+  const std::string apply = "; apply-cmvn --norm-vars scp:s.scp ark:x ark,t:-";
+  EXPECT_EQ(
+      Succeeds("printf 'a [\\n0 0 1\\n1 1 0 ]\\n' | copy-matrix ark:- ark,scp:s.ark,s.scp" + apply),
+      "a  [\n  1 10 \n  3 30 ]\n");
+  const std::string modify = "compute-cmvn-stats ark:x ark:- | modify-cmvn-stats ";
+  EXPECT_EQ(Succeeds(modify + "1 ark:- ark,scp:s.ark,s.scp" + apply), "a  [\n  -1 10 \n  1 30 ]\n");
+  EXPECT_EQ(Succeeds(modify + "--convert-to-mean-and-var ark:- ark,t:-"),
+            "a  [\n  2 20 \n  1 100 ]\n");
+  Fails("modify-cmvn-stats 0:2 scp:s.scp ark:-", "include 2, but the last column of 'a' is 1");
+  Fails("modify-cmvn-stats 0,1 scp:s.scp ark:-", "such as 13:14:15");
+  Fails("echo 'a [ 1 2 ]' | modify-cmvn-stats 0 ark:- ark:-", "is 1 x 2");
+}
+
+TEST_F(KaldiTools, CopyMatrixScalesFirstAndRaisesLast) {
+  Succeeds("copy-matrix --binary=false cmvn/global.mat - | cmp - cmvn/global.txt");
+  const auto copy = [&](const std::string &options, const std::string &values) {
+    return Succeeds("echo '[ " + values + " ]' | copy-matrix --binary=false " + options + " - -");
+  };
+  EXPECT_EQ(copy("--scale=2 --apply-power=2", "1 -3"), " [\n  4 36 ]\n");
+  EXPECT_EQ(copy("--scale=0.5 --apply-log", "2 0"), " [\n  0 -46.0517 ]\n");
+  EXPECT_EQ(copy("--apply-exp", "0 1"), " [\n  1 2.718282 ]\n");
+  EXPECT_EQ(copy("--apply-softmax-per-row", "500 500; 0 -500"), " [\n  0.5 0.5 \n  1 0 ]\n");
+  Fails("echo 'a [ -1 ]' | copy-matrix --apply-power=0.5 ark:- ark:-", "'a' has the value -1");
+  Fails("copy-matrix --apply-log --apply-exp cmvn/global.mat -", "only one of");
+  Fails("copy-matrix ark:/dev/null ark:-", "has no matrices");
+}
+
 TEST_F(KaldiTools, LengthsAndDimensionsMatchKaldi) {
   Succeeds("feat-to-len scp:cmvn/feats.scp ark,t:- | cmp - cmvn/utt2num_frames");
   EXPECT_EQ(Succeeds("feat-to-len ark:feats/mfcc-default.ark"), "292\n");
