@@ -26,18 +26,42 @@ Id TokenOfUnit(const std::string &unit, const Tokenizer &tokenizer) {
   return token > Tokenizer::kBlank ? static_cast<Id>(token) : kNoId;
 }
 
+// How many numbers precede the units: none; a probability; or that and three about silence around
+// the word, as the Montreal Forced Aligner and Kaldi's lexiconp_silprob.txt have them. Units may be
+// digits too, as in X-SAMPA, but those have no point.
+Index NumLeadingNumbers(const std::vector<std::string> &fields, const Tokenizer &tokenizer) {
+  const auto number = [&](Index i) { return ParseNumber<float>(fields[i]).value_or(NAN); };
+  const auto has_point = [](const std::string &field) {
+    return field.find('.') != std::string::npos;
+  };
+  Index count = 0;
+  while (count < std::min<Index>(Size(fields), 4) && std::isfinite(number(count))) ++count;
+  if (count == 0 || number(0) < 0 || number(0) > 1) return 0;
+  if (count == 4 && std::any_of(fields.begin() + 1, fields.begin() + 4, has_point)) return 4;
+  if (TokenOfUnit(fields[0], tokenizer) != kNoId) return 0;
+  return count == 4 && TokenOfUnit(fields[1], tokenizer) == kNoId ? 4 : 1;
+}
+
 // `fields` follow the word.
 Lexicon::Pronunciation ParsePronunciation(const std::vector<std::string> &fields,
                                           const Tokenizer &tokenizer) {
+  // The aligner rounds to two decimals, so its 0.0 is not impossible.
+  constexpr float kLeastProbability = 0.005;
   Lexicon::Pronunciation result;
-  for (Index i = 0; i < Size(fields); ++i) {
+  const Index first_unit = NumLeadingNumbers(fields, tokenizer);
+  if (first_unit > 0) {
+    const float probability = ParseNumber<float>(fields[0]).value_or(0);
+    result.cost = 0 - std::log(probability > 0 ? probability : kLeastProbability);
+  }
+  for (Index i = first_unit; i < Size(fields); ++i) {
     if (const Id token = TokenOfUnit(fields[i], tokenizer); token != kNoId) {
       result.tokens.push_back(token);
     } else if (fields[i] == "#") {
       break;
-    } else if (const float p = ParseNumber<float>(fields[i]).value_or(0);
-               i == 0 && p > 0 && p <= 1) {
-      result.cost = 0 - std::log(p);
+    } else if (i == first_unit && fields[i].find('.') != std::string::npos &&
+               ParseNumber<float>(fields[i])) {
+      JEBENA_ERROR << "Before its units a word may have a probability, from 0 to 1, or that and "
+                   << "three numbers about silence.";
     } else {
       JEBENA_ERROR << "The unit " << Quoted(fields[i]) << " is none of the model's tokens, such as "
                    << Quoted(tokenizer.Piece(tokenizer.VocabSize() - 1))

@@ -37,6 +37,32 @@ TEST(Lexicon, ReadsTheFormsOfCmuAndKaldi) {
   EXPECT_THAT(ParseLexicon("<UNK> one").FindOrUnknown("Z").at(0).tokens, ElementsAre(4));
 }
 
+TEST(Lexicon, ReadsTheMontrealForcedAlignersNoneOneOrFourNumbers) {
+  const Lexicon lexicon = ParseLexicon(
+      "A\tone three\nB\t0.5\tone\nC\t0.25\t0.08\t2.17\t1.13\tseven four\nD\t0.0\t0\t1\t1\tone\n");
+  EXPECT_EQ(lexicon.Find("A")->at(0).cost, 0);
+  EXPECT_FLOAT_EQ(lexicon.Find("B")->at(0).cost, std::log(2));
+  EXPECT_FLOAT_EQ(lexicon.Find("C")->at(0).cost, std::log(4));
+  EXPECT_THAT(lexicon.Find("C")->at(0).tokens, ElementsAre(5, 6));
+  EXPECT_FLOAT_EQ(lexicon.Find("D")->at(0).cost, std::log(200));
+  EXPECT_THAT(lexicon.Find("D")->at(0).tokens, ElementsAre(4));
+  for (const char *line : {"A 0.5 0.1 one", "A 1.5 one"})
+    EXPECT_THAT(ErrorFrom([&] { ParseLexicon(line); }), HasSubstr("three numbers about silence"));
+}
+
+TEST(Lexicon, DigitsThatAreUnitsAreNoProbabilities) {
+  const Scratch scratch;
+  scratch.Write("text", "u 1 2 9 a\n");
+  ASSERT_EQ(
+      RunCommand("bpe-train --model-type=word --vocab-size=7 text lang", scratch.Path()).status, 0);
+  const Tokenizer tokenizer = Tokenizer::FromLangDir(scratch.Path("lang"));
+  Input input = Input::FromBytes("A 1 2 9 2 a\nB 1 0.1 1.0 1 2 a\nC 0.5 2 9 2\n", "dict");
+  const Lexicon lexicon = Lexicon::Read(&input, tokenizer);
+  EXPECT_EQ(lexicon.Find("A")->at(0).tokens.size(), 5);
+  EXPECT_EQ(lexicon.Find("B")->at(0).tokens.size(), 2);
+  EXPECT_EQ(lexicon.Find("C")->at(0).tokens.size(), 3);
+}
+
 TEST(Lexicon, AFaultIsNamedWithItsLine) {
   const auto error = [](const std::string &text) { return ErrorFrom([&] { ParseLexicon(text); }); };
   EXPECT_THAT(error("A one\nB AH0"), HasSubstr("dict:2: 'B AH0': The unit 'AH0' is none"));
@@ -48,14 +74,15 @@ TEST(Lexicon, AFaultIsNamedWithItsLine) {
 
 TEST(Lexicon, ADamagedOneIsRefusedOrSpellsInTheModelsTokens) {
   const Tokenizer tokenizer = DigitTokenizer();
-  ExpectDamageIsContained(
-      "A one two\nA(2) 0.5 six\n<sil> nine\n", 1000, [&](const std::string &text) {
-        Input input = Input::FromBytes(text, "dict");
-        const Graph graph = TranscriptAcceptor("A A", Lexicon::Read(&input, tokenizer));
-        for (const Graph::Arc &arc : graph.arcs)
-          ASSERT_TRUE(arc.input > 1 && arc.input <= tokenizer.VocabSize() &&
-                      std::isfinite(arc.cost));
-      });
+  ExpectDamageIsContained("A one two\nA(2) 0.5 six\nA 0.9 0.1 1.2 0.8 two\n<sil> nine\n", 1000,
+                          [&](const std::string &text) {
+                            Input input = Input::FromBytes(text, "dict");
+                            const Graph graph =
+                                TranscriptAcceptor("A A", Lexicon::Read(&input, tokenizer));
+                            for (const Graph::Arc &arc : graph.arcs)
+                              ASSERT_TRUE(arc.input > 1 && arc.input <= tokenizer.VocabSize() &&
+                                          std::isfinite(arc.cost));
+                          });
 }
 
 TEST(Lexicon, FewSharedWordsAreAnErrorUnlessTheyAreMostOfEitherSide) {
