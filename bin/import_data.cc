@@ -3,9 +3,11 @@
 #include "base/run_tool.h"
 #include "data/rearrange.h"
 
-constexpr char kUsage[] =
-    R"(Makes a data directory from a folder of audio with .txt files beside it, a CSV or TSV table with a
-header (such as Common Voice's), or a manifest of NeMo or Lhotse.
+constexpr char kUsage[] = R"(Makes a data directory from a corpus's folder or its manifest. It reads
+  audio alone, or with .txt, .lab, TextGrid, SRT, VTT or STM files, or with lines of 'NAME words';
+  LibriSpeech, LibriTTS, LJSpeech, TIMIT, VCTK, and a folder for each word;
+  a CSV or TSV table with a header, such as Common Voice's;
+  the manifests of Lhotse, NeMo, SpeechBrain and WeNet.
 Usage: import-data [options] <source> <data-dir>
  e.g.: import-data --case=lower --punctuation=remove cv/de/validated.tsv data/all)";
 
@@ -14,6 +16,6 @@ int main(int argc, char *argv[]) {
     jebena::ImportOptions options;
     options.Register(&command_line);
     const auto [source, path] = command_line.Parse<2>();
-    jebena::WriteAndLog(jebena::ImportData(source, options), path);
+    jebena::WriteAndLog(jebena::ImportData(source, path, options), path);
   });
 }

@@ -38,7 +38,7 @@ jebena_add_folder(model)
 jebena_add_folder(search)
 jebena_add_folder(recognizer)
 jebena_add_folder(train)
-jebena_add_folder(interop nlohmann_json::nlohmann_json external::utf8proc external::zip)
+jebena_add_folder(interop nlohmann_json::nlohmann_json ICU::uc external::utf8proc external::zip)
 jebena_add_folder(report nlohmann_json::nlohmann_json)
 
 # Only the tools for published models link this. Its dependencies would slow every tool's start.

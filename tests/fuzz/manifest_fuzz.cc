@@ -1,4 +1,4 @@
-// CSV, TSV, NeMo and Lhotse: whatever is imported must be a sound data directory.
+// Tables and JSON manifests: whatever is imported must be a sound data directory.
 #include "base/error.h"
 #include "base/strings.h"
 #include "data/check_tables.h"
@@ -24,6 +24,9 @@ std::vector<std::string> Seeds() {
   return {kTable,
           "client_id\tpath\tsentence\tid\nx\ta\t\"It’s 3.5 [noise], ΟΣ 上，下\tu\n",
           R"({"audio_filepath":"a.wav","offset":1,"duration":2.5,"text":"e\u0301\n"})",
+          "a|1 x|one x\nb/a.wav|\"y|\"y\n",
+          R"({"u":{"wav":{"file":"{data_root}/a.wav","start":1,"stop":9},"length":1,"wrd":"x"}})",
+          R"({"key":"u","wav":"a.wav","text_filepath":"recordings"})",
           kRecording,
           kSupervision,
           Format(R"([{"id":"c","start":0,"duration":5,"recording":%s,"supervisions":[%s]}])",
@@ -39,7 +42,7 @@ void Fuzz(const std::string &bytes) {
   options.recordings = dir.Write("recordings", kRecording);
   options.skip_bad_rows = true;
   if (bytes.size() % 2 == 0) options.normalizer = {"nfkc", "lower", "remove", "remove"};
-  const DataTables data = ImportData(dir.Write("manifest", bytes), options);
+  const DataTables data = ImportData(dir.Write("manifest", bytes), dir.Path("data"), options);
   MustSucceed([&] {
     data.Write(dir.Path("data"));
     const DataTables written = ReadSoundTables(dir.Path("data"));

@@ -26,7 +26,8 @@ TEST_F(ImportTool, ReadsAFolderOfAudioAndTranscripts) {
             "ann-2 in/ann/2.flac\nann-my_1 in/ann/my 1.WAV\nbob-2 in/bob/2.mp3\n"
             "ann-2\nann-my_1 One two\nbob-2 Three\nann ann-2 ann-my_1\nbob bob-2\n");
   EXPECT_THAT(log_, testing::HasSubstr("in/bob/mute.wav: It has no transcript"));
-  EXPECT_EQ(Import("digits", "utt2spk; test ! -e text"), "a a\nb b\nc c\n");
+  EXPECT_EQ(Import("--transcripts=none digits", "utt2spk; test ! -e text"), "a a\nb b\nc c\n");
+  Succeeds("import-data digits out; cmp out/text digits/text");
 }
 
 TEST_F(ImportTool, RecordsItsNormalisationAndGivesADirectoryThatValidates) {

@@ -1,22 +1,28 @@
 #include <gmock/gmock.h>
 
 #include "base/strings.h"
-#include "interop/corpus/import_data.h"
+#include "interop/corpus/read_corpus.h"
 #include "support/run_tool.h"
 #include "support/saved_text.h"
+#include "support/scratch.h"
 
 namespace jebena {
 namespace {
 
 using testing::HasSubstr;
 
+const Scratch &ManifestScratch() {
+  static const Scratch scratch;
+  return scratch;
+}
+
 // An "audio|text|speaker|id|segment" line for each entry.
 std::string Entries(const std::string &bytes, const std::string &columns = "") {
-  Input input = Input::FromBytes(bytes, "m");
-  Manifest manifest(false);
   ImportOptions options;
   options.columns = columns;
-  ReadManifest(&input, options, &manifest);
+  SourceFile file(ManifestScratch().Rewrite("m", bytes));
+  SourceCorpus manifest(file.Path(), "", options);
+  ReadEntries(&file, &manifest);
   std::vector<std::string> lines;
   for (const ManifestEntry &entry : manifest.entries)
     lines.push_back(Join({entry.audio, entry.text.value_or("(none)"), entry.speaker, entry.id,
@@ -26,7 +32,9 @@ std::string Entries(const std::string &bytes, const std::string &columns = "") {
 }
 
 std::string Refusal(const std::string &bytes, const std::string &columns = "") {
-  return ErrorFrom([&] { Entries(bytes, columns); });
+  const std::string message = ErrorFrom([&] { Entries(bytes, columns); });
+  const std::string folder = ManifestScratch().Path("");
+  return StartsWith(message, folder) ? message.substr(folder.size()) : message;
 }
 
 TEST(CsvManifest, FindsTheHeaderAndItsDelimiter) {
@@ -165,11 +173,62 @@ TEST(JsonManifest, RefusesWhatItCannotReproduce) {
   for (const auto &[text, message] : cases) EXPECT_THAT(Refusal(text), HasSubstr(message));
 }
 
+TEST(JsonManifest, ReadsWeNetsKeysUnlessUsualOnesAreThere) {
+  EXPECT_EQ(Entries(R"({"key": "u", "wav": "a.wav", "txt": "你好", "start": 1.5, "end": 2})"),
+            "a.wav|你好||u|1.5 2");
+  EXPECT_EQ(Entries(R"({"id": "u", "key": "C", "wav": "a", "normalized_text": "x", "text": "y"})"),
+            "a|y||u|");
+  EXPECT_EQ(Entries(R"({"audio_filepath": "a", "normalized_text": "x"})"), "a|x|||");
+  EXPECT_THAT(Refusal("shards/shards_000000000.tar\n"), HasSubstr("lists shards"));
+}
+
+TEST(JsonManifest, NamesAKeyThatMayHoldUnreadTranscripts) {
+  for (const char *rest : {R"("pred_text": "yes")", R"("said": "go on")", R"("said": "你好")",
+                           R"("segments": [{"text": "x"}])"}) {
+    const std::string line = R"({"audio_filepath": "a", )" + std::string(rest) + "}";
+    EXPECT_THAT(Refusal(line), HasSubstr("m:1: No key is known to be the transcript's")) << rest;
+    EXPECT_EQ(Entries(line, "text="), "a|(none)|||");
+  }
+  EXPECT_EQ(Entries(R"({"audio_filepath": "a", "label": "dog", "rttm": "my files/a b"})"),
+            "a|(none)|||");
+}
+
+constexpr char kSpeechBrain[] = R"({
+  "u\u00e9": {
+    "wav": "{data_root}/a.wav", "length": 2.6, "spk_id": "s", "words": "a }"
+  },
+  "v": {"wav": {"file": "b.wav", "start": 8000, "stop": 16000}, "wrd": "b"}
+})";
+
+TEST(JsonManifest, ReadsSpeechBrainsObjectOfUtterances) {
+  for (int seed = 0; seed < 20; ++seed) {
+    EXPECT_EQ(Entries(AsSavedByAnEditor(kSpeechBrain, RandomKey(seed))),
+              "{data_root}/a.wav|a }|s|ué|\nb.wav|b||v|8000 16000");
+  }
+  EXPECT_THAT(Refusal(R"({"u": {"wav": "a"},)"), HasSubstr("truncated"));
+  EXPECT_THAT(Refusal(R"({"u": {"wav": {"files": ["a", "b"]}}})"), HasSubstr("must be one file"));
+  EXPECT_EQ(Entries(R"({"about": {"path": "x"}, "wav": "a", "text": "b"})"), "a|b|||");
+}
+
+TEST(LjSpeech, TakesTheNormalisedTextAndTellsItFromASpeaker) {
+  EXPECT_EQ(Entries("a|1, \"2|one, \"two\nb|\"Stop\"|\"Stop\"\nc|as is|\n"),
+            "a|one, \"two|||\nb|\"Stop\"|||\nc|as is|||");
+  EXPECT_EQ(Entries("a|1|one\nb|1|one\nc|2|two\n"), "a|one|||\nb|one|||\nc|two|||");
+  EXPECT_EQ(Entries("wavs/a b.wav|x y\n"), "wavs/a b.wav|x y|||");
+  EXPECT_EQ(Entries("a|x y|0\nb|z|1\n"), "a|x y|0||\nb|z|1||");
+  EXPECT_EQ(Entries("a|x y|ann\nb|z|ann\n"), "a|x y|ann||\nb|z|ann||");
+  EXPECT_EQ(Entries("a|ann|x y\nb|ann|z\n"), "a|x y|ann||\nb|z|ann||");
+  EXPECT_EQ(Entries("a|1 x|one x|2.5\n"), "a|one x|||");
+  EXPECT_THAT(Refusal("a|ann|EN|x y\n"), HasSubstr("m:1: Expected NAME|text"));
+  EXPECT_THAT(Refusal("a|x\nb|y | z\n"), HasSubstr("m:2: Expected NAME|text"));
+}
+
 TEST(Manifests, WhenGarbledAreReadOrRefusedByName) {
-  const std::vector<std::string> manifests = {kNemo, Cut(kStereo, "[1]"),
+  const std::vector<std::string> manifests = {kNemo, Cut(kStereo, "[1]"), kSpeechBrain,
+                                              "a|1|one\nb|2|two\n",
                                               "path,text,start,end\na,\"b\nc\",1,0:02\n"};
   for (int seed = 0; seed < 1500; ++seed) {
-    const std::string bytes = Garbled(manifests[seed % 3], RandomKey(seed));
+    const std::string bytes = Garbled(manifests[seed % 5], RandomKey(seed));
     EXPECT_THAT(Refusal(bytes), testing::ContainsRegex("^(\\(no error\\)|m[: ])")) << bytes;
   }
 }

@@ -34,6 +34,14 @@ std::string Tidied(const fs::path &path) {
   return goes_up ? fs::canonical(path.parent_path()) / path.filename() : path.lexically_normal();
 }
 
+// SpeechBrain begins a path with {data_root} or $data_root, under any name, and fills that in
+// later.
+std::string WithoutPlaceholder(const std::string &path) {
+  if (!StartsWith(path, "{") && !StartsWith(path, "$")) return path;
+  const std::size_t rest = path.find_first_not_of("}/", path.find_first_of("}/"));
+  return rest == std::string::npos ? path : path.substr(rest);
+}
+
 // The length of the folder, with its last slash, that holds all the paths.
 std::size_t CommonFolderLength(const std::map<std::string, std::string> &names) {
   const std::string &first = names.begin()->first, &last = names.rbegin()->first;
@@ -43,21 +51,36 @@ std::size_t CommonFolderLength(const std::map<std::string, std::string> &names) 
 
 }  // namespace
 
-std::string FindAudio(const std::string &path, const std::vector<std::string> &folders) {
+std::string AbsoluteFolder(const std::string &folder) {
+  std::error_code ignored;
+  const fs::path path = fs::absolute(folder, ignored) / "name";
+  const std::string tidied = fs::is_directory(folder, ignored) ? Tidied(path) : path.native();
+  return tidied.substr(0, tidied.rfind('/') + 1);
+}
+
+std::string FindFile(const std::string &path, const std::vector<std::string> &folders,
+                     const std::vector<std::string> &extensions) {
+  // The system would take a zero byte for the path's end.
+  if (path.find('\0') != std::string::npos) return "";
   std::string slashed = path;
   std::replace(slashed.begin(), slashed.end(), '\\', '/');
-  // The system would take a zero byte for the path's end.
-  const bool is_path = path.find('\0') == std::string::npos;
-  for (const std::string &name :
-       {path, slashed, slashed + ".wav", slashed + ".flac", slashed + ".mp3"}) {
+  std::vector<std::string> names = {path, slashed, WithoutPlaceholder(slashed)};
+  for (const std::string &extension : extensions) names.push_back(names[2] + extension);
+  for (const std::string &name : names) {
     for (const std::string &folder : folders) {
       std::error_code ignored;
       const fs::path candidate = fs::absolute(fs::path(folder) / name, ignored);
-      if (!is_path || !fs::is_regular_file(candidate, ignored)) continue;
-      std::string found = Tidied(candidate);
-      CheckFitsScript(found);
-      return found;
+      if (fs::is_regular_file(candidate, ignored)) return Tidied(candidate);
     }
+  }
+  return "";
+}
+
+std::string FindAudio(const std::string &path, const std::vector<std::string> &folders) {
+  static const std::vector<std::string> extensions = {".wav", ".flac", ".mp3", ".ogg", ".opus"};
+  if (std::string found = FindFile(path, folders, extensions); !found.empty()) {
+    CheckFitsScript(found);
+    return found;
   }
   if (StartsWith(path, "/")) JEBENA_ERROR << "There is no audio file " << Quoted(path) << ".";
   JEBENA_ERROR << "There is no audio file " << Quoted(path) << " in " << Join(folders, ", ")

@@ -8,9 +8,15 @@
 
 namespace jebena {
 
+// As the paths below begin for the files in it, so with a final slash.
+std::string AbsoluteFolder(const std::string &folder);
+
 // Finds a file, by a path that is absolute or relative to one of `folders`, tried in order. It may
-// have backslashes, or lack its extension. Returns an absolute path that wav.scp can only read as
-// that file, and throws if there is none.
+// have backslashes, begin with a placeholder for the folder, or lack one of `extensions`. Returns
+// an absolute path, or "" if there is none.
+std::string FindFile(const std::string &path, const std::vector<std::string> &folders,
+                     const std::vector<std::string> &extensions = {});
+// The same for audio. Throws unless there is a path that wav.scp can only read as that file.
 std::string FindAudio(const std::string &path, const std::vector<std::string> &folders);
 
 // With '_' for white space and control characters.

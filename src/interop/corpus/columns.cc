@@ -6,21 +6,29 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "text/scripts.h"
 
 namespace jebena {
 namespace {
 
 // By Field: its name, then the other headers that are taken for it, as Simplified() gives them.
-constexpr std::array<const char *, 8> kUsualHeaders = {
+constexpr std::array<const char *, 9> kUsualHeaders = {
     "audio path file filename filepath audiofile audiopath audiofilepath audiofilename wav wavfile "
     "wavpath wavfilename",
-    "text sentence transcript transcription words wrd",
-    "id uttid utteranceid segmentid",
+    "text sentence transcript transcription words wrd txt normalizedtext",
+    "id uttid utteranceid segmentid key",
     "speaker speakerid spk spkid clientid",
     "start starttime begin begintime offset",
     "end endtime stop stoptime",
     "duration",
-    "channel"};
+    "channel",
+    "textfile textfilepath textfilename textpath txtpath transcriptfile transcriptfilepath "
+    "transcriptpath"};
+
+// Those of them that yield to any other for their field.
+bool IsSecondChoice(const std::string &simple) {
+  return simple == "txt" || simple == "normalizedtext" || simple == "key";
+}
 
 std::string NameOf(Field field) { return SplitWords(kUsualHeaders.at(static_cast<int>(field)))[0]; }
 
@@ -46,6 +54,8 @@ std::optional<Field> UsualField(const std::string &simple) {
         for (const char *unit :
              {"s", "sec", "secs", "seconds", "ms", "msec", "milliseconds", "hhmmss"})
           by_header[header + unit] = field;
+        if (field != Field::kDuration)
+          by_header[header + "sample"] = by_header[header + "samples"] = field;
       }
     }
     return by_header;
@@ -54,8 +64,7 @@ std::optional<Field> UsualField(const std::string &simple) {
   return found == fields.end() ? std::nullopt : std::optional(found->second);
 }
 
-bool IsInMilliseconds(const std::string &header) {
-  const std::string simple = Simplified(header);
+bool IsInMilliseconds(const std::string &simple) {
   return EndsWith(simple, "ms") || EndsWith(simple, "msec") || EndsWith(simple, "milliseconds");
 }
 
@@ -87,7 +96,8 @@ ColumnNames::ColumnNames(const std::string &option) {
       JEBENA_ERROR
           << "--columns takes FIELD=HEADER pairs, such as audio=Clip,text=Words, but has "
           << Quoted(pair)
-          << ". The fields are audio, text, id, speaker, start, end, duration and channel.";
+          << ". The fields are audio, text, id, speaker, start, end, duration, channel and "
+          << "text-file.";
     given_[*field] = pair.substr(equals + 1);
   }
 }
@@ -98,6 +108,8 @@ std::optional<Field> ColumnNames::FieldOf(std::string_view header) const {
     if (!simple.empty() && Simplified(name) == simple) return field;
   }
   const std::optional<Field> field = UsualField(simple);
+  if (field == Field::kTextFile && given_.count(Field::kText) > 0) return std::nullopt;
+  if (field == Field::kText && given_.count(Field::kTextFile) > 0) return std::nullopt;
   return field && given_.count(*field) == 0 ? field : std::nullopt;
 }
 
@@ -105,10 +117,13 @@ Columns::Columns(std::vector<std::string> headers, const ColumnNames &names)
     : headers_(std::move(headers)) {
   for (Index i = 0; i < Size(headers_); ++i) {
     const std::optional<Field> field = names.FieldOf(headers_[i]);
-    if (field && !columns_.emplace(*field, i).second)
+    if (!field || columns_.emplace(*field, i).second || IsSecondChoice(Simplified(headers_[i])))
+      continue;
+    if (!IsSecondChoice(HeaderOf(*field)))
       JEBENA_ERROR << "Both " << Quoted(headers_[Of(*field)]) << " and " << Quoted(headers_[i])
                    << " could be the " << NameOf(*field)
                    << ". Choose with --columns=" << NameOf(*field) << "=HEADER.";
+    columns_[*field] = i;
   }
   std::vector<Field> needed = {Field::kAudio};
   for (const auto &[field, name] : names.Given()) {
@@ -137,43 +152,87 @@ std::string Columns::Describe() const {
          ".";
 }
 
+std::string Columns::Cell(const std::vector<std::string> &cells, Field field) const {
+  return Of(field) >= 0 && Of(field) < Size(cells) ? std::string(Trim(cells[Of(field)])) : "";
+}
+
+std::string Columns::HeaderOf(Field field) const {
+  return Of(field) < 0 ? "" : Simplified(headers_[Of(field)]);
+}
+
 ManifestEntry Columns::ToEntry(const std::vector<std::string> &cells,
                                bool has_decimal_commas) const {
-  const auto cell = [&](Field field) {
-    return Of(field) >= 0 && Of(field) < Size(cells) ? std::string(Trim(cells[Of(field)])) : "";
-  };
-  const auto time = [&](Field field) -> std::optional<double> {
-    if (cell(field).empty() || (field == Field::kEnd && ParseNumber<double>(cell(field)) == -1))
-      return std::nullopt;
-    return ParseTime(cell(field), has_decimal_commas) /
-           (IsInMilliseconds(headers_[Of(field)]) ? 1000 : 1);
-  };
   if (const Index last = std::max(Of(Field::kAudio), Of(Field::kText)); last >= Size(cells))
     JEBENA_ERROR << "The row ends before its column " << Quoted(headers_[last]) << ".";
   ManifestEntry entry;
-  entry.audio = cell(Field::kAudio);
+  entry.audio = Cell(cells, Field::kAudio);
   if (entry.audio.empty()) JEBENA_ERROR << "No audio file is given.";
-  entry.id = cell(Field::kId);
-  entry.speaker = cell(Field::kSpeaker);
-  if (Of(Field::kText) >= 0) entry.text = cell(Field::kText);
-
-  const std::optional<double> start = time(Field::kStart);
-  std::optional<double> end = time(Field::kEnd);
-  if (!start) {
-    try {
-      entry.duration = time(Field::kDuration).value_or(0);
-    } catch (const Error &) {
-      entry.duration = 0;  // A whole file needs none, and a segment is refused for lack of an end.
-    }
-  } else if (const auto duration = end ? std::nullopt : time(Field::kDuration)) {
-    end = *start + *duration;
-  }
-  entry.lacks_end = !end && cell(Field::kEnd).empty();
-  entry.has_channel_number = ParseNumber<double>(cell(Field::kChannel)).has_value();
-  const int channel = cell(Field::kChannel).empty() ? -1 : ParseChannel(cell(Field::kChannel));
-  if (start || end || channel >= 0)
-    entry.segment = CheckedSegment(start.value_or(0), end.value_or(-1), channel);
+  entry.id = Cell(cells, Field::kId);
+  entry.speaker = Cell(cells, Field::kSpeaker);
+  SetText(cells, &entry);
+  SetSegment(cells, has_decimal_commas, &entry);
   return entry;
+}
+
+void Columns::SetText(const std::vector<std::string> &cells, ManifestEntry *entry) const {
+  const std::string text = Cell(cells, Field::kText);
+  if (Of(Field::kText) >= 0) entry->text = text;
+  if (text.empty()) entry->text_file = Cell(cells, Field::kTextFile);
+  // Beside a column "wav", one called "txt" may as well hold paths.
+  if (EndsWith(text, ".txt") && HeaderOf(Field::kText) == "txt") entry->text_file = text;
+}
+
+void Columns::SetSegment(const std::vector<std::string> &cells, bool has_decimal_commas,
+                         ManifestEntry *entry) const {
+  const auto time = [&](Field field) -> std::optional<double> {
+    const std::string cell = Cell(cells, field);
+    if (cell.empty() || (field == Field::kEnd && ParseNumber<double>(cell) == -1))
+      return std::nullopt;
+    return ParseTime(cell, has_decimal_commas) / (IsInMilliseconds(HeaderOf(field)) ? 1000 : 1);
+  };
+  std::optional<double> start = time(Field::kStart), end = time(Field::kEnd);
+  try {
+    entry->duration = time(Field::kDuration).value_or(0);
+  } catch (const Error &) {
+    // A whole file needs none, and a first segment is refused for lack of an end.
+    if (start && !end) throw;
+  }
+  // So SpeechBrain writes a whole recording.
+  if (start == 0 && end == 0 && HeaderOf(Field::kEnd) == "stop") start = end = std::nullopt;
+  if (start || end) entry->unit = UnitOf({start.value_or(0), end.value_or(-1)}, entry->duration);
+  if (start && !end && entry->unit == ManifestEntry::Unit::kSeconds && time(Field::kDuration))
+    end = *start + entry->duration;
+  entry->lacks_end = !end && Cell(cells, Field::kEnd).empty();
+  const std::string channel_name = Cell(cells, Field::kChannel);
+  entry->has_channel_number = ParseNumber<double>(channel_name).has_value();
+  const int channel = channel_name.empty() ? -1 : ParseChannel(channel_name);
+  if (start || end || channel >= 0)
+    entry->segment = CheckedSegment(start.value_or(0), end.value_or(-1), channel);
+}
+
+ManifestEntry::Unit Columns::UnitOf(const Segment &times, double duration) const {
+  const std::string start = HeaderOf(Field::kStart), end = HeaderOf(Field::kEnd);
+  if ((start + end).find("sample") != std::string::npos) return ManifestEntry::Unit::kSamples;
+  // SpeechBrain's headers are wav, start and stop. No utterance is as few samples as this.
+  constexpr double kLeastSamples = 400;
+  const double length = times.end - times.start;
+  const bool may_be_samples = length >= kLeastSamples && length == std::floor(length) &&
+                              (end == "stop" || end == "end") &&
+                              (duration > 0 ? std::abs(length - duration) > 1
+                                            : end == "stop" && HeaderOf(Field::kAudio) == "wav");
+  return may_be_samples ? ManifestEntry::Unit::kUnknown : ManifestEntry::Unit::kSeconds;
+}
+
+bool IsPhrase(std::string_view text) {
+  if (text.find_first_of("/\\") != std::string_view::npos) return false;  // A path.
+  const auto is_word = [](const std::string &word) {
+    return (word[0] & 0x80) != 0 || (Lowercase(word)[0] >= 'a' && Lowercase(word)[0] <= 'z');
+  };
+  const std::vector<std::string> words = SplitWords(text);
+  return Size(SplitUnspaced(text)) > 1 ||
+         std::adjacent_find(words.begin(), words.end(), [&](const auto &a, const auto &b) {
+           return is_word(a) && is_word(b);
+         }) != words.end();
 }
 
 double ParseTime(std::string_view text, bool has_decimal_commas) {

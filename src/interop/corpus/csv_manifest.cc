@@ -1,3 +1,6 @@
+// A table whose header names a column of audio files, and also shows the delimiter. Common Voice's
+// and SpeechBrain's are such.
+
 #include "interop/corpus/csv_manifest.h"
 
 #include <algorithm>
@@ -8,6 +11,8 @@
 #include "base/strings.h"
 #include "data/audio_listing.h"
 #include "interop/corpus/csv_reader.h"
+#include "interop/corpus/formats.h"
+#include "interop/corpus/unread_transcripts.h"
 
 namespace jebena {
 namespace {
@@ -16,16 +21,17 @@ struct Header {
   Index line = -1;  // From 0.
   char delimiter = ',';
   std::vector<std::string> cells;
+  std::set<Field> fields;
 };
 
 // The line and delimiter that give the most known headers.
-Header FindHeader(CsvReader *reader, const ColumnNames &names) {
+Header FindHeader(SourceFile *file, const ColumnNames &names) {
   constexpr Index kMaxTitleLines = 50;
   Header best;
   Index best_count = 0;
-  for (Index i = 0; i <= kMaxTitleLines && reader->PeekLine(i) != nullptr; ++i) {
+  for (Index i = 0; i <= kMaxTitleLines && file->PeekLine(i) != nullptr; ++i) {
     for (const char delimiter : CsvReader::kDelimiters) {
-      std::vector<std::string> cells = CsvReader::SplitLine(*reader->PeekLine(i), delimiter);
+      std::vector<std::string> cells = CsvReader::SplitLine(*file->PeekLine(i), delimiter);
       std::set<Field> fields;
       for (const std::string &cell : cells) {
         // Simplified, "audio;path" would pass for the one header audiopath.
@@ -35,7 +41,7 @@ Header FindHeader(CsvReader *reader, const ColumnNames &names) {
       }
       // A row of data may well have the text "stop" or "end", but hardly the file "path".
       const Index count = Size(fields) + static_cast<Index>(fields.count(Field::kAudio));
-      if (count > best_count) best = {i, delimiter, std::move(cells)};
+      if (count > best_count) best = {i, delimiter, std::move(cells), std::move(fields)};
       best_count = std::max(best_count, count);
     }
   }
@@ -51,7 +57,7 @@ Columns ColumnsOf(const Header &header, const ColumnNames &names, const std::str
       return !IsBlank(cell) && !names.FieldOf(cell);
     };
     const auto unknown = std::find_if(header.cells.begin(), header.cells.end(), is_unknown);
-    if (columns.Of(Field::kText) < 0 && names.Given().count(Field::kText) == 0 &&
+    if (!columns.HasTranscript() && names.Given().count(Field::kText) == 0 &&
         unknown != header.cells.end())
       JEBENA_ERROR
           << "No header is known to be the transcript's. If it is " << Quoted(*unknown)
@@ -117,19 +123,31 @@ class SplitTextDetector {
   std::string first_;
 };
 
-}  // namespace
+bool IsCsvManifest(SourceFile *file, SourceCorpus *corpus) {
+  // For a file that the user names, this is the last format, and its messages say what is amiss.
+  if (!corpus->IsFolder())
+    return !HasTranscriptExtension(*file) && !file->EndsIn(".normalized.txt .original.txt");
+  if (!corpus->AreFilesChosen() && !file->EndsIn(".csv .tsv .psv .txt")) return false;
+  const std::set<Field> fields = FindHeader(file, corpus->Names()).fields;
+  return fields.count(Field::kAudio) > 0 &&
+         fields.count(Field::kText) + fields.count(Field::kTextFile) > 0;
+}
 
-std::string ReadCsvManifest(Input *input, const ColumnNames &names, Manifest *manifest) {
-  CsvReader reader(input);
-  const Header header = FindHeader(&reader, names);
-  if (reader.PeekLine(0) == nullptr) JEBENA_ERROR << input->Name() << " is empty.";
+void ReadCsvManifest(SourceFile *file, SourceCorpus *corpus) {
+  const ColumnNames &names = corpus->Names();
+  const Header header = FindHeader(file, names);
+  if (file->PeekLine(0) == nullptr) JEBENA_ERROR << file->Path() << " is empty.";
+  if (header.line < 0 && EndsWith(Trim(*file->PeekLine(0)), ".tar"))
+    JEBENA_ERROR << file->Path() << " lists shards, whose audio is not in files of its own. "
+                 << "Unpack them with tar, and import that folder.";
   if (header.line < 0)
-    JEBENA_ERROR << input->Name()
+    JEBENA_ERROR << file->Path()
                  << " has no header that names its columns, such as 'path,text'; it begins "
-                 << Quoted(*reader.PeekLine(0))
+                 << Quoted(*file->PeekLine(0))
                  << ". Add one, or name other headers with --columns=audio=HEADER,text=HEADER.";
-  reader.SkipLines(header.line + 1);
-  const Columns columns = ColumnsOf(header, names, reader.Where());
+  file->SkipLines(header.line + 1);
+  const Columns columns = ColumnsOf(header, names, file->Where());
+  CsvReader reader(file);
   const Index width = Size(header.cells);
   Index padded_width = 0;  // Some programs end every row but the header with a delimiter.
   SplitTextDetector split_text(header, columns.Of(Field::kText));
@@ -137,7 +155,7 @@ std::string ReadCsvManifest(Input *input, const ColumnNames &names, Manifest *ma
     if (std::all_of(cells.begin(), cells.end(), IsBlank) || cells == header.cells) continue;
     CheckIsOneRow(reader, header, columns.Of(Field::kAudio));
     if (padded_width == 0) padded_width = std::max(width, Size(cells));
-    manifest->TryRow(reader.Where(), [&] {
+    corpus->TryRow(reader.Where(), [&] {
       Index num_named = width;
       while (IsBlank(header.cells[num_named - 1])) --num_named;
       if (Size(cells) > padded_width ||
@@ -147,11 +165,20 @@ std::string ReadCsvManifest(Input *input, const ColumnNames &names, Manifest *ma
       ManifestEntry entry = columns.ToEntry(cells, header.delimiter == ';');
       entry.where = reader.Where();
       split_text.Add(cells, entry.where);
-      manifest->entries.push_back(std::move(entry));
+      corpus->entries.push_back(std::move(entry));
     });
   }
   split_text.Warn();
-  return columns.Describe();
+  corpus->Note(columns.Describe());
 }
+
+}  // namespace
+
+bool HasAudioHeader(SourceFile *file, const SourceCorpus &corpus) {
+  return FindHeader(file, corpus.Names()).fields.count(Field::kAudio) > 0;
+}
+
+const CorpusFormat kCsvManifest = {"a table", CorpusFormat::Scope::kManifest, IsCsvManifest,
+                                   ReadCsvManifest};
 
 }  // namespace jebena

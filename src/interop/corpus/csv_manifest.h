@@ -1,13 +1,11 @@
 #pragma once
 
-#include "base/input.h"
-#include "interop/corpus/columns.h"
-#include "interop/corpus/manifest.h"
+#include "interop/corpus/source_corpus.h"
 
 namespace jebena {
 
-// Reads a table whose header, perhaps below some title rows, names a column of audio files. The
-// header also shows the delimiter. Returns Columns::Describe().
-std::string ReadCsvManifest(Input *input, const ColumnNames &names, Manifest *manifest);
+// Whether the file has a header, perhaps below some title rows, that names a column of audio files.
+// Formats with no header ask this first.
+bool HasAudioHeader(SourceFile *file, const SourceCorpus &corpus);
 
 }  // namespace jebena

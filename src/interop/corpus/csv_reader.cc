@@ -59,51 +59,36 @@ Row SplitRow(std::string_view text, char delimiter) {
 
 }  // namespace
 
-const std::string *CsvReader::PeekLine(Index ahead) {
-  for (std::string line; Size(ahead_) <= ahead && lines_.NextUntrimmed(&line);)
-    ahead_.push_back(line);
-  return ahead < Size(ahead_) ? &ahead_[ahead] : nullptr;
-}
-
-void CsvReader::SkipLines(Index count) {
-  ahead_.erase(ahead_.begin(), ahead_.begin() + count);
-  row_line_ = num_taken_ += count;
-}
-
 std::vector<std::string> CsvReader::SplitLine(std::string_view line, char delimiter) {
   return SplitRow(line, delimiter).cells;
 }
 
 bool CsvReader::Next(char delimiter, Index width, std::vector<std::string> *cells) {
-  if (PeekLine(0) == nullptr) return false;
-  std::string text = *PeekLine(0);
-  SkipLines(1);
-  const Index first_line = row_line_;
+  if (file_->PeekLine(0) == nullptr) return false;
+  std::string text = *file_->PeekLine(0);
+  file_->SkipLines(1);
+  row_line_ = file_->LineNumber();
   Row row = SplitRow(text, delimiter);
   // A quoted cell hardly ever holds both a tab and a line break. So where the row goes on, or is
   // full and another follows, a lone quotation mark is just that.
   if (row.unclosed >= 0 && (delimiter == '\t' || delimiter == '|')) {
-    const std::string *next = PeekLine(0);
+    const std::string *next = file_->PeekLine(0);
     const bool is_row_next = next == nullptr || next->empty() || next->find(delimiter) != kNowhere;
     if (row.unclosed + 1 < Size(row.cells) || (Size(row.cells) >= width && is_row_next))
       row.unclosed = -1;
   }
   for (Index num_lines = 1; row.unclosed >= 0 || row.is_misquoted; ++num_lines) {
     if (row.is_misquoted || num_lines == kMaxLinesInRow || Size(text) > kMaxLineSize ||
-        PeekLine(0) == nullptr)
-      JEBENA_ERROR << input_->Name() << ":" << first_line
-                   << ": A cell opens with a quotation mark that is "
+        file_->PeekLine(0) == nullptr)
+      JEBENA_ERROR << Where() << ": A cell opens with a quotation mark that is "
                    << "not closed. Within a quoted cell, write one as \"\".";
-    text += "\n" + *PeekLine(0);
-    SkipLines(1);
+    text += "\n" + *file_->PeekLine(0);
+    file_->SkipLines(1);
     row = SplitRow(text, delimiter);
   }
-  row_line_ = first_line;
   row_text_ = std::move(text);
   *cells = std::move(row.cells);
   return true;
 }
-
-std::string CsvReader::Where() const { return input_->Name() + ":" + NumberToText(row_line_); }
 
 }  // namespace jebena

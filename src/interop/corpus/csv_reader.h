@@ -1,11 +1,10 @@
 #pragma once
 
-#include <deque>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/line_reader.h"
+#include "interop/corpus/source_file.h"
 
 namespace jebena {
 
@@ -17,11 +16,8 @@ class CsvReader {
   static constexpr std::string_view kDelimiters = "\t,;|";
   static constexpr Index kMaxLinesInRow = 100;
 
-  explicit CsvReader(Input *input) : input_(input), lines_(input) {}
+  explicit CsvReader(SourceFile *file) : file_(file) {}
 
-  // The line that is `ahead` after the next, left unread; null beyond the end.
-  const std::string *PeekLine(Index ahead);
-  void SkipLines(Index count);
   // Of one line alone.
   static std::vector<std::string> SplitLine(std::string_view line, char delimiter);
 
@@ -29,15 +25,13 @@ class CsvReader {
   bool Next(char delimiter, Index width, std::vector<std::string> *cells);
   // The row last read, as it was written, with any line breaks.
   const std::string &RowText() const { return row_text_; }
-  // "NAME:LINE" of the row last read, or of the line last skipped.
-  std::string Where() const;
+  // "NAME:LINE" of the row last read.
+  std::string Where() const { return file_->Where(row_line_); }
 
  private:
-  Input *input_;
-  LineReader lines_;
-  std::deque<std::string> ahead_;
+  SourceFile *file_;
   std::string row_text_;
-  Index num_taken_ = 0, row_line_ = 0;
+  Index row_line_ = 0;
 };
 
 }  // namespace jebena

@@ -7,48 +7,21 @@
 #include "base/counted.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/option_set.h"
 #include "base/strings.h"
-#include "interop/corpus/audio_folder.h"
 #include "interop/corpus/audio_paths.h"
-#include "interop/corpus/csv_manifest.h"
-#include "interop/corpus/json_manifest.h"
+#include "interop/corpus/read_corpus.h"
 
 namespace jebena {
 namespace {
 
 using Entries = std::vector<ManifestEntry>;
 
-// In any encoding that LineReader takes. A table's title may begin with a bracket, too.
-bool IsJson(Input *input) {
-  input->Decompress();
-  std::string start;
-  for (const char byte : input->Peek(4096)) {
-    if (byte > ' ' && (byte & 0x80) == 0) start += byte;
-  }
-  return StartsWith(start, "{") || StartsWith(start, "[{") || start == "[]";
-}
-
-std::vector<std::string> AudioFolders(const std::string &source, const ImportOptions &options) {
-  if (IsDirectory(source)) return {source};
-  if (!options.audio_dir.empty()) return {options.audio_dir};
-  const std::size_t slash = source.rfind('/');
-  const std::string beside = slash == std::string::npos ? "./" : source.substr(0, slash + 1);
-  std::vector<std::string> folders = {beside};
-  for (const char *name : {"clips", "wavs", "wav", "audio"}) {
-    if (IsDirectory(beside + name)) folders.push_back(beside + name);
-  }
-  if (beside != "./") folders.emplace_back("./");
-  return folders;
-}
-
-// Finds each entry's audio and normalises its text. If any has a transcript, all need one.
-Entries Resolve(Manifest *manifest, const std::vector<std::string> &folders,
-                const TextNormalizer &normalizer) {
+// If any entry has a transcript, all need one.
+Entries Normalized(Manifest *manifest, const TextNormalizer &normalizer) {
   const bool is_transcribed =
       std::any_of(manifest->entries.begin(), manifest->entries.end(),
                   [](const ManifestEntry &entry) { return entry.text.has_value(); });
-  Entries resolved;
+  Entries normalized;
   std::vector<std::string> untranscribed;
   for (ManifestEntry &entry : manifest->entries) {
     if (is_transcribed && !entry.text) {
@@ -56,14 +29,14 @@ Entries Resolve(Manifest *manifest, const std::vector<std::string> &folders,
       continue;
     }
     manifest->TryRow(entry.where, [&] {
-      entry.audio = FindAudio(entry.audio, folders);
       if (entry.text) entry.text = normalizer(*entry.text);
-      resolved.push_back(std::move(entry));
+      normalized.push_back(std::move(entry));
     });
   }
-  for (const std::string &where : untranscribed)
-    JEBENA_WARN << "Skipping " << where << ": It has no transcript.";
-  return resolved;
+  if (!untranscribed.empty())
+    JEBENA_WARN << "Skipping " << FirstFew(untranscribed)
+                << (Size(untranscribed) == 1 ? ": It has" : ": They have") << " no transcript.";
+  return normalized;
 }
 
 // NeMo leaves out the offset of a recording's first segment.
@@ -133,9 +106,17 @@ void AssignIds(Entries *entries) {
   std::map<std::string, std::string> names;
   for (const ManifestEntry &entry : *entries) names.emplace(entry.audio, entry.recording);
   NameRecordings(&names);
+  std::unordered_map<std::string, std::string> first_speakers;  // By a segment's default id.
   for (ManifestEntry &entry : *entries) {
     entry.recording = names.at(entry.audio);
-    entry.id = ToId(entry.id).empty() ? DefaultId(entry) : ToId(entry.id);
+    entry.id = ToId(entry.id);
+    if (entry.id.empty()) {
+      entry.id = DefaultId(entry);
+      // Two may speak at once.
+      if (entry.id != entry.recording && !ToId(entry.speaker).empty() &&
+          first_speakers.emplace(entry.id, entry.speaker).first->second != entry.speaker)
+        entry.id += "-" + ToId(entry.speaker);
+    }
     entry.speaker = ToId(entry.speaker).empty() ? entry.id : ToId(entry.speaker);
   }
 }
@@ -179,53 +160,33 @@ DataTables ToTables(const Entries &entries, Manifest *manifest) {
 
 }  // namespace
 
-void ImportOptions::Register(OptionSet *options) {
-  options->Register("columns", &columns,
-                    "Headers or keys other than the usual ones, as in audio=Clip,text=Words");
-  options->Register("audio-dir", &audio_dir,
-                    "Where relative paths start, if not beside the manifest");
-  options->Register("recordings", &recordings,
-                    "Lhotse's recordings, if not beside its supervisions");
-  options->Register("folders-are-speakers", &folders_are_speakers,
-                    "Each folder within the source folder is one speaker's");
-  options->Register("skip-bad-rows", &skip_bad_rows,
-                    "Leave out faulty rows and missing files, with a warning for each");
-  normalizer.Register(options);
-}
-
-std::string ReadManifest(Input *input, const ImportOptions &options, Manifest *manifest) {
-  const ColumnNames names(options.columns);
-  return IsJson(input) ? ReadJsonManifest(input, names, options.recordings, manifest)
-                       : ReadCsvManifest(input, names, manifest);
-}
-
-DataTables ImportData(const std::string &source, const ImportOptions &options) {
-  Manifest manifest(options.skip_bad_rows);
-  if (IsDirectory(source)) {
+DataTables ImportData(const std::string &source, const std::string &destination,
+                      const ImportOptions &options) {
+  const auto refuse_if_data_dir = [&] {
     if (FileExists(source + "/wav.scp"))
       JEBENA_ERROR << source
                    << " has a wav.scp, so it is a data directory already. Use it as it is.";
-    ReadAudioFolder(source, options.folders_are_speakers, &manifest);
-  } else {
-    Input input = source == "-" ? Input("-") : Input::FromPath(source);
-    const std::string description = ReadManifest(&input, options, &manifest);
-    if (manifest.entries.empty()) JEBENA_ERROR << input.Name() << " has no utterances to import.";
-    JEBENA_LOG << description;
-  }
-  CheckChannelsCountFromZero(manifest.entries);
-  Entries entries = Resolve(&manifest, AudioFolders(source, options), options.normalizer);
+  };
+  // But a corpus that was imported into its own folder can be imported again.
+  if (!AreOneFile(source, destination) || !FileExists(source + "/" + kNormalizationFile))
+    refuse_if_data_dir();
+  SourceCorpus corpus(source, destination, options);
+  ReadCorpus(&corpus);
+  CheckChannelsCountFromZero(corpus.entries);
+  Entries entries = Normalized(&corpus, options.normalizer);
   if (entries.empty()) JEBENA_ERROR << "No utterance of " << source << " can be imported.";
   CompleteSegments(&entries);
-  entries = WithoutOpenOverlaps(std::move(entries), &manifest);
+  entries = WithoutOpenOverlaps(std::move(entries), &corpus);
   AssignIds(&entries);
-  DataTables data = ToTables(entries, &manifest);
-  if (manifest.NumSkipped() > 0)
-    JEBENA_WARN << "Skipped " << Counted(manifest.NumSkipped(), "bad row") << ".";
+  DataTables data = ToTables(entries, &corpus);
+  if (corpus.NumSkipped() > 0)
+    JEBENA_WARN << "Skipped " << Counted(corpus.NumSkipped(), "bad row") << ".";
   if (data.Find("text") == nullptr) {
+    refuse_if_data_dir();
     JEBENA_WARN << source << " gives no transcripts, so the directory is for decoding only.";
   } else {
     const std::string settings = options.normalizer.ToConfigText();
-    data.settings["normalization.conf"] =
+    data.settings[kNormalizationFile] =
         "# What import-data did to the transcripts. Its --config reads this file.\n" + settings;
     if (std::all_of(entries.begin(), entries.end(),
                     [](const auto &entry) { return entry.text == ""; }))

@@ -1,17 +1,14 @@
 #pragma once
 
-#include <string>
+#include <functional>
 
-#include "base/input.h"
-#include "interop/corpus/columns.h"
-#include "interop/corpus/manifest.h"
+#include "interop/corpus/json_records.h"
 
 namespace jebena {
 
-// Reads NeMo's manifest, or any whose objects have keys like a table's headers; or Lhotse's cuts,
-// recordings or supervisions. The last need the manifest of their `recordings`, which by default
-// has that word in place of "supervisions" in its name. Returns a sentence on what was found.
-std::string ReadJsonManifest(Input *input, const ColumnNames &names, const std::string &recordings,
-                             Manifest *manifest);
+// Reads objects whose keys are like a table's headers, or become so by `flatten`. The keys may
+// differ from one to the next.
+void ReadFlatObjects(JsonRecords *records, SourceCorpus *corpus,
+                     const std::function<void(nlohmann::json *)> &flatten = nullptr);
 
 }  // namespace jebena
