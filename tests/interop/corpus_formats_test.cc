@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "base/strings.h"
+#include "interop/corpus/import_data.h"
+#include "support/run_tool.h"
 #include "support/saved_text.h"
 #include "support/speech_tools.h"
 #include "support/waves.h"
@@ -53,6 +55,8 @@ TEST_F(CorpusFormats, LjSpeechByItsFolderOrItsMetadataInAnyCompression) {
     EXPECT_EQ(Import("in"), expected);
     Succeeds(std::string(program) + " -d in/metadata.csv.*");
   }
+  AddText("transcripts.txt", "X-1 | 1 | one\nX-2|2|\"\"\"two\"\" or so\"\n");
+  EXPECT_EQ(Import("in/transcripts.txt"), "X-1 one\nX-2 \"two\" or so\n");
 }
 
 TEST_F(CorpusFormats, TimitLosesItsSampleNumbersAndKeepsItsSpeakersApart) {
@@ -164,8 +168,10 @@ TEST_F(CorpusFormats, SpeechBrainCountsSamplesAtTheRecordingsRate) {
   AddText("m.csv", header + "u,1.0,$data_root/root/a.wav,4000,12000,x\nv,2,root/a.wav,0,4000,y\n" +
                        "w,1,root/a.wav,1,2,z\nx,2,root/a.wav,0,0,all\n");
   EXPECT_EQ(Import("in/m.csv", "segments"), "u a 0.5 1.5\nv a 0 0.5\nw a 1 2\nx a 0 2\n");
-  AddText("m.csv", header + "u,1.0,root/a.wav,500,1500,x\n");
-  Fails("import-data in/m.csv out", "m.csv:2: .*neither seconds nor samples");
+  for (const char *times : {"500,1500", "4.000,12.000"}) {
+    AddText("m.csv", header + "u,1.0,root/a.wav," + times + ",x\n");
+    Fails("import-data in/m.csv out", "m.csv:2: .*neither seconds nor samples");
+  }
 }
 
 TEST_F(CorpusFormats, NemosTextMayBeInFilesOfItsOwn) {
@@ -306,6 +312,22 @@ TEST_F(CorpusFormats, StmGivesSidesAndSpeakersAndSkipsWhatIsNotScored) {
   Fails("import-data in/stm/all.stm out", "all.stm:2 .'talk'.*--audio-dir");
 }
 
+TEST_F(CorpusFormats, AGarbledTranscriptIsReadOrRefusedByName) {
+  AddAudio("a.wav");
+  const std::vector<std::pair<std::string, std::string>> files = {
+      {"in/a.TextGrid", kLongTextGrid},
+      {"in/a.vtt", "WEBVTT\n\nid\n00:00.000 --> 00:01.000\n<v A>{\\a}b &#65;<rt>c</rt>\n"},
+      {"in/a.stm", "a 1 ann 0 1 <o> { a / b } (c) d(2)\n"}};
+  testing::internal::CaptureStderr();
+  for (int seed = 0; seed < 900; ++seed) {
+    const auto &[name, text] = files[seed % 3];
+    const std::string path = scratch_.Rewrite(name, Garbled(text, RandomKey(seed)));
+    EXPECT_THAT(ErrorFrom([&] { ImportData(path, "", {}); }),
+                testing::AnyOf("(no error)", HasSubstr(path)));
+  }
+  testing::internal::GetCapturedStderr();
+}
+
 TEST_F(CorpusFormats, TimesInATxtFileAreNoWords) {
   AddAudio("a.wav b.wav");
   AddText("a.txt", "0.500000\t1.000000\tone\n\\\t100.0\t200.0\n");
@@ -336,6 +358,8 @@ TEST_F(CorpusFormats, UnreadTranscriptsAreAnErrorThatNamesThem) {
       {"b.eaf", "<ANNOTATION_DOCUMENT/>"},
       {"b.json", R"({"text": "x"})"},
       {"b.docx", "PK"},
+      {"b.said", "one two"},
+      {"notes.csv", "b.wav,one two\n"},
       {"c.txt", "x"},
       {"c.srt", "1\n00:00:00,000 --> 00:00:01,000\nx\n"},
       {"all.csv", "b.wav,one two\n"},

@@ -213,13 +213,14 @@ void Columns::SetSegment(const std::vector<std::string> &cells, bool has_decimal
 ManifestEntry::Unit Columns::UnitOf(const Segment &times, double duration) const {
   const std::string start = HeaderOf(Field::kStart), end = HeaderOf(Field::kEnd);
   if ((start + end).find("sample") != std::string::npos) return ManifestEntry::Unit::kSamples;
-  // SpeechBrain's headers are wav, start and stop. No utterance is as few samples as this.
+  // SpeechBrain's headers are wav, start and stop. Few utterances last as many seconds as this.
   constexpr double kLeastSamples = 400;
   const double length = times.end - times.start;
-  const bool may_be_samples = length >= kLeastSamples && length == std::floor(length) &&
-                              (end == "stop" || end == "end") &&
-                              (duration > 0 ? std::abs(length - duration) > 1
-                                            : end == "stop" && HeaderOf(Field::kAudio) == "wav");
+  const bool is_many = length >= kLeastSamples && length == std::floor(length);
+  const bool may_be_samples = duration > 0
+                                  ? times.end > 0 && std::abs(length - duration) > 1 &&
+                                        (end == "stop" || (end == "end" && is_many))
+                                  : is_many && end == "stop" && HeaderOf(Field::kAudio) == "wav";
   return may_be_samples ? ManifestEntry::Unit::kUnknown : ManifestEntry::Unit::kSeconds;
 }
 

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "data/audio_listing.h"
 #include "interop/corpus/csv_manifest.h"
+#include "interop/corpus/csv_reader.h"
 #include "interop/corpus/formats.h"
 
 namespace jebena {
@@ -20,11 +21,18 @@ struct BarredRow {
   std::string Cell(Index i) const { return i < Size(cells) ? std::string(Trim(cells[i])) : ""; }
 };
 
+// A program that saves the table may quote its cells after all. The sign of that is a quoted name,
+// or a doubled mark within, since a sentence may well begin and end with one.
+std::vector<std::string> SplitAtBars(const std::string &line) {
+  const bool is_quoted = StartsWith(line, "\"") || line.find("\"\"") != std::string::npos;
+  return is_quoted ? CsvReader::SplitLine(line, '|') : Split(line, '|');
+}
+
 bool IsLjSpeech(SourceFile *file, SourceCorpus *corpus) {
   if (!corpus->AreFilesChosen() && !file->EndsIn(".csv .txt .psv")) return false;
   const std::vector<std::string> lines = file->PeekLines(1);
   if (lines.empty() || HasAudioHeader(file, *corpus)) return false;
-  const BarredRow row{"", Split(lines[0], '|')};
+  const BarredRow row{"", SplitAtBars(lines[0])};
   const std::string name = row.Cell(0);
   if (Size(row.cells) < 2 || name.empty() || (Size(SplitWords(name)) > 1 && !IsAudioFileName(name)))
     return false;
@@ -55,8 +63,9 @@ void ReadLjSpeech(SourceFile *file, SourceCorpus *corpus) {
   std::vector<BarredRow> rows;
   for (std::string line; file->Next(&line);) {
     if (line.find_first_not_of("| ") != std::string::npos)
-      rows.push_back({file->Where(), Split(line, '|')});
+      rows.push_back({file->Where(), SplitAtBars(line)});
   }
+  if (rows.empty()) return;
   const Index speaker = NamesSpeakers(rows, 2, 1) ? 2 : NamesSpeakers(rows, 1, 2) ? 1 : -1;
   const bool has_durations = std::all_of(rows.begin(), rows.end(), [](const BarredRow &row) {
     return ParseNumber<double>(row.Cell(2)).has_value();

@@ -107,7 +107,7 @@ class FolderReader {
 
   // -1 if the file has none of these formats.
   Index Identify(SourceFile *file, bool (*is_wanted)(Scope)) const {
-    const bool may_be_list = corpus_->AreFilesChosen() || !IsAboutCorpus(*file);
+    const bool may_be_list = corpus_->AreFilesChosen() || !IsProseAboutCorpus(*file);
     for (Index i = 0; i < Size(kFormats); ++i) {
       const Scope scope = kFormats[i]->scope;
       if (is_wanted(scope) && (scope == Scope::kRecording || may_be_list) &&

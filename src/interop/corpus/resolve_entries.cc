@@ -38,10 +38,13 @@ bool CountsSamples(const Segment &times, double duration, const SourceCorpus::Au
   const auto is_duration = [&](double seconds) {
     return std::abs(seconds - duration) <= 0.06 + 0.01 * duration;
   };
-  if (duration > 0 && is_duration((times.end - times.start) / audio.sample_rate)) return true;
+  const bool are_whole =
+      times.start == std::floor(times.start) && times.end == std::floor(times.end);
+  if (are_whole && duration > 0 && is_duration((times.end - times.start) / audio.sample_rate))
+    return true;
   if (times.end <= audio.Seconds() + Segment::kMaxOvershootSeconds) return false;
   // Some give each piece the duration of its whole recording.
-  if (duration == 0 || is_duration(audio.Seconds())) return true;
+  if (duration == 0 || (are_whole && is_duration(audio.Seconds()))) return true;
   JEBENA_ERROR << "The utterance runs from " << NumberToText(times.start) << " to "
                << NumberToText(times.end) << " and lasts " << duration << " s, which fits neither "
                << "seconds nor samples at " << audio.sample_rate << " Hz. If those are "

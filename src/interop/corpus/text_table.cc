@@ -43,7 +43,8 @@ bool IsTextTable(SourceFile *file, SourceCorpus *corpus) {
   return std::none_of(lines.begin(), lines.end(), has_columns) &&
          std::any_of(lines.begin(), lines.end(), [&](const std::string &line) {
            const auto [name, words] = NameAndWords(line, *file, corpus);
-           return !words.empty() && !corpus->AudioNamed(*file, name).empty();
+           return !words.empty() && words.find_first_of("|,;") != 0 &&
+                  !corpus->AudioNamed(*file, name).empty();
          });
 }
 

@@ -21,6 +21,30 @@ bool ContainsAny(const std::string &text, std::string_view parts) {
 
 bool IsBeyondAscii(char c) { return (c & 0x80) != 0; }
 
+bool IsAboutCorpus(const SourceFile &file) {
+  static const std::set<std::string> topics = [] {
+    const std::vector<std::string> words = SplitWords(
+        "about attribution attributions authors books changelog changes chapters "
+        "citation contributors copying copyright credits description dict dictionary hotwords info "
+        "lexicon licence license md5sum md5sums note notes notice readme requirements sha256sums "
+        "source sources speaker speakers spk2gender spk2utt spkrinfo terms todo tokens update "
+        "utt2spk version vocab");
+    return std::set<std::string>(words.begin(), words.end());
+  }();
+  std::string name = Lowercase(file.Stem());
+  const std::string folder = "/" + Lowercase(file.Folder());
+  if (ContainsAny(folder, "/doc/ /docs/")) return true;
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return c == '_' || c == '-' || c == '.'; }, ' ');
+  const std::vector<std::string> words = SplitWords(name);
+  // speaker_1.txt and note-2.txt are transcripts.
+  return !words.empty() && (topics.count(words.front()) > 0 || topics.count(words.back()) > 0) &&
+         !ContainsAny(name, "transcri") &&
+         (Size(words) == 1 || name.find_first_of("0123456789") == std::string::npos);
+}
+
+bool IsTable(const SourceFile &file) { return file.EndsIn(".csv .tsv .json .jsonl .list"); }
+
 // None if it is not text.
 std::vector<std::string> SampleOf(SourceFile *file) {
   try {
@@ -51,29 +75,34 @@ class TranscriptDetector {
 
   bool HoldsTranscripts(SourceFile *file) const {
     if (IsCompanion(*file)) return false;
-    if (!corpus_->AudioOf(*file, /*may_have_language=*/true).empty())
-      return HasTranscriptExtension(*file) || file->EndsIn(".txt .doc .docx .odt .rtf") ||
-             (MayBeText(*file) && SpeaksOfWords(file));
+    if (!corpus_->AudioOf(*file, /*may_have_language=*/true).empty()) return IsTranscript(file);
     if (HasTranscriptExtension(*file)) return true;
-    if (IsAboutCorpus(*file)) return false;
+    if (IsProseAboutCorpus(*file)) return false;
     if (file->EndsIn(".txt"))
       return (!IsAllTranscribed() || HasPairs(file->Folder())) && !IsListOfNames(file);
     if (IsAllTranscribed()) return false;
-    if (MayBeText(*file) && NamesAudioBesideWords(file)) return true;
+    if (MayBeList(*file) && NamesAudioBesideWords(file)) return true;
     // Such as a spreadsheet.
     return ContainsAny(Lowercase(file->Name()), "transcri") && !file->EndsIn(".py .sh .log .conf");
   }
 
  private:
-  static bool MayBeText(const SourceFile &file) {
-    return file.Name().find('.') == std::string::npos ||
-           file.EndsIn(".csv .tsv .psv .tab .json .jsonl .xml .yaml .list .lst .data .dat .text");
+  static bool MayBeList(const SourceFile &file) {
+    return file.Name().find('.') == std::string::npos || IsTable(file) ||
+           file.EndsIn(".psv .tab .xml .yaml .lst .data .dat .text .trans .ref .utf8");
   }
 
-  static bool SpeaksOfWords(SourceFile *file) {
-    const std::string sample = Lowercase(Join(SampleOf(file)));
-    return ContainsAny(sample, "\"text\" \"word <text <word transcript sentence \ttext ,text") ||
-           file->EndsIn(".text");
+  // Of a file that has the name of audio.
+  static bool IsTranscript(SourceFile *file) {
+    if (HasTranscriptExtension(*file) || file->EndsIn(".txt .text .doc .docx .odt .rtf"))
+      return true;
+    if (file->EndsIn(".info.json .description .log .cue .rttm .md5 .sh .py .conf .html"))
+      return false;
+    const std::vector<std::string> lines = SampleOf(file);
+    if (!IsTable(*file) && !file->EndsIn(".xml .yaml .yml"))
+      return std::any_of(lines.begin(), lines.end(), IsPhrase);
+    return ContainsAny(Lowercase(Join(lines)),
+                       "\"text\" \"word <text <word transcript sentence \ttext ,text");
   }
 
   static bool IsListOfNames(SourceFile *file) {
@@ -143,27 +172,7 @@ void CheckLinesHaveAudio(SourceCorpus *corpus) {
 
 }  // namespace
 
-bool IsAboutCorpus(const SourceFile &file) {
-  static const std::set<std::string> topics = [] {
-    const std::vector<std::string> words = SplitWords(
-        "about annotations attribution attributions authors books changelog changes chapters "
-        "citation contributors copying copyright credits description dict dictionary hotwords info "
-        "lexicon licence license md5sum md5sums note notes notice readme requirements sha256sums "
-        "source sources speaker speakers spk2gender spk2utt spkrinfo terms todo tokens update "
-        "utt2spk version vocab");
-    return std::set<std::string>(words.begin(), words.end());
-  }();
-  std::string name = Lowercase(file.Stem());
-  const std::string folder = "/" + Lowercase(file.Folder());
-  if (ContainsAny(folder, "/doc/ /docs/")) return true;
-  std::replace_if(
-      name.begin(), name.end(), [](char c) { return c == '_' || c == '-' || c == '.'; }, ' ');
-  const std::vector<std::string> words = SplitWords(name);
-  // speaker_1.txt and note-2.txt are transcripts.
-  return !words.empty() && (topics.count(words.front()) > 0 || topics.count(words.back()) > 0) &&
-         !ContainsAny(name, "transcri") &&
-         (Size(words) == 1 || name.find_first_of("0123456789") == std::string::npos);
-}
+bool IsProseAboutCorpus(const SourceFile &file) { return IsAboutCorpus(file) && !IsTable(file); }
 
 bool HasTranscriptExtension(const SourceFile &file) {
   return file.EndsIn(
@@ -193,8 +202,7 @@ void CheckNoneIsUnread(const std::vector<std::string> &files, SourceCorpus *corp
     } else if (HasTranscriptExtension(file) ||
                (file.EndsIn(".txt") && detector.IsCompanion(file))) {
       spare.push_back(file.Path());
-    } else if (file.EndsIn(".csv .tsv .json .jsonl .list") && !file.EndsIn(".book.tsv") &&
-               !IsAboutCorpus(file)) {
+    } else if (IsTable(file) && !file.EndsIn(".book.tsv") && !IsAboutCorpus(file)) {
       tables.push_back(file.Path());
     }
   }

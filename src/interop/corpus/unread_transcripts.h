@@ -10,8 +10,9 @@
 
 namespace jebena {
 
-// Whether its name is that of a README, a licence, a list of speakers or the like.
-bool IsAboutCorpus(const SourceFile &file);
+// Whether its name is that of a README, a licence or the like. A table shows what it is by its
+// header.
+bool IsProseAboutCorpus(const SourceFile &file);
 // Whether its extension is used for nothing but transcripts.
 bool HasTranscriptExtension(const SourceFile &file);
 
