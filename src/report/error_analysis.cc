@@ -11,9 +11,6 @@
 namespace jebena {
 namespace {
 
-// An alignment takes a byte for each pair of words.
-constexpr Index kMaxAlignmentBytes = 1 << 28;
-
 bool IsMostlyWrittenWithoutSpaces(const std::vector<TextLine> &lines) {
   Index balance = 0;
   for (const TextLine &line : lines) {
@@ -89,12 +86,12 @@ ErrorAnalysis AnalyseErrors(const std::vector<TextLine> &references,
     const auto found = heard.find(id);
     if (found == heard.end()) continue;
     const std::vector<std::string> reference = units_of(text), hypothesis = units_of(found->second);
+    CheckAlignable(id, reference, hypothesis);
     WrongUtterance utterance{std::string(id), CountErrors(reference, hypothesis), {}};
     sentences.push_back(utterance.counts);
     analysis.total += utterance.counts;
     if (utterance.counts.Errors() == 0) continue;
-    if (Size(reference) * Size(hypothesis) <= kMaxAlignmentBytes)
-      utterance.alignment = AlignWords(reference, hypothesis, Ties::kAsComputeWer);
+    utterance.alignment = AlignWords(reference, hypothesis, Ties::kAsComputeWer);
     for (const WordPair &pair : utterance.alignment) {
       if (pair.reference != pair.hypothesis) ++pair_counts[{pair.reference, pair.hypothesis}];
     }

@@ -24,7 +24,7 @@ struct AnalysisOptions {
 struct WrongUtterance {
   std::string id;
   ErrorCounts counts;
-  std::vector<WordPair> alignment;  // Empty if the utterance is too long to align.
+  std::vector<WordPair> alignment;
 };
 
 struct Confusion {
@@ -41,7 +41,8 @@ struct ErrorAnalysis {
   std::vector<Confusion> substitutions, deletions, insertions;  // The commonest first.
 };
 
-// The counts are those of compute-wer --mode=present, with --cer if by character.
+// The counts are those of compute-wer --mode=present, with --cer if by character. Throws as
+// CheckAlignable does.
 ErrorAnalysis AnalyseErrors(const std::vector<TextLine> &references,
                             const std::vector<TextLine> &hypotheses,
                             const AnalysisOptions &options);

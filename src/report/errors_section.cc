@@ -32,7 +32,6 @@ std::string PairHtml(const WordPair &pair) {
 // A long utterance is shown from just before its first error, and only in part.
 std::string AlignmentHtml(const std::vector<WordPair> &pairs) {
   constexpr Index kMaxShown = 200, kContext = 10;
-  if (pairs.empty()) return Element("p class='note'", "It is too long to align.");
   Index first_error = 0;
   while (first_error < Size(pairs) && pairs[first_error].reference == pairs[first_error].hypothesis)
     ++first_error;

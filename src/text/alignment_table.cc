@@ -39,6 +39,7 @@ void AlignTables(const AlignTextOptions &options, const std::string &ref_rspecif
     }
     CheckLacks(reference, gap, ref_rspecifier);
     CheckLacks(found->second, gap, hyp_rspecifier);
+    CheckAlignable(utterance, reference, found->second);
     Tokens line;
     for (const WordPair &pair : AlignWords(reference, found->second, Ties::kAsAlignText)) {
       if (!line.empty()) line.push_back(separator);

@@ -1,12 +1,35 @@
 #include "text/edit_distance.h"
 
 #include <algorithm>
-#include <numeric>
-#include <utility>
+#include <unordered_map>
 
 #include "base/error.h"
+#include "base/strings.h"
 
 namespace jebena {
+namespace {
+
+// Calls visit(reference word, hypothesis word) for each step, with null for a gap.
+template <class Visit>
+void ForEachPair(const std::vector<std::string> &reference,
+                 const std::vector<std::string> &hypothesis, Ties ties, const Visit &visit) {
+  std::unordered_map<std::string_view, std::int32_t> ids;
+  const auto numbered = [&](const std::vector<std::string> &words) {
+    std::vector<std::int32_t> numbers;
+    numbers.reserve(words.size());
+    for (const std::string &word : words)
+      numbers.push_back(ids.try_emplace(word, ids.size()).first->second);
+    return numbers;
+  };
+  const std::vector<std::int32_t> said = numbered(reference), heard = numbered(hypothesis);
+  Index r = 0, h = 0;
+  for (const EditStep step :
+       FindEditSteps(said, heard, static_cast<std::int32_t>(ids.size()), ties))
+    visit(step == EditStep::kInsertion ? nullptr : &reference[r++],
+          step == EditStep::kDeletion ? nullptr : &hypothesis[h++]);
+}
+
+}  // namespace
 
 double Percent(Index count, Index total) {
   return 100.0 * static_cast<double>(count) / static_cast<double>(std::max<Index>(total, 1));
@@ -28,28 +51,16 @@ ErrorCounts &ErrorCounts::operator+=(const ErrorCounts &other) {
 
 ErrorCounts CountErrors(const std::vector<std::string> &reference,
                         const std::vector<std::string> &hypothesis) {
-  // The lengths fix insertions - deletions, so two numbers describe a path.
-  struct Path {
-    Index cost, insertions;
-  };
-  // best[r] turns the first r reference words into the hypothesis so far.
-  std::vector<Path> best(reference.size() + 1);
-  for (Index r = 0; r < Size(best); ++r) best[r] = {r, 0};
-  for (const std::string &word : hypothesis) {
-    Path diagonal = std::exchange(best[0], {best[0].cost + 1, best[0].insertions + 1});
-    for (Index r = 1; r < Size(best); ++r) {
-      Path path = {best[r].cost + 1, best[r].insertions + 1};
-      const Path deletion = {best[r - 1].cost + 1, best[r - 1].insertions};
-      if (word != reference[r - 1]) ++diagonal.cost;
-      if (deletion.cost < path.cost) path = deletion;
-      if (diagonal.cost < path.cost) path = diagonal;
-      diagonal = std::exchange(best[r], path);
-    }
-  }
   ErrorCounts counts;
-  counts.insertions = best.back().insertions;
-  counts.deletions = counts.insertions + Size(reference) - Size(hypothesis);
-  counts.substitutions = best.back().cost - counts.insertions - counts.deletions;
+  ForEachPair(reference, hypothesis, Ties::kAsComputeWer,
+              [&](const std::string *said, const std::string *heard) {
+                if (said == nullptr)
+                  ++counts.insertions;
+                else if (heard == nullptr)
+                  ++counts.deletions;
+                else if (*said != *heard)
+                  ++counts.substitutions;
+              });
   counts.reference_words = Size(reference);
   counts.sentences = 1;
   counts.wrong_sentences = counts.Errors() > 0 ? 1 : 0;
@@ -58,37 +69,20 @@ ErrorCounts CountErrors(const std::vector<std::string> &reference,
 
 std::vector<WordPair> AlignWords(const std::vector<std::string> &reference,
                                  const std::vector<std::string> &hypothesis, Ties ties) {
-  enum Step : char { kInsertion, kDeletion, kDiagonal };
-  const Index width = Size(reference) + 1, height = Size(hypothesis) + 1;
-  if (width * height > Index{1} << 31)
-    JEBENA_ERROR << "Texts of " << width - 1 << " and " << height - 1
-                 << " words are too long to align. Split them into several utterances.";
-  // As in CountErrors, but with the last step into each cell (h, r) kept.
-  std::vector<Step> steps(width * height, kDeletion);
-  std::vector<Index> costs(width);
-  std::iota(costs.begin(), costs.end(), 0);
-  for (Index h = 1; h < height; ++h) {
-    Index diagonal = std::exchange(costs[0], h);
-    steps[h * width] = kInsertion;
-    for (Index r = 1; r < width; ++r) {
-      const Index by_step[] = {costs[r] + 1, costs[r - 1] + 1,
-                               diagonal + (hypothesis[h - 1] == reference[r - 1] ? 0 : 1)};
-      Step best = kInsertion;
-      for (const Step step : {kDeletion, kDiagonal}) {
-        if (by_step[step] < by_step[best] + (ties == Ties::kAsAlignText ? 1 : 0)) best = step;
-      }
-      steps[h * width + r] = best;
-      diagonal = std::exchange(costs[r], by_step[best]);
-    }
-  }
   std::vector<WordPair> pairs;
-  for (Index h = height - 1, r = width - 1; h > 0 || r > 0;) {
-    const Step step = steps[h * width + r];
-    pairs.push_back(
-        {step == kInsertion ? "" : reference[--r], step == kDeletion ? "" : hypothesis[--h]});
-  }
-  std::reverse(pairs.begin(), pairs.end());
+  ForEachPair(reference, hypothesis, ties, [&](const std::string *said, const std::string *heard) {
+    pairs.push_back({said != nullptr ? *said : "", heard != nullptr ? *heard : ""});
+  });
   return pairs;
+}
+
+void CheckAlignable(std::string_view utterance, const std::vector<std::string> &reference,
+                    const std::vector<std::string> &hypothesis) {
+  if (Size(reference) * Size(hypothesis) > kLongestAlignment * kLongestAlignment)
+    JEBENA_ERROR << "Utterance " << Quoted(utterance) << " is too long to align: its reference has "
+                 << reference.size() << " words or characters, and its hypothesis "
+                 << hypothesis.size() << ". The limit is " << kLongestAlignment << " by "
+                 << kLongestAlignment << ". Split it into several utterances.";
 }
 
 }  // namespace jebena

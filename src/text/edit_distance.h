@@ -1,9 +1,11 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/index.h"
+#include "text/edit_steps.h"
 
 namespace jebena {
 
@@ -33,11 +35,14 @@ struct WordPair {
   std::string reference, hypothesis;
 };
 
-// Kaldi's align-text breaks ties in the opposite order to its compute-wer.
-enum class Ties { kAsComputeWer, kAsAlignText };
-
-// The fewest edits themselves. Takes a byte for each pair of words, and throws beyond 2^31.
+// The fewest edits themselves.
 std::vector<WordPair> AlignWords(const std::vector<std::string> &reference,
                                  const std::vector<std::string> &hypothesis, Ties ties);
+
+// Both take time in proportion to the product of the lengths: a few seconds at the square of this.
+constexpr Index kLongestAlignment = 380'000;
+// Throws past that product.
+void CheckAlignable(std::string_view utterance, const std::vector<std::string> &reference,
+                    const std::vector<std::string> &hypothesis);
 
 }  // namespace jebena
