@@ -8,7 +8,8 @@ constexpr char kUsage[] = R"(Computes the word error rate of hypotheses against 
 Given a second system's hypotheses, it also says whether they are reliably better.
 Usage: compute-wer [options] <ref-rspecifier> <hyp-rspecifier> [<hyp2-rspecifier>]
  e.g.: compute-wer ark:data/test/text ark:exp/test.hyp
-       compute-wer --cer --bootstrap --per-utterance=errors.tsv ark:text ark:test.hyp)";
+       compute-wer --cer --bootstrap --per-utterance=errors.tsv ark:text ark:test.hyp
+       compute-wer --mer --normalize ark:text ark:test.hyp)";
 
 void Run(CommandLine &command_line) {
   ScoreOptions options;

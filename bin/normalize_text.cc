@@ -11,12 +11,13 @@ constexpr char kUsage[] =
 as compute-wer --normalize does. Numerals and abbreviations stay as they are written.
 Usage: normalize-text [options] <text> <normalized-text>
  e.g.: normalize-text test.hyp plain.hyp
-       normalize-text --case=upper data/test/text -)";
+       normalize-text --case=upper --language=tr data/test/text -)";
 
 void Run(CommandLine &command_line) {
   TextNormalizer normalizer = TextNormalizer::ForScoring();
   normalizer.Register(&command_line);
   const auto [input, output] = command_line.Parse<2>();
+  normalizer.Check();
 
   // asr-transcribe begins a line with PATH, or with PATH-N for a channel.
   FilterTextLines(input, output, normalizer, [](std::string_view key) {

@@ -1,5 +1,6 @@
 #include "search/hotword_list.h"
 
+#include <algorithm>
 #include <optional>
 #include <unordered_map>
 
@@ -35,7 +36,8 @@ std::pair<std::string_view, std::optional<std::string_view>> SplitOffBoost(std::
 std::string KeyOfToken(Index token, const Tokenizer &tokenizer) {
   if (tokenizer.IsControl(token)) return "";
   if (const std::optional<char> byte = tokenizer.ByteOf(token)) return MatchKeyOfByte(*byte);
-  return MatchKey((BeginsWord(token, tokenizer) ? " " : "") + tokenizer.Piece(token));
+  return MatchKey((BeginsWord(token, tokenizer) ? " " : "") + tokenizer.Piece(token),
+                  tokenizer.IsTurkic());
 }
 
 std::vector<std::string> KeysOfTokens(const Tokenizer &tokenizer) {
@@ -49,12 +51,20 @@ std::vector<std::string> KeysOfOutputs(const DecodingGraph &graph, const Tokeniz
   for (Id label = 0; label < Size(keys); ++label) {
     const std::string &output = graph.Outputs()[label];
     if (!graph.WritesPieces()) {
-      if (graph.BeginsWord(label)) keys[label] = MatchKey(" " + output + " ");
+      if (graph.BeginsWord(label)) keys[label] = MatchKey(" " + output + " ", tokenizer.IsTurkic());
     } else if (const Index token = tokenizer.PieceId(output); token >= 0) {
       keys[label] = KeyOfToken(token, tokenizer);
     }
   }
   return keys;
+}
+
+// A Turkish model may write "Intel" with either i, since the name may be foreign.
+std::vector<std::string> Readings(const std::string &phrase, const Tokenizer &tokenizer) {
+  const bool is_ambiguous =
+      tokenizer.IsTurkic() && phrase.find('I') != std::string::npos &&
+      std::all_of(phrase.begin(), phrase.end(), [](char byte) { return (byte & 0x80) == 0; });
+  return is_ambiguous ? std::vector{phrase, Lowercase(phrase)} : std::vector{phrase};
 }
 
 }  // namespace
@@ -80,9 +90,9 @@ void HotwordList::Add(std::string_view line, const std::string &where) {
 }
 
 Hotwords HotwordList::Compile(const Tokenizer &tokenizer, const DecodingGraph *graph) const {
-  const KeySpeller pieces(KeysOfTokens(tokenizer));
+  const KeySpeller pieces(KeysOfTokens(tokenizer), tokenizer.IsTurkic());
   std::optional<KeySpeller> outputs;
-  if (graph != nullptr) outputs.emplace(KeysOfOutputs(*graph, tokenizer));
+  if (graph != nullptr) outputs.emplace(KeysOfOutputs(*graph, tokenizer), tokenizer.IsTurkic());
   const KeySpeller &units = outputs ? *outputs : pieces;
   const char *lack = graph != nullptr && !graph->WritesPieces()
                          ? "the graph has no word for "
@@ -92,19 +102,23 @@ Hotwords HotwordList::Compile(const Tokenizer &tokenizer, const DecodingGraph *g
   std::vector<std::string> complaints;
   std::unordered_map<std::string, Index> places;
   for (const Entry &entry : entries_) {
-    KeySpeller::Spelling spelling = units.Spell(entry.text);
-    if (spelling.num_units == 0) {
-      complaints.push_back(
-          entry.where + ": The hotword " + Quoted(entry.text) + " is unusable: " +
-          (spelling.missing.empty() ? "it has no letters" : lack + Quoted(spelling.missing)) + ".");
-      continue;
+    bool is_usable = false;
+    std::string missing;
+    for (const std::string &text : Readings(entry.text, tokenizer)) {
+      KeySpeller::Spelling spelling = units.Spell(text);
+      if (missing.empty()) missing = spelling.missing;
+      if (spelling.num_units == 0) continue;
+      is_usable = true;
+      // A word of a graph counts for as many tokens as it would in beam search.
+      const Index num_tokens =
+          std::max(spelling.num_units, outputs ? pieces.Spell(text).num_units : 0);
+      const auto [place, is_new] = places.try_emplace(spelling.key, Size(phrases));
+      if (is_new) phrases.push_back({std::move(spelling.key), entry.boost, num_tokens});
+      if (entry.has_own_boost) phrases[place->second].boost = entry.boost;
     }
-    // A word of a graph counts for as many tokens as it would in beam search.
-    const Index num_tokens =
-        std::max(spelling.num_units, outputs ? pieces.Spell(entry.text).num_units : 0);
-    const auto [place, is_new] = places.try_emplace(spelling.key, Size(phrases));
-    if (is_new) phrases.push_back({std::move(spelling.key), entry.boost, num_tokens});
-    if (entry.has_own_boost) phrases[place->second].boost = entry.boost;
+    if (!is_usable)
+      complaints.push_back(entry.where + ": The hotword " + Quoted(entry.text) + " is unusable: " +
+                           (missing.empty() ? "it has no letters" : lack + Quoted(missing)) + ".");
   }
   if (phrases.empty() && !complaints.empty())
     JEBENA_ERROR << complaints.front() << (Size(complaints) > 1 ? " So are all the others." : "");

@@ -1,6 +1,8 @@
 #include "text/characters.h"
 
-#include <utf8proc.h>
+#include <unicode/uchar.h>
+#include <unicode/uscript.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <array>
@@ -22,28 +24,33 @@ std::vector<std::string> SplitIntoCharacters(const std::vector<std::string> &wor
 }
 
 char32_t FirstCodePoint(std::string_view text) {
-  utf8proc_int32_t code_point = -1;
-  utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t *>(text.data()), Size(text),
-                   &code_point);
-  return code_point < 0 ? U'\ufffd' : static_cast<char32_t>(code_point);
+  const int length = Utf8Length(text);
+  if (length == 0) return U'\ufffd';
+  const auto *bytes = reinterpret_cast<const std::uint8_t *>(text.data());
+  int at = 0;
+  UChar32 c = 0;
+  U8_NEXT_UNSAFE(bytes, at, c);
+  return c;
 }
 
-bool IsWrittenWithoutSpaces(std::string_view text) {
-  constexpr std::array<std::pair<char32_t, char32_t>, 9> kRanges = {{
-      {0x0e00, 0x109f},    // Thai, Lao, Tibetan, Myanmar
-      {0x1780, 0x17ff},    // Khmer
-      {0x3005, 0x3007},    // Han marks
-      {0x3040, 0x312f},    // Kana, Bopomofo
-      {0x31f0, 0x31ff},    // More katakana
-      {0x3400, 0x9fff},    // Han
-      {0xf900, 0xfaff},    // Compatibility Han
-      {0xff66, 0xff9f},    // Half-width katakana
-      {0x20000, 0x3ffff},  // Rare Han
-  }};
-  const char32_t code_point = FirstCodePoint(text);
-  return std::any_of(kRanges.begin(), kRanges.end(), [&](const auto &range) {
-    return code_point >= range.first && code_point <= range.second;
-  });
+bool IsLetter(char32_t c) { return (U_GET_GC_MASK(c) & (U_GC_L_MASK | U_GC_M_MASK)) != 0; }
+
+bool IsPunctuation(char32_t c) { return (U_GET_GC_MASK(c) & U_GC_P_MASK) != 0; }
+
+bool IsWrittenWithoutSpaces(char32_t c) {
+  if (c < 0x80) return false;
+  // Tibetan has no spaces either, but breaks its lines only between syllables.
+  const auto is_unspaced = [](UScriptCode script) {
+    return uscript_breaksBetweenLetters(script) || script == USCRIPT_TIBETAN;
+  };
+  UErrorCode status = U_ZERO_ERROR;
+  const auto code_point = static_cast<UChar32>(c);
+  if (!IsLetter(c)) return is_unspaced(uscript_getScript(code_point, &status));
+  // A letter may belong to several scripts, as the long vowel of both kanas does.
+  std::array<UScriptCode, 32> scripts{};
+  const int count =
+      uscript_getScriptExtensions(code_point, scripts.data(), scripts.size(), &status);
+  return U_SUCCESS(status) && std::all_of(scripts.begin(), scripts.begin() + count, is_unspaced);
 }
 
 }  // namespace jebena

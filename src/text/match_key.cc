@@ -1,44 +1,51 @@
 #include "text/match_key.h"
 
-#include <utf8proc.h>
+#include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 
 #include "base/strings.h"
 #include "text/characters.h"
+#include "text/icu_status.h"
 
 namespace jebena {
 namespace {
 
 bool IsAscii(char byte) { return (byte & 0x80) == 0; }
 
-std::string Folded(std::string_view text) {
-  if (std::all_of(text.begin(), text.end(), IsAscii)) return Lowercase(text);
-  utf8proc_uint8_t *bytes = nullptr;
-  const utf8proc_ssize_t size = utf8proc_map(
-      reinterpret_cast<const utf8proc_uint8_t *>(text.data()), Size(text), &bytes,
-      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT |
-                                     UTF8PROC_CASEFOLD | UTF8PROC_IGNORE));
-  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(bytes, &std::free);
-  return size < 0 ? std::string(text) : std::string(bytes, bytes + size);
+std::string Folded(std::string_view text, bool is_turkic) {
+  if (!is_turkic && std::all_of(text.begin(), text.end(), IsAscii)) return Lowercase(text);
+  IcuStatus status;
+  const icu::Normalizer2 *composer = icu::Normalizer2::getNFCInstance(status);
+  const icu::Normalizer2 *folder = icu::Normalizer2::getNFKCCasefoldInstance(status);
+  status.assertSuccess();
+  icu::UnicodeString folded = composer->normalize(icu::UnicodeString::fromUTF8(text), status);
+  folded.findAndReplace(u'İ', u'i');
+  if (is_turkic) folded.findAndReplace(u'I', u'ı');
+  std::string bytes;
+  folder->normalize(folded, status).toUTF8String(bytes);
+  status.assertSuccess();
+  return bytes;
 }
 
 bool PartsWords(char32_t code_point) {
   constexpr std::u32string_view kMarks =
-      U"\t\n\r.,;:!?\"\u00a1\u00bf\u060c\u061f\u0964\u2581\u3001\u3002";
-  const utf8proc_category_t category = utf8proc_category(static_cast<utf8proc_int32_t>(code_point));
+      U"\t\n\r.,;:!?\"\u00a1\u00bf\u0589\u05f4\u060c\u061f\u0964\u2581\u3001\u3002";
+  constexpr auto kCategories =
+      U_GC_PD_MASK | U_GC_PS_MASK | U_GC_PE_MASK | U_GC_PI_MASK | U_GC_PF_MASK | U_GC_Z_MASK;
   return kMarks.find(code_point) != std::u32string_view::npos ||
-         (category >= UTF8PROC_CATEGORY_PD && category <= UTF8PROC_CATEGORY_PF) ||
-         (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
+         (U_GET_GC_MASK(code_point) & kCategories) != 0;
 }
 
 // Of one folded character.
 std::string KeyOfCharacter(const std::string &character) {
-  if (character == "\u2019") return "'";
-  if (PartsWords(FirstCodePoint(character))) return {kKeyBoundary};
-  return IsWrittenWithoutSpaces(character) ? kKeyBoundary + character + kKeyBoundary : character;
+  constexpr std::u32string_view kApostrophes = U"\u02bb\u02bc\u055a\u05f3\u2018\u2019";
+  const char32_t code_point = FirstCodePoint(character);
+  if (kApostrophes.find(code_point) != std::u32string_view::npos) return "'";
+  if (code_point >= U'\u055b' && code_point <= U'\u055f') return "";  // Armenian's intonation.
+  if (PartsWords(code_point)) return {kKeyBoundary};
+  return IsWrittenWithoutSpaces(code_point) ? kKeyBoundary + character + kKeyBoundary : character;
 }
 
 void AppendKey(std::string_view more, std::string *key) {
@@ -48,22 +55,24 @@ void AppendKey(std::string_view more, std::string *key) {
 
 }  // namespace
 
-std::string MatchKey(std::string_view text) {
+std::string MatchKey(std::string_view text, bool is_turkic) {
   std::string key;
-  for (const std::string &character : SplitIntoCharacters({Folded(text)}))
+  for (const std::string &character : SplitIntoCharacters({Folded(text, is_turkic)}))
     AppendKey(KeyOfCharacter(character), &key);
   return key;
 }
 
 // The bytes E3 to E9 begin kana and the common Chinese characters.
 std::string MatchKeyOfByte(char byte) {
-  if (IsAscii(byte)) return MatchKey({&byte, 1});
+  if (IsAscii(byte)) return MatchKey({&byte, 1}, /*is_turkic=*/false);
   const auto value = static_cast<unsigned char>(byte);
   return value >= 0xe3 && value <= 0xe9 ? std::string{kKeyBoundary, byte} : std::string{byte};
 }
 
-KeySpeller::KeySpeller(std::vector<std::string> unit_keys)
-    : unit_keys_(std::move(unit_keys)), units_(unit_keys_.begin(), unit_keys_.end()) {
+KeySpeller::KeySpeller(std::vector<std::string> unit_keys, bool is_turkic)
+    : unit_keys_(std::move(unit_keys)),
+      units_(unit_keys_.begin(), unit_keys_.end()),
+      is_turkic_(is_turkic) {
   for (const std::string &key : unit_keys_) longest_ = std::max(longest_, Size(key));
   has_bytes_ = units_.count("\x80") > 0;
 }
@@ -72,7 +81,7 @@ KeySpeller::KeySpeller(std::vector<std::string> unit_keys)
 std::string KeySpeller::KeyOfPhrase(std::string_view phrase) const {
   std::string key;
   bool needs_boundary = false;
-  for (const std::string &character : SplitIntoCharacters({Folded(phrase)})) {
+  for (const std::string &character : SplitIntoCharacters({Folded(phrase, is_turkic_)})) {
     const std::string own_key = KeyOfCharacter(character);
     needs_boundary = !has_bytes_ || !IsWrittenWithoutSpaces(character) || units_.count(own_key) > 0;
     if (needs_boundary) {

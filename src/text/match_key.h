@@ -16,14 +16,15 @@ namespace jebena {
 
 inline constexpr char kKeyBoundary = ' ';
 
-std::string MatchKey(std::string_view text);
+// In Turkish and Azeri, I is the capital of ı rather than of i.
+std::string MatchKey(std::string_view text, bool is_turkic);
 // Of a piece that stands for one byte.
 std::string MatchKeyOfByte(char byte);
 
 // Spells phrases in units, such as a tokeniser's pieces, of which it needs only the keys.
 class KeySpeller {
  public:
-  explicit KeySpeller(std::vector<std::string> unit_keys);
+  KeySpeller(std::vector<std::string> unit_keys, bool is_turkic);
   KeySpeller(const KeySpeller &) = delete;
   KeySpeller &operator=(const KeySpeller &) = delete;
 
@@ -41,6 +42,7 @@ class KeySpeller {
 
   std::vector<std::string> unit_keys_;
   std::unordered_set<std::string_view> units_;
+  bool is_turkic_;
   Index longest_ = 0;
   bool has_bytes_ = false;
 };

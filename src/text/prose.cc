@@ -9,8 +9,9 @@
 namespace jebena {
 namespace {
 
-std::string InLetterCase(const char *letter_case, std::string_view text) {
-  return TextNormalizer{"nfc", letter_case, "remove"}(text);
+std::string InLetterCase(const char *letter_case, std::string_view text,
+                         const char *language = "") {
+  return TextNormalizer{"nfc", letter_case, "remove", "keep", language}(text);
 }
 
 bool BeginsInLowerCase(std::string_view word) {
@@ -38,11 +39,12 @@ std::vector<Index> UnspokenTokens(const Tokenizer &tokenizer) {
 std::vector<std::string> WrittenForms(const std::string &word, const Tokenizer &tokenizer) {
   std::vector<std::string> forms{word};
   if (!tokenizer.IsForeign()) return forms;
-  const std::string lower = InLetterCase("lower", word);
+  const char *language = tokenizer.IsTurkic() ? "tr" : "";
+  const std::string lower = InLetterCase("lower", word, language);
   const Index first = Utf8Length(lower);
   for (const std::string &form :
        {InLetterCase("keep", word), lower,
-        InLetterCase("upper", lower.substr(0, first)) + lower.substr(first)})
+        InLetterCase("upper", lower.substr(0, first), language) + lower.substr(first)})
     if (std::count(forms.begin(), forms.end(), form) == 0) forms.push_back(form);
   return forms;
 }

@@ -8,7 +8,8 @@
 #include "text/bootstrap.h"
 #include "text/characters.h"
 #include "text/edit_distance.h"
-#include "text/prose.h"
+#include "text/scripts.h"
+#include "text/text_normalizer.h"
 
 namespace jebena {
 namespace {
@@ -24,10 +25,14 @@ struct System {
 };
 
 TokensById ReadTranscripts(const std::string &rspecifier, const ScoreOptions &options) {
+  TextNormalizer normalizer = TextNormalizer::ForScoring();
+  normalizer.language = options.language;
+  normalizer.Check();
   TokensById transcripts = ReadTable<Tokens>(rspecifier);
   for (auto &[utterance, words] : transcripts) {
-    if (options.normalize) words = SplitWords(AsSpoken(Join(words)));
+    if (options.normalize) words = SplitWords(normalizer(Join(words)));
     if (options.cer) words = SplitIntoCharacters(words);
+    if (options.mer) words = SplitMixed(words);
   }
   return transcripts;
 }
@@ -84,8 +89,8 @@ void PrintScores(const System &system, bool is_partial, const ScoreOptions &opti
   const ErrorCounts &counts = system.total;
   std::printf("%%%s %.2f [ %" PRId64 " / %" PRId64 ", %" PRId64 " ins, %" PRId64 " del, %" PRId64
               " sub ]%s\n",
-              options.cer ? "CER" : "WER", counts.WordErrorRate(), counts.Errors(),
-              counts.reference_words, counts.insertions, counts.deletions, counts.substitutions,
+              options.RateName(), counts.WordErrorRate(), counts.Errors(), counts.reference_words,
+              counts.insertions, counts.deletions, counts.substitutions,
               is_partial ? " [PARTIAL]" : "");
   std::printf("%%SER %.2f [ %" PRId64 " / %" PRId64 " ]\n", counts.SentenceErrorRate(),
               counts.wrong_sentences, counts.sentences);
@@ -111,8 +116,14 @@ void ScoreOptions::Register(OptionSet *options) {
                           "Whether an utterance with no hypothesis is an error, is left out, "
                           "or is scored as empty");
   options->Register("cer", &cer, "Score characters, not words; spaces do not count");
+  options->Register("mer", &mer,
+                    "The mixed error rate: score Chinese and other scripts without spaces by the "
+                    "character, and the rest by the word");
   options->Register("normalize", &normalize,
                     "Ignore case and punctuation on both sides, as after normalize-text");
+  options->Register("language", &language,
+                    "For --normalize: a code such as tr or el, for that language's rules of case "
+                    "and of marks within words");
   options->Register("bootstrap", &bootstrap, "Also print a 95% interval of the rate");
   options->Register("per-utterance", &per_utterance,
                     "A file for a table of each utterance's errors and alignment");
@@ -121,6 +132,9 @@ void ScoreOptions::Register(OptionSet *options) {
 
 void ScoreTables(const ScoreOptions &options, const std::vector<std::string> &rspecifiers) {
   JEBENA_CHECK(Size(rspecifiers) == 2 || Size(rspecifiers) == 3);
+  if (options.cer && options.mer) JEBENA_ERROR << "Give --cer or --mer, not both.";
+  if (!options.language.empty() && !options.normalize)
+    JEBENA_ERROR << "--language goes with --normalize, without which text is compared as it is.";
   TokensById references = ReadTranscripts(rspecifiers[0], options);
   if (references.empty()) JEBENA_ERROR << rspecifiers[0] << " has no utterances.";
   std::vector<System> systems;
@@ -132,6 +146,10 @@ void ScoreTables(const ScoreOptions &options, const std::vector<std::string> &rs
     JEBENA_ERROR << rspecifiers[1]
                  << (systems.size() == 2 ? " and " + rspecifiers[2] + " share" : " has")
                  << " none of the utterances of " << rspecifiers[0] << ".";
+  for (const System &system : systems) {
+    for (const auto &[utterance, reference] : references)
+      CheckAlignable(utterance, reference, system.hypotheses.at(utterance));
+  }
   for (System &system : systems) {
     for (const auto &[utterance, reference] : references) {
       system.sentences.push_back(CountErrors(reference, system.hypotheses.at(utterance)));

@@ -47,6 +47,17 @@ bool BeginsWithReservedPieces(const std::vector<std::string> &pieces) {
          std::equal(reserved.begin(), reserved.end(), pieces.begin());
 }
 
+// In Turkish and Azeri, ı is over half as common as i. A model of other languages may have a few.
+bool HaveTurkicLetters(const std::vector<std::string> &pieces) {
+  const auto count = [&](const char *lower, const char *upper) {
+    return std::count_if(pieces.begin(), pieces.end(), [&](const std::string &piece) {
+      return !LooksLikeTag(piece) &&
+             (piece.find(lower) != std::string::npos || piece.find(upper) != std::string::npos);
+    });
+  };
+  return 4 * count("ı", "İ") > count("i", "I");
+}
+
 }  // namespace
 
 struct Tokenizer::Model {
@@ -55,6 +66,7 @@ struct Tokenizer::Model {
     for (Index id = 0; id < Size(pieces); ++id) ids.emplace(pieces[id], id);
     lone_word_mark = Find(kWordMark);
     is_foreign = !BeginsWithReservedPieces(pieces);
+    is_turkic = HaveTurkicLetters(pieces);
     unknown = processor ? processor->unk_id() : Find(kReservedPieces.back());
     for (Index id = 0; id < Size(pieces); ++id)
       is_control.push_back(is_foreign ? id == unknown || (!IsByte(id) && LooksLikeTag(pieces[id]))
@@ -76,7 +88,7 @@ struct Tokenizer::Model {
   std::unordered_map<std::string_view, Index> ids;
   Index lone_word_mark = -1;  // Its id. A model of whole words has none.
   Index unknown = -1;
-  bool is_foreign = false;
+  bool is_foreign = false, is_turkic = false;
   std::vector<bool> is_control;  // By id.
 };
 
@@ -139,6 +151,7 @@ Index Tokenizer::VocabSize() const { return Size(model_->pieces); }
 Index Tokenizer::UnknownId() const { return model_->unknown; }
 bool Tokenizer::IsControl(Index id) const { return model_->is_control.at(id); }
 bool Tokenizer::IsForeign() const { return model_->is_foreign; }
+bool Tokenizer::IsTurkic() const { return model_->is_turkic; }
 
 const std::string &Tokenizer::Piece(Index id) const {
   JEBENA_CHECK(id >= 0 && id < VocabSize()) << "There is no token " << id << ".";

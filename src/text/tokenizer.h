@@ -48,6 +48,8 @@ class Tokenizer {
   // Whether it came with another toolkit's model, and lacks the reserved pieces. Users' text then
   // cannot be expected to have its case and punctuation, and its <unk> is a control token.
   bool IsForeign() const;
+  // Whether it writes Turkish or Azeri, as far as the letters of its pieces tell.
+  bool IsTurkic() const;
 
   // Gives no control token but <unk>, which stands for what the model cannot spell.
   // Throws if there is only a list of tokens.

@@ -1,9 +1,11 @@
-// Text tables in any encoding and compression, and configuration files.
+// Text tables in any encoding and compression, their normalisation, and configuration files.
 #include "base/error.h"
 #include "base/strings.h"
 #include "feat/feature_extractor.h"
 #include "fuzz/harness.h"
 #include "io/text_lines.h"
+#include "text/scripts.h"
+#include "text/text_normalizer.h"
 
 namespace jebena {
 
@@ -11,6 +13,7 @@ std::vector<std::string> Seeds() {
   using std::string_literals::operator""s;
   return {
       "a one two\r\n\r\nb\t上\u3000x\r",
+      "u O‘z col·le ג'ורג' ό,τι İ [x] -.5 我用iPhone，打 ฉันกิน\n",
       "\xff\xfe"
       "a\0 \0\x3d\xd8\x00\xde\r\0\n\0"s,
       "\x1f\x8b\x08\0\0\0\0\0\0\x03\x4b\xe4\x02\0\x07\xa1\xea\xdd\x02\0\0\0"s,
@@ -25,8 +28,14 @@ void Fuzz(const std::string &bytes) {
       [&] { FeatureExtractor(FeatureConfig::Parse(bytes, "feats.conf")).NumFrames(1000, 8000); });
   Input input = Input::FromBytes(bytes, "text");
   LineReader reader(&input);
-  for (TextLine line; ReadTextLine(&reader, &line);)
+  for (TextLine line; ReadTextLine(&reader, &line);) {
     JEBENA_CHECK(Size(SplitWords(line.key)) == 1 && Trim(line.value) == line.value);
+    for (const char *language : {"", "uz", "el"})
+      TextNormalizer{"nfkc", "upper", "remove", "keep", language}(line.value);
+    const std::vector<std::string> words = SplitWords(line.value);
+    JEBENA_CHECK(Join(SplitMixed(words), "") == Join(words, ""));
+    JEBENA_CHECK(Join(SplitByDictionary(words), "") == Join(words, ""));
+  }
 }
 
 }  // namespace jebena

@@ -229,5 +229,22 @@ TEST_F(HotwordTool, HotwordsAndTheWordBonusImplyASearchThatHeedsThem) {
   Fails("asr-transcribe --hotwords=absent model digits/a.wav", "absent");
 }
 
+TEST(Hotwords, TellTurkishDottedAndDotlessIApartInEitherCase) {
+  const Pieces lower("_ ı i ş k r y n t e l"), upper("_ I İ Ş K R Y"), english("_ i z m r I");
+  EXPECT_EQ(lower.Reward("Işık", "_ ı ş ı k"), 5);
+  EXPECT_EQ(lower.Reward("İYİ", "_ i y i"), 4);
+  EXPECT_EQ(lower.Reward("kır", "_ k i r"), 0);
+  EXPECT_EQ(lower.Reward("Intel", "_ i n t e l"), 6);
+  EXPECT_EQ(upper.Reward("ışık", "_ I Ş I K"), 5);
+  EXPECT_EQ(upper.Reward("kir", "_ K İ R"), 4);
+  EXPECT_EQ(upper.Reward("kir", "_ K I R"), 0);
+  EXPECT_EQ(english.Reward("İzmir", "_ I z m i r"), 6);
+}
+
+TEST(Hotwords, MatchHoweverAMarkWithinAWordIsTyped) {
+  const Pieces pieces("_ o ' z");
+  for (const char *phrase : {"o‘z", "oʻz", "o'z"}) EXPECT_EQ(pieces.Reward(phrase, "_ o ' z"), 4);
+}
+
 }  // namespace
 }  // namespace jebena

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "base/error.h"
 #include "base/random.h"
 
 namespace jebena {
@@ -24,6 +25,38 @@ TEST(TextNormalizer, RemovesThePunctuationThatIsNotPartOfWhatIsSaid) {
             "It's well known he said No 3.5% of 10:30");
   EXPECT_EQ(normalize("他说：“你好，世界。”"), "他说你好世界");
   EXPECT_EQ(normalize("네,아니요 Sil\u00adbe,[door-slam]."), "네 아니요 Silbe [door-slam]");
+}
+
+std::string Plain(const char *text, const char *language = "", const char *letter_case = "lower") {
+  return TextNormalizer{"nfkc", letter_case, "remove", "keep", language}(text);
+}
+
+TEST(TextNormalizer, KeepsAWordWholeThatHasAMarkWithinIt) {
+  EXPECT_EQ(Plain("Col·lecció, COL•LEGI coŀlapse; a·b"), "col·lecció col·legi col·lapse a b");
+  EXPECT_EQ(Plain("Ինչպե՞ս ես։ Արի՛, ափսո՜ս"), "ինչպես ես արի ափսոս");
+  EXPECT_EQ(Plain("צה״ל, צה\"ל \"ג'ורג'\" ג׳ורג׳. בית־ספר"), "צה״ל צה״ל ג׳ורג׳ ג׳ורג׳ בית ספר");
+  EXPECT_EQ(Plain("O‘zbek o‘sish ‘yo‘l’ Hawai‘i"), "o'zbek o'sish yo'l hawai'i");
+  EXPECT_EQ(Plain("tog‘, togʻ ma‘no maʼno", "uz"), "tog' tog' ma'no ma'no");
+  EXPECT_EQ(Plain("мʼясо м’ясо", "uk"), "м'ясо м'ясо");
+  EXPECT_EQ(Plain("می\u200cروم؟"), "می\u200cروم");
+  EXPECT_EQ(Plain("བོད་སྐད། ก.ม. コーヒー、です"), "བོད་སྐད กม コーヒーです");
+  EXPECT_EQ(Plain("ό,τι εδώ,τώρα"), "ό,τι εδώ τώρα");
+  EXPECT_EQ(Plain("EU:n jäsen: on", "fi"), "eu:n jäsen on");
+  EXPECT_EQ(Plain("‚Tag‘ ging‘s Lehrer:innen Lehrer·innen"),
+            "tag ging s lehrer innen lehrer innen");
+}
+
+TEST(TextNormalizer, CaseFollowsTheLanguage) {
+  for (const char *code : {"tr", "TR", "tur", "tr-TR", "tr_TR", "az"}) {
+    EXPECT_EQ(Plain("IŞIK İyi [NOISE]", code), "ışık iyi [NOISE]");
+    EXPECT_EQ(Plain("ışık iyi [noise]", code, "upper"), "IŞIK İYİ [noise]");
+  }
+  EXPECT_EQ(Plain("IŞIK İyi"), "işik iyi");
+  EXPECT_EQ(Plain("Ì", "lt"), "i\u0307\u0300");
+  EXPECT_EQ(Plain("οδός άυλος", "el", "upper"), "ΟΔΟΣ ΑΫΛΟΣ");
+  EXPECT_EQ(Plain("ΟΔΟΣ.", "el"), "οδος");
+  for (const char *code : {"turkish", "xx", "-", "t r"})
+    EXPECT_THROW(Plain("", code), Error) << code;
 }
 
 TEST(TextNormalizer, RemovesTags) {

@@ -61,6 +61,54 @@ TEST(ComputeWer, ScoresCharactersAndReportsEachUtterance) {
             "b\t1\t5\t2\t1\t0\t1\tg r (ö->ü) ß e (->n)\n");
 }
 
+TEST(ComputeWer, ScoresMixedTextByCharacterAndWord) {
+  const Scratch scratch;
+  scratch.Write("ref", "u 我用iPhone打电话。\n");
+  scratch.Write("hyp", "u 我用 Android 打电话\n");
+  const auto run = [&](const std::string &flags) {
+    return RunCommand("compute-wer --mer " + flags + " ark:ref ark:hyp", scratch.Path());
+  };
+  EXPECT_THAT(run("").out, testing::StartsWith("%MER 28.57 [ 2 / 7, 0 ins, 1 del, 1 sub ]"));
+  EXPECT_THAT(run("--normalize --bootstrap --per-utterance=report").out,
+              testing::HasSubstr("interval: 16.67 to 16.67"));
+  EXPECT_THAT(scratch.Read("report"), testing::EndsWith("\t我 用 (iphone->android) 打 电 话\n"));
+  EXPECT_THAT(run("--cer").err, testing::HasSubstr("not both"));
+}
+
+TEST(ComputeWer, FollowsTheLanguageAsNormalizeTextDoes) {
+  const Scratch scratch;
+  scratch.Write("ref", "u IŞIK İyi\n");
+  scratch.Write("hyp", "u ışık iyi\n");
+  const auto run = [&](const char *command) { return RunCommand(command, scratch.Path()); };
+  EXPECT_EQ(run("normalize-text --language=tr ref -").out, "u ışık iyi\n");
+  EXPECT_THAT(run("compute-wer --normalize --language=tr ark:ref ark:hyp").out,
+              testing::StartsWith("%WER 0.00"));
+  for (const char *command : {"normalize-text --language=xx /dev/null -",
+                              "compute-wer --normalize --language=xx ark:ref ark:hyp"})
+    EXPECT_THAT(run(command).err, testing::HasSubstr("--language is 'xx'"));
+}
+
+TEST(ComputeWer, ScoresAWholeBookAsAlignTextDoesAndRefusesFarMore) {
+  const Scratch scratch;
+  std::string reference = "book", hypothesis = "book", huge = "shelf";
+  for (int i = 0; i < 50000; ++i) {
+    const std::string word = " w" + std::to_string(i);
+    reference += word;
+    hypothesis += i % 100 == 10 ? "" : i % 50 == 20 ? " x" : i % 25 == 5 ? word + " x" : word;
+    huge += " a b c d e f g h";
+  }
+  scratch.Write("ref", reference + "\n");
+  scratch.Write("hyp", hypothesis + "\n");
+  scratch.Write("huge", huge + "\n");
+  const auto run = [&](const char *command) { return RunCommand(command, scratch.Path()); };
+  EXPECT_THAT(run("compute-wer ark:ref ark:hyp").out,
+              testing::HasSubstr("[ 3500 / 50000, 2000 ins, 500 del, 1000 sub ]"));
+  EXPECT_EQ(run("align-text ark:ref ark:hyp ark,t:- | grep -o '<eps>' | wc -l").out, "2500\n");
+  for (const char *command :
+       {"compute-wer ark:huge ark:huge", "align-text ark:huge ark:huge ark:-"})
+    EXPECT_THAT(run(command).err, testing::HasSubstr("'shelf' is too long to align"));
+}
+
 // A draw from these two sentences has the first twice (1/4), the second twice (1/4), or both.
 TEST(ComputeWer, GivesIntervalsAndComparesTwoSystemsOnTheSameSentences) {
   const Scratch scratch;

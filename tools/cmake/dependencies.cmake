@@ -26,7 +26,6 @@ jebena_find_library(curl curl/curl.h)
 jebena_find_library(crypto openssl/evp.h)
 jebena_find_library(archive archive.h)
 jebena_find_library(yaml-cpp yaml-cpp/yaml.h)
-jebena_find_library(utf8proc utf8proc.h)
 jebena_find_library(sentencepiece sentencepiece_processor.h)
 jebena_find_library(sentencepiece_train sentencepiece_trainer.h)
 find_path(xxhash_INCLUDE_DIR xxhash.h REQUIRED)  # Used header-only.
