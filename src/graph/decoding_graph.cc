@@ -14,20 +14,22 @@ namespace {
 constexpr char kFileName[] = "/LG.fst";
 // The name of the input symbol table is this and the format's version.
 constexpr std::string_view kFormatPrefix = "jebena-graph-";
-constexpr int kFormatVersion = 1;
+constexpr std::string_view kTokenFormat = "jebena-graph-1", kCharacterFormat = "jebena-graph-2";
 
-Symbols TokenSymbols(const Tokenizer &tokenizer) {
+Symbols TokenSymbols(const Tokenizer &tokenizer, bool reads_characters) {
   std::vector<std::string> symbols{std::string(kEpsilonSymbol)};
   for (Index token = 0; token < tokenizer.VocabSize(); ++token)
     symbols.push_back(tokenizer.Piece(token));
-  return Symbols::FromList(std::string(kFormatPrefix) + NumberToText(kFormatVersion), symbols);
+  return Symbols::FromList(std::string(reads_characters ? kCharacterFormat : kTokenFormat),
+                           symbols);
 }
 
 void CheckTokens(const Symbols &found, const Tokenizer &tokenizer, const std::string &origin) {
-  const Symbols wanted = TokenSymbols(tokenizer);
+  const Symbols wanted = TokenSymbols(tokenizer, found.name == kCharacterFormat);
   if (found.name != wanted.name)
     JEBENA_ERROR << origin << " has the format " << Quoted(found.name)
-                 << ", but this release reads " << Quoted(wanted.name) << ". Run make-graph again.";
+                 << ", but this release reads " << Quoted(kTokenFormat) << " and "
+                 << Quoted(kCharacterFormat) << ". Run make-graph again.";
   if (found.by_label == wanted.by_label) return;
   const auto [a, b] = std::mismatch(found.by_label.begin(), found.by_label.end(),
                                     wanted.by_label.begin(), wanted.by_label.end());
@@ -98,6 +100,21 @@ DecodingGraph DecodingGraph::Build(const Grammar &grammar, const Tokenizer &toke
   return Build(grammar, Lexicon::FromTokenizer(grammar.inputs, tokenizer));
 }
 
+DecodingGraph DecodingGraph::ForDecoding(const Grammar &grammar, const Tokenizer &tokenizer) {
+  if (!AreMatchedByCharacter(grammar.inputs, tokenizer)) return Build(grammar, tokenizer);
+  DecodingGraph graph = Build(grammar, Lexicon::FromCharacters(grammar.inputs, tokenizer));
+  graph.SetReadsCharacters(tokenizer);
+  return graph;
+}
+
+void DecodingGraph::SetReadsCharacters(const Tokenizer &tokenizer) {
+  characters_.emplace(tokenizer);
+  is_between_words_.resize(graph_.NumStates());
+  is_between_words_[graph_.start] = true;
+  for (const Graph::Arc &arc : graph_.arcs)
+    if (arc.input == kEpsilon || arc.output != kEpsilon) is_between_words_[arc.next] = true;
+}
+
 DecodingGraph DecodingGraph::ForSentence(const std::vector<std::string> &words,
                                          const Lexicon &lexicon) {
   Grammar grammar = Grammar::FromSentence(words);
@@ -132,13 +149,16 @@ DecodingGraph DecodingGraph::Read(Input *input, const Tokenizer &tokenizer) {
       JEBENA_ERROR << origin << " is damaged: an arc has the labels " << arc.input << " and "
                    << arc.output << ".";
   }
-  return {std::move(file.graph), std::move(outputs), origin};
+  DecodingGraph graph(std::move(file.graph), std::move(outputs), origin);
+  if (file.input_symbols->name == kCharacterFormat) graph.SetReadsCharacters(tokenizer);
+  return graph;
 }
 
 void DecodingGraph::Write(const std::string &dir, const Tokenizer &tokenizer) const {
   MakeDirectories(dir);
   Output output = Output::ToPath(dir + kFileName, FileKind::kFst);
-  const Symbols tokens = TokenSymbols(tokenizer), words = Symbols::FromList("words", outputs_);
+  const Symbols tokens = TokenSymbols(tokenizer, characters_.has_value());
+  const Symbols words = Symbols::FromList("words", outputs_);
   WriteFst(graph_, &tokens, &words, &output);
   output.Close();
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "graph/character_tokens.h"
 #include "graph/grammar.h"
 #include "graph/lexicon.h"
 
@@ -19,6 +21,8 @@ class DecodingGraph {
   static DecodingGraph Build(const Grammar &grammar, const Lexicon &lexicon);
   // The same, with words spelled by the tokeniser.
   static DecodingGraph Build(const Grammar &grammar, const Tokenizer &tokenizer);
+  // The same, but it reads characters if the words AreMatchedByCharacter.
+  static DecodingGraph ForDecoding(const Grammar &grammar, const Tokenizer &tokenizer);
   // Of one sentence. A word that the lexicon lacks is spelled as <unk>.
   static DecodingGraph ForSentence(const std::vector<std::string> &words, const Lexicon &lexicon);
 
@@ -38,13 +42,22 @@ class DecodingGraph {
   // Whether this output is a word, or the first piece of one.
   bool BeginsWord(Id output) const { return begins_word_[output]; }
 
+  // Null unless its arcs read characters, of which a token may have several, and no word marks.
+  const CharacterTokens *Characters() const { return characters_ ? &*characters_ : nullptr; }
+  // Of such a graph: whether the state comes at the start or after a word.
+  bool IsBetweenWords(Id state) const { return is_between_words_[state]; }
+
  private:
+  void SetReadsCharacters(const Tokenizer &tokenizer);
+
   Graph graph_;
   std::vector<Id> epsilon_depths_;
   std::vector<std::string> outputs_;
   bool writes_pieces_;
   Id silence_label_ = kNoId;
   std::vector<bool> begins_word_;
+  std::optional<CharacterTokens> characters_;
+  std::vector<bool> is_between_words_;
 };
 
 }  // namespace jebena

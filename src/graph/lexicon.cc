@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/line_reader.h"
 #include "base/strings.h"
+#include "graph/character_tokens.h"
 #include "text/prose.h"
 
 namespace jebena {
@@ -158,6 +159,25 @@ Lexicon Lexicon::FromTokenizer(const std::vector<std::string> &words, const Toke
       if (std::any_of(tokens.begin(), tokens.end(), is_ascii_byte) ||
           (has_one_case && IsFarShorterInAnotherCase(word, Size(tokens), tokenizer)))
         lexicon.foreign_words_.Add(word);
+    }
+  }
+  return lexicon;
+}
+
+Lexicon Lexicon::FromCharacters(const std::vector<std::string> &words, const Tokenizer &tokenizer) {
+  Lexicon lexicon;
+  lexicon.name_ = "the model's tokeniser";
+  lexicon.spelling_ = Spelling::kTokenizer;
+  lexicon.is_closed_ = false;
+  for (Index token = 0; token < tokenizer.VocabSize(); ++token)
+    if (tokenizer.IsText(token) && !tokenizer.ByteOf(token))
+      lexicon.own_words_.push_back(tokenizer.Piece(token));
+  lexicon.Add(kUnknownWord, {{static_cast<Id>(tokenizer.UnknownId())}});
+  for (const std::string &word : words) {
+    if (IsMarker(word)) continue;
+    for (const std::string &form : WrittenForms(word, tokenizer)) {
+      if (std::vector<Id> tokens = SpellInCharacters(form, tokenizer); !tokens.empty())
+        lexicon.Add(word, {std::move(tokens)});
     }
   }
   return lexicon;

@@ -31,6 +31,8 @@ class Lexicon {
   // <unk>, and those of the words that the tokeniser can spell, in each of their WrittenForms. If
   // ArePieces(words), each is itself.
   static Lexicon FromTokenizer(const std::vector<std::string> &words, const Tokenizer &tokenizer);
+  // The same, but by SpellInCharacters.
+  static Lexicon FromCharacters(const std::vector<std::string> &words, const Tokenizer &tokenizer);
 
   // Null if the word is absent.
   const std::vector<Pronunciation> *Find(std::string_view word) const;

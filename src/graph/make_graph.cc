@@ -31,7 +31,7 @@ void GraphOptions::Register(OptionSet *options) {
 }
 
 DecodingGraph MakeGraph(const GraphOptions &options, const Tokenizer &tokenizer) {
-  if (options.lexicon.empty()) return DecodingGraph::Build(ReadGrammar(options), tokenizer);
+  if (options.lexicon.empty()) return DecodingGraph::ForDecoding(ReadGrammar(options), tokenizer);
   const Lexicon lexicon = Lexicon::Read(options.lexicon, tokenizer);
   return DecodingGraph::Build(ReadGrammar(options), lexicon);
 }

@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "interop/icefall_architecture.h"
 #include "io/codec.h"
+#include "search/second_blank.h"
 
 namespace jebena {
 namespace {
@@ -148,7 +149,7 @@ Model ImportIcefall(const std::string &checkpoint_path, const std::string &token
                  << checkpoint_path << " was trained with " << network.config.vocab_size
                  << ". Give the bpe.model or tokens.txt that belongs to it.";
   const std::string summary = "imported from: " + Quoted(FileName(checkpoint_path)) +
-                              " of icefall, with --weights=" + options.weights +
+                              std::string(kOfIcefall) + "--weights=" + options.weights +
                               " --avg=" + NumberToText(options.num_averaged) + "\n";
   return {FeatureConfig::ForTraining(), {}, std::move(network), tokenizer, summary};
 }

@@ -7,27 +7,64 @@
 #include "base/option_set.h"
 #include "base/strings.h"
 #include "lm/pruning.h"
+#include "text/scripts.h"
+#include "text/tokenizer.h"
 
 namespace jebena {
 namespace {
 
+struct Sentence {
+  std::string where;
+  std::vector<std::string> words;
+};
+
+// A dictionary also cuts a few words of a text that someone has divided, but not most of them.
+bool IsUndivided(const std::vector<Sentence> &sentences) {
+  Index num_words = 0, num_parts = 0;
+  for (const Sentence &sentence : sentences) {
+    for (const std::string &word : sentence.words) {
+      if (StartsWith(word, Tokenizer::kWordMark)) return false;
+      if (!HasUnspacedScript(word)) continue;
+      ++num_words;
+      num_parts += Size(SplitByDictionary({word}));
+    }
+  }
+  return num_parts > 2 * num_words;
+}
+
 NgramCounts CountText(const std::string &text_name, const NgramOptions &options) {
   Input input(text_name);
   LineReader lines(&input);
-  NgramCounts counts(input.Name(), options.order);
   std::unordered_set<std::string> ids;
-  for (std::string line; lines.Next(&line);) {
-    std::vector<std::string> words = SplitWords(line);
-    if (options.ids) {
+  const auto next_sentences = [&] {
+    constexpr Index kBatchSize = 1000;
+    std::vector<Sentence> sentences;
+    for (std::string line; Size(sentences) < kBatchSize && lines.Next(&line);) {
+      auto &[where, words] = sentences.emplace_back(Sentence{lines.Where(), SplitWords(line)});
+      if (!options.ids) continue;
       if (!ids.insert(words.front()).second)
-        JEBENA_ERROR << lines.Where() << ": The id " << Quoted(words.front())
+        JEBENA_ERROR << where << ": The id " << Quoted(words.front())
                      << " appears twice. If the lines have no ids, give --ids=false.";
       words.erase(words.begin());
     }
-    try {
-      counts.AddSentence(words);
-    } catch (const Error &error) {
-      JEBENA_ERROR << lines.Where() << ": " << error.what();
+    return sentences;
+  };
+
+  std::vector<Sentence> sentences = next_sentences();
+  const bool splits =
+      options.split_words == "auto" ? IsUndivided(sentences) : options.split_words == "yes";
+  if (splits)
+    JEBENA_LOG << "Dividing " << input.Name() << " into words by ICU's dictionaries. "
+               << "--split-words=no takes it as it is.";
+  NgramCounts counts(input.Name(), options.order);
+  for (; !sentences.empty(); sentences = next_sentences()) {
+    for (auto &[where, words] : sentences) {
+      if (splits) words = SplitByDictionary(words);
+      try {
+        counts.AddSentence(words);
+      } catch (const Error &error) {
+        JEBENA_ERROR << where << ": " << error.what();
+      }
     }
   }
   return counts;
@@ -41,6 +78,9 @@ void NgramOptions::Register(OptionSet *options) {
                     "Drop each n-gram whose loss raises the perplexity by less than this fraction, "
                     "such as 1e-7");
   options->Register("ids", &ids, "Whether each line begins with an utterance's id");
+  options->RegisterChoice("split-words", &split_words, {"auto", "yes", "no"},
+                          "Divide Chinese, Japanese, Thai and other scripts without spaces into "
+                          "words; auto does unless the text is divided already");
 }
 
 NgramModel TrainNgramModel(const std::string &text_name, const NgramOptions &options) {

@@ -12,6 +12,7 @@ struct NgramOptions {
   Index order = 3;
   double prune = 0;
   bool ids = true;
+  std::string split_words = "auto";  // Or yes, or no.
 
   void Register(OptionSet *options);
 };

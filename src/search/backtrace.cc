@@ -43,11 +43,13 @@ void Backtrace::Collect(const std::vector<Trace *> &traces) {
 
 std::vector<bool> Backtrace::Commit(const std::vector<GraphPath::Step> &steps,
                                     const std::vector<Trace> &traces) {
-  const auto labels_of = [](const Graph::Arc *arc) { return PairKey(arc->input, arc->output); };
+  const auto labels_of = [](const GraphPath::Step &step) {
+    return PairKey(step.input, step.arc->output);
+  };
   const std::uint64_t no_labels = PairKey(kEpsilon, kEpsilon);
   std::vector<std::uint64_t> labels;
   for (const GraphPath::Step &step : steps)
-    if (labels_of(step.arc) != no_labels) labels.push_back(labels_of(step.arc));
+    if (labels_of(step) != no_labels) labels.push_back(labels_of(step));
 
   // By trace + 1: how many of the labels it has passed, or -1 if it has strayed.
   std::vector<Index> num_passed(nodes_.size() + 1, 0);
@@ -57,8 +59,8 @@ std::vector<bool> Backtrace::Commit(const std::vector<GraphPath::Step> &steps,
     Index &passed = num_passed[i + 1] = num_passed[node.parent + 1];
     if (node.step.arc == nullptr) {
       if (num_passed[node.rival + 1] != all) node.rival = node.parent;
-    } else if (passed >= 0 && passed < all && labels_of(node.step.arc) != no_labels) {
-      passed = labels_of(node.step.arc) == labels[passed] ? passed + 1 : -1;
+    } else if (passed >= 0 && passed < all && labels_of(node.step) != no_labels) {
+      passed = labels_of(node.step) == labels[passed] ? passed + 1 : -1;
       if (passed == all) node.parent = kEmpty;
     }
   }

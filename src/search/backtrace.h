@@ -11,6 +11,9 @@ struct GraphPath {
   struct Step {
     const Graph::Arc *arc;
     Index frame;
+    // The label of the token read. It is the arc's, unless the graph reads characters: a token then
+    // counts on the arc of its first.
+    Id input = kEpsilon;
     float token_log_prob = 0, blank_log_prob = 0;  // At that frame, if it reads a token.
     float hotword_reward = 0;
     Id duration = -1;  // As for Hypothesis::Add.

@@ -35,7 +35,7 @@ struct BeamStep {
 
 struct TransducerBeams {
   Boundaries frames;
-  Index t, beam_size, context_size;
+  Index t, beam_size, context_size, second_blank;
 };
 
 struct JoinBeams : TransducerBeams {
@@ -91,7 +91,9 @@ struct AdvanceBeams : TransducerBeams {
         const float log_norm = slots[parent].log_norm;
         const float blank = z[parent * vocab_size + kBlankToken];
         const float confidence = TokenConfidence(float{z[best]} - log_norm, blank - log_norm);
-        Keep(slots, {parent, best % vocab_size, confidence}, score, next, steps);
+        const Index token = best % vocab_size;
+        Keep(slots, {parent, token == second_blank ? kBlankToken : token, confidence}, score, next,
+             steps);
       });
       last = best;
       last_score = score;
@@ -171,7 +173,7 @@ Hypothesis TraceBestSlot(const kernels::BeamSlot *slots, const kernels::BeamStep
 }  // namespace
 
 std::vector<Hypothesis> SearchTransducerOnDevice(const TransducerHead &head, const Tensor &encoded,
-                                                 Index beam_size) {
+                                                 Index beam_size, Index second_blank) {
   const OpScope scope("Search");
   JEBENA_CHECK(head.config.IsStateless());
   const Index context_size = head.predictor->ContextSize();
@@ -196,7 +198,8 @@ std::vector<Hypothesis> SearchTransducerOnDevice(const TransducerHead &head, con
   const Tensor output_weight = head.output.weight.InActivationType();
   const Tensor joined = Tensor::Empty(device, {num_slots, encoder.NumCols()}, encoder.Type());
   for (Index t = 0; t < frames.MaxLength(); ++t) {
-    const kernels::TransducerBeams beams{frames.OnDevice(), t, beam_size, context_size};
+    const kernels::TransducerBeams beams{frames.OnDevice(), t, beam_size, context_size,
+                                         second_blank};
     const Tensor decoder =
         Linear((*head.predictor)(contexts, {}), decoder_weight, head.decoder_proj.bias);
     Launch(device, num_slots, joined.NumCols(),

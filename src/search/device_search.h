@@ -12,7 +12,7 @@ constexpr Index kLargestDeviceBeam = 32;
 
 // SearchTransducer's best hypotheses, for a stateless head. A beam of 1 is greedy.
 std::vector<Hypothesis> SearchTransducerOnDevice(const TransducerHead &head, const Tensor &encoded,
-                                                 Index beam_size);
+                                                 Index beam_size, Index second_blank = 0);
 
 // The same as SearchCtcGreedily on each utterance of the logits.
 std::vector<Hypothesis> SearchCtcGreedilyOnDevice(const Tensor &logits);

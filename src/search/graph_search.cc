@@ -1,5 +1,6 @@
 #include "search/graph_search.h"
 
+#include <algorithm>
 #include <queue>
 #include <utility>
 
@@ -14,6 +15,11 @@ namespace {
 
 // Stands in a trace for a frame that repeats the last token, and is surer of it.
 constexpr Graph::Arc kRepeat{kEpsilon, kEpsilon, 0, kNoId};
+// Stands for a word mark, for which a graph of characters has no arcs.
+constexpr Graph::Arc kLoneMark{kEpsilon, kEpsilon, 0, kNoId};
+// What a word mark costs within one of that graph's words. Where the model and the graph divide
+// text alike, they then agree; where not, no character is lost for it.
+constexpr float kInnerMarkCost = 1;
 
 Transcript ToTranscript(const GraphPath &path, const DecodingGraph &graph,
                         const LmWeights &weights) {
@@ -22,11 +28,10 @@ Transcript ToTranscript(const GraphPath &path, const DecodingGraph &graph,
   result.acoustic_cost = path.total_cost - weights.lm_weight * path.graph_cost;
   Hypothesis &hypothesis = result.hypothesis;
   Index first_token = 0;
-  for (const auto &[arc, frame, token_log_prob, blank_log_prob, hotword_reward, duration] :
+  for (const auto &[arc, frame, input, token_log_prob, blank_log_prob, hotword_reward, duration] :
        path.steps) {
     const float confidence = TokenConfidence(token_log_prob, blank_log_prob);
-    if (arc->input != kEpsilon)
-      hypothesis.Add(TokenOfLabel(arc->input), frame, confidence, duration);
+    if (input != kEpsilon) hypothesis.Add(TokenOfLabel(input), frame, confidence, duration);
     if (arc == &kRepeat)
       hypothesis.confidences.back() = std::max(hypothesis.confidences.back(), confidence);
     if (arc->output == kEpsilon) continue;
@@ -89,7 +94,7 @@ class GraphSearch {
     std::vector<GraphPath::Step> steps;
     for (const GraphPath::Step &step : BestPath(false).steps) {
       steps.push_back(step);
-      if (step.arc->input != kEpsilon && num_tokens-- == 0) break;
+      if (step.input != kEpsilon && num_tokens-- == 0) break;
     }
     std::vector<Backtrace::Trace> traces;
     traces.reserve(next_.size());
@@ -133,6 +138,7 @@ class GraphSearch {
     Backtrace::Trace trace;
     // The last step is not yet in the trace, since most hypotheses die at once.
     const Graph::Arc *last_arc = nullptr;
+    Id last_input = kEpsilon;
     float token_log_prob = 0, blank_log_prob = 0, hotword_reward = 0;
     Id last_token = kNoId;  // Nor is its token in the context.
     bool has_followed_epsilons = false;
@@ -146,15 +152,20 @@ class GraphSearch {
   }
 
   GraphPath::Step LastStep(const Active &active) const {
-    return {active.last_arc,       frame_,
-            active.token_log_prob, active.blank_log_prob,
-            active.hotword_reward, static_cast<Id>(moves_.Duration(active.due - frame_))};
+    return {active.last_arc,
+            frame_,
+            active.last_input,
+            active.token_log_prob,
+            active.blank_log_prob,
+            active.hotword_reward,
+            static_cast<Id>(moves_.Duration(active.due - frame_))};
   }
 
   Backtrace::Trace Settle(Active *active) {
     if (active->last_arc != nullptr)
       active->trace = backtrace_.Extend(active->trace, LastStep(*active));
     active->last_arc = nullptr;
+    active->last_input = kEpsilon;
     return active->trace;
   }
 
@@ -200,17 +211,40 @@ class GraphSearch {
     }
   }
 
-  // Its cost includes the arc's already.
-  void OfferAlong(const Graph::Arc &arc, Active offer) {
+  // Its cost includes the arc's already. `input` is as in GraphPath::Step.
+  Active Along(const Graph::Arc &arc, Id input, Active offer) const {
     offer.state = arc.next;
     offer.last_arc = &arc;
+    offer.last_input = input;
     if (const Hotwords *hotwords = options_.hotwords;
         hotwords != nullptr && arc.output != kEpsilon) {
       offer.hotword_reward = hotwords->Advance(&offer.match, arc.output);
       offer.cost -= offer.hotword_reward;
       offer.promise = hotwords->Promise(offer.match);
     }
-    Offer(offer);
+    return offer;
+  }
+
+  // About what hotwords can take off a cost.
+  float Allowance(const Active &active) const {
+    return active.promise + (options_.hotwords != nullptr ? options_.hotwords->LargestBoost() : 0);
+  }
+
+  // Offers each way to read the labels from `first` on, which are the characters left of a token.
+  void ReadCharacters(Active from, const std::vector<Id> &labels, Index first) {
+    if (first == Size(labels)) return Offer(from);
+    if (!(from.cost - Allowance(from) < cutoff_)) return;
+    const Graph::ArcRange arcs = fst_.Arcs(from.state);
+    const auto is_before = [](const Graph::Arc &arc, Id label) { return arc.input < label; };
+    for (const Id label : {labels[first], kEpsilon}) {
+      for (const Graph::Arc *arc = std::lower_bound(arcs.first, arcs.last, label, is_before);
+           arc != arcs.last && arc->input == label; ++arc) {
+        Settle(&from);
+        Active next = from;
+        next.cost += WeightedCost(*arc);
+        ReadCharacters(Along(*arc, kEpsilon, next), labels, first + (label == kEpsilon ? 0 : 1));
+      }
+    }
   }
 
   float WeightedCost(const Graph::Arc &arc) const {
@@ -301,15 +335,40 @@ class GraphSearch {
         Offer(next);
       });
     }
-    // About what hotwords can take off a cost.
-    const float allowance =
-        from.promise + (options_.hotwords != nullptr ? options_.hotwords->LargestBoost() : 0);
+    if (graph_.Characters() != nullptr) return ExpandByCharacters(from, log_probs, read);
+    const float allowance = Allowance(from);
     for (const Graph::Arc &arc : fst_.Arcs(from.state)) {
       const Id token = TokenOfLabel(arc.input);
       if (arc.input == kEpsilon || token == repeatable) continue;
       const float cost = from.cost + WeightedCost(arc) - log_probs[token];
       if (cost - allowance < cutoff_)
-        read(token, cost, [&](const Active &next) { OfferAlong(arc, next); });
+        read(token, cost, [&](const Active &next) { Offer(Along(arc, arc.input, next)); });
+    }
+  }
+
+  // The end of Expand, whose `read` this is, for a graph of characters.
+  template <class Read>
+  void ExpandByCharacters(const Active &from, const float *log_probs, const Read &read) {
+    const CharacterTokens &tokens = *graph_.Characters();
+    const Id repeatable = acoustics_->Repeatable(from.context);
+    const float mark_cost = graph_.IsBetweenWords(from.state) ? 0 : kInnerMarkCost;
+    if (const Id mark = tokens.WordMark(); mark != kNoId && mark != repeatable) {
+      read(mark, from.cost + mark_cost - log_probs[mark], [&](Active next) {
+        next.last_arc = &kLoneMark;
+        next.last_input = LabelOfToken(mark);
+        Offer(next);
+      });
+    }
+    const float allowance = Allowance(from);
+    for (const Graph::Arc &arc : fst_.Arcs(from.state)) {
+      for (const CharacterTokens::Piece &piece : tokens.BeginningWith(arc.input)) {
+        const float cost = from.cost + WeightedCost(arc) - log_probs[piece.token] +
+                           (piece.has_word_mark ? mark_cost : 0);
+        if (piece.token == repeatable || !(cost - allowance < cutoff_)) continue;
+        read(piece.token, cost, [&](const Active &next) {
+          ReadCharacters(Along(arc, LabelOfToken(piece.token), next), piece.later_labels, 0);
+        });
+      }
     }
   }
 
@@ -345,7 +404,7 @@ class GraphSearch {
         if (arc.input != kEpsilon) break;
         Active next = from;
         next.cost += WeightedCost(arc);
-        OfferAlong(arc, next);
+        Offer(Along(arc, kEpsilon, next));
       }
     }
   }

@@ -2,21 +2,37 @@
 
 #include <cmath>
 
+#include "graph/character_tokens.h"
 #include "graph/lexicon.h"
 #include "search/transcript.h"
 #include "text/prose.h"
 
 namespace jebena {
+namespace {
+
+// With a space for its word mark.
+std::string TextOfToken(Index token, const Tokenizer &tokenizer) {
+  if (const std::optional<char> byte = tokenizer.ByteOf(token)) return {*byte};
+  return (BeginsWord(token, tokenizer) ? " " : "") + tokenizer.Decode({token});
+}
+
+}  // namespace
 
 LmFusion::LmFusion(NgramModel model, const Tokenizer &tokenizer, float weight)
-    : model_(std::move(model)),
+    : model_(std::make_shared<NgramModel>(std::move(model))),
       scale_(NgramModel::kLn10 * weight),
-      has_pieces_(ArePieces(model_.Words().Words())),
-      unknown_word_(model_.UnknownWord()),
+      has_pieces_(ArePieces(model_->Words().Words())),
+      unknown_word_(model_->UnknownWord()),
       token_log_prob_(has_pieces_ ? 0 : -std::log10(static_cast<float>(tokenizer.VocabSize()))) {
-  const std::vector<std::string> &words = model_.Words().Words();
+  const std::vector<std::string> &words = model_->Words().Words();
+  if (AreMatchedByCharacter(words, tokenizer)) {
+    segmenter_.emplace(model_, tokenizer);
+    for (Index token = 0; token < tokenizer.VocabSize(); ++token)
+      texts_.push_back(TextOfToken(token, tokenizer));
+    return;
+  }
   const Lexicon lexicon = Lexicon::FromTokenizer(words, tokenizer);
-  lexicon.CheckCovers(words, model_.Origin());
+  lexicon.CheckCovers(words, model_->Origin());
   for (Id word = 0; word < Size(words); ++word) {
     if (const auto *spellings = lexicon.Find(words[word]))
       for (const Lexicon::Pronunciation &spelling : *spellings) AddWord(word, spelling.tokens);
@@ -28,7 +44,7 @@ LmFusion::LmFusion(NgramModel model, const Tokenizer &tokenizer, float weight)
 }
 
 void LmFusion::AddWord(Id word, const std::vector<Id> &tokens) {
-  const auto unigram = [&](Id id) { return model_.Score(NgramModel::kEmptyHistory, id).log_prob; };
+  const auto unigram = [&](Id id) { return model_->Score(NgramModel::kEmptyHistory, id).log_prob; };
   Id prefix = kNoTokens;
   for (const Id token : tokens) {
     prefixes_[prefix].best_longer = std::max(prefixes_[prefix].best_longer, unigram(word));
@@ -43,8 +59,8 @@ void LmFusion::AddWord(Id word, const std::vector<Id> &tokens) {
 
 NgramModel::Step LmFusion::ScoreWord(const State &state) const {
   const Id word = state.prefix == kNoId ? kNoId : prefixes_[state.prefix].word;
-  if (word != kNoId) return model_.Score(state.history, word);
-  NgramModel::Step step = model_.Score(state.history, unknown_word_);
+  if (word != kNoId) return model_->Score(state.history, word);
+  NgramModel::Step step = model_->Score(state.history, unknown_word_);
   step.log_prob += token_log_prob_ * static_cast<float>(state.prefix_length);
   return step;
 }
@@ -55,7 +71,20 @@ void LmFusion::EndWord(State *state) const {
   *state = {step.history, kNoTokens, 0, state->settled + scale_ * step.log_prob};
 }
 
+LmFusion::State LmFusion::Start() const {
+  State state{model_->StartHistory()};
+  if (segmenter_) state.divisions = std::make_shared<WordSegmenter::State>(segmenter_->Start());
+  return state;
+}
+
 LmFusion::State LmFusion::Extend(State state, Index token) const {
+  if (segmenter_) {
+    const auto divisions = std::make_shared<WordSegmenter::State>(*state.divisions);
+    segmenter_->Extend(texts_[token], divisions.get());
+    state.score = scale_ * segmenter_->Estimate(*divisions);
+    state.divisions = divisions;
+    return state;
+  }
   if (begins_word_[token] || has_pieces_) EndWord(&state);
   const auto longer = longer_prefixes_.find(PairKey(state.prefix, static_cast<Id>(token)));
   if (longer == longer_prefixes_.end() && is_unspoken_[token]) {
@@ -71,9 +100,10 @@ LmFusion::State LmFusion::Extend(State state, Index token) const {
 }
 
 double LmFusion::FinalScore(State state) const {
+  if (segmenter_) return scale_ * segmenter_->FinalLogProb(*state.divisions);
   EndWord(&state);
   return state.settled +
-         scale_ * model_.Score(state.history, model_.Words().Find(kSentenceEnd)).log_prob;
+         scale_ * model_->Score(state.history, model_->Words().Find(kSentenceEnd)).log_prob;
 }
 
 }  // namespace jebena

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "lm/ngram_model.h"
+#include "search/word_segmenter.h"
 #include "text/tokenizer.h"
 
 namespace jebena {
@@ -11,7 +14,7 @@ namespace jebena {
 // Scores token sequences, one token at a time, with a language model over words or over pieces.
 // Any sequence is allowed: a word that the model lacks is <unk>, spelled with tokens of equal
 // probability. A word that may go on is scored as the likeliest that it can become. UnspokenTokens
-// cost nothing.
+// cost nothing. Words that AreMatchedByCharacter are left to a WordSegmenter.
 class LmFusion {
  public:
   // Throws if the model shares few words with the tokeniser.
@@ -24,8 +27,9 @@ class LmFusion {
     Index prefix_length = 0;
     double settled = 0;  // The weighted score of the whole words.
     double score = 0;    // With the estimate for the word in progress.
+    std::shared_ptr<const WordSegmenter::State> divisions{};  // With a segmenter, this and `score`.
   };
-  State Start() const { return {model_.StartHistory()}; }
+  State Start() const;
   State Extend(State state, Index token) const;
   // The score if the sentence ends here.
   double FinalScore(State state) const;
@@ -42,7 +46,7 @@ class LmFusion {
   NgramModel::Step ScoreWord(const State &state) const;
   void EndWord(State *state) const;
 
-  NgramModel model_;
+  std::shared_ptr<const NgramModel> model_;
   double scale_;  // For logarithms to base 10.
   bool has_pieces_;
   Id unknown_word_;
@@ -50,6 +54,8 @@ class LmFusion {
   std::vector<bool> begins_word_, is_unspoken_;  // By token.
   std::vector<Prefix> prefixes_{1};
   std::unordered_map<std::uint64_t, Id> longer_prefixes_;  // By PairKey(prefix, token).
+  std::optional<WordSegmenter> segmenter_;
+  std::vector<std::string> texts_;  // For that, by token.
 };
 
 }  // namespace jebena

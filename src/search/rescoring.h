@@ -1,11 +1,14 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "graph/decoding_graph.h"
 #include "lm/ngram_model.h"
 #include "search/lm_weights.h"
 #include "search/transcript.h"
+#include "search/word_segmenter.h"
 
 namespace jebena {
 
@@ -25,11 +28,13 @@ class Rescorer {
   // The history, and then the transcript's words or pieces.
   std::vector<std::string> Units(std::vector<std::string> history,
                                  const Transcript &transcript) const;
+  double LogProb(const std::vector<std::string> &units) const;
 
-  NgramModel model_;
+  std::shared_ptr<const NgramModel> model_;
   Tokenizer tokenizer_;
   LmWeights weights_;
   bool has_pieces_;
+  std::optional<WordSegmenter> segmenter_;  // Its words need not be the graph's.
 };
 
 }  // namespace jebena

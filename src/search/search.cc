@@ -27,8 +27,8 @@ Rankings SearchTokens(const Network &network, const Tensor &encoded, const Searc
     const TransducerHead &head = network.transducer.value();
     const Index beam_size = is_greedy ? 1 : options.beam_size;
     return stays_on_device && head.config.IsStateless() && beam_size <= kLargestDeviceBeam
-               ? Alone(SearchTransducerOnDevice(head, encoded, beam_size))
-               : SearchTransducer(head, encoded, beam_size, scorer);
+               ? Alone(SearchTransducerOnDevice(head, encoded, beam_size, options.second_blank))
+               : SearchTransducer(head, encoded, beam_size, scorer, options.second_blank);
   }
   if (stays_on_device && is_greedy)
     return Alone(SearchCtcGreedilyOnDevice((*network.ctc)(encoded, {})));

@@ -29,6 +29,8 @@ struct SearchOptions {
   std::vector<std::string> hotword_phrases{};  // More such lines.
   float hotword_boost = -1;                    // For the model's default.
 
+  Index second_blank = 0;  // No option: Searcher takes it from the model. See SecondBlank.
+
   bool HasHotwords() const { return !hotwords.empty() || !hotword_phrases.empty(); }
   void Register(OptionSet *options);
   // With the method, head and figures that were left to it. `is_foreign` is the tokeniser's. Throws

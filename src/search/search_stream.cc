@@ -41,8 +41,22 @@ Transcript SearchStream::Completed(Transcript transcript) const {
   return transcript;
 }
 
-Transcript SearchStream::Best() const {
+Transcript SearchStream::BestWords() const {
   return Completed(searcher_.WithWords(search_->Best(/*counts_promise=*/false)));
+}
+
+Transcript SearchStream::Best() const { return searcher_.AsWritten(BestWords()); }
+
+bool SearchStream::IsInsideWord(const Transcript &best, const Transcript &taken) const {
+  const Tokenizer &tokenizer = searcher_.model_.tokenizer;
+  const std::vector<Index> &tokens = best.hypothesis.tokens;
+  const Index cut = Size(taken.hypothesis.tokens);
+  if (taken.words.empty() || taken.words.back().end_token != cut) return false;
+  if (!searcher_.GraphWritesWords()) return !BeginsWord(tokens[cut], tokenizer);
+  return searcher_.GraphReadsCharacters() &&
+         FollowsWithoutSpace(taken.words.back().text,
+                             tokenizer.Decode({tokens.begin() + cut, tokens.end()}), tokens[cut],
+                             tokenizer);
 }
 
 bool SearchStream::CanCutBefore(const Transcript &transcript, Index token) const {
@@ -55,6 +69,7 @@ bool SearchStream::CanCutBefore(const Transcript &transcript, Index token) const
   const auto begins_word = [&](Index id) { return BeginsWord(id, tokenizer); };
   const auto next = tokens.begin() + token;
   if (begins_word(*next)) return true;
+  if (tokenizer.Piece(next[-1]) == Tokenizer::kWordMark) return false;
   if (IsWrittenWithoutSpaces(
           tokenizer.Decode({next, next + std::min(kLongestCharacter, tokens.end() - next)})))
     return true;
@@ -64,7 +79,7 @@ bool SearchStream::CanCutBefore(const Transcript &transcript, Index token) const
 }
 
 Transcript SearchStream::TakeWordsBefore(Index frame) {
-  const Transcript best = Best();
+  const Transcript best = BestWords();
   const Hypothesis &path = best.hypothesis;
   const std::vector<Index> hoped = search_->Best(/*counts_promise=*/true).hypothesis.tokens;
   const Index num_shared =
@@ -82,11 +97,9 @@ Transcript SearchStream::TakeWordsBefore(Index frame) {
 
   search_->Commit(cut);
   last_taken_frame_ = path.frames[cut - 1];
-  is_inside_word_ = !searcher_.GraphWritesWords() &&
-                    !BeginsWord(path.tokens[cut], searcher_.model_.tokenizer) &&
-                    !taken.words.empty() && taken.words.back().end_token == cut;
+  is_inside_word_ = IsInsideWord(best, taken);
   if (searcher_.rescorer_) searcher_.rescorer_->Remember(taken, &rescoring_history_);
-  return taken;
+  return searcher_.AsWritten(std::move(taken));
 }
 
 Transcript SearchStream::Finish() {

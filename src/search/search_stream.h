@@ -45,7 +45,11 @@ class SearchStream {
   void StartSentence();
   // With its words, and the stream's frame numbers.
   Transcript Completed(Transcript transcript) const;
+  // Best, with all of a graph's words still apart.
+  Transcript BestWords() const;
   bool CanCutBefore(const Transcript &transcript, Index token) const;
+  // Whether what follows `taken`, which is the start of `best`, is written with no space.
+  bool IsInsideWord(const Transcript &best, const Transcript &taken) const;
 
   const Searcher &searcher_;
   std::optional<Joiner> joiner_;

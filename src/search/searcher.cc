@@ -9,6 +9,7 @@
 #include "search/ctc_search.h"
 #include "search/hotword_list.h"
 #include "search/search.h"
+#include "search/second_blank.h"
 #include "search/transducer_search.h"
 #include "text/prose.h"
 
@@ -19,7 +20,7 @@ DecodingGraph LoadGraph(const Model &model, const SearchOptions &options) {
   if (!options.graph.empty()) return DecodingGraph::Read(options.graph, model.tokenizer);
   if (options.lm.empty()) return BigramGraph(*model.network.bigram, &model.tokenizer);
   const Grammar grammar = Grammar::FromNgrams(ReadArpa(options.lm));
-  return DecodingGraph::Build(grammar, model.tokenizer);
+  return DecodingGraph::ForDecoding(grammar, model.tokenizer);
 }
 
 std::optional<Hotwords> LoadHotwords(const SearchOptions &options, const Tokenizer &tokenizer,
@@ -48,6 +49,7 @@ void KeepDistinct(Index count, std::vector<Transcript> *transcripts) {
 
 Searcher::Searcher(const Model &model, const SearchOptions &options)
     : model_(model), options_(options.Resolved(model.network, model.tokenizer.IsForeign())) {
+  options_.second_blank = SecondBlank(model);
   const LmWeights weights = options_.ForGraphSearch().weights;
   if (options_.method == SearchMethod::kGraph) {
     graph_ = LoadGraph(model, options_);
@@ -89,7 +91,8 @@ std::unique_ptr<FrameSearch> Searcher::StartSearch(Joiner *joiner) const {
   const bool is_greedy = options_.method == SearchMethod::kGreedy;
   const TokenScorer *scorer = scorer_ ? &*scorer_ : nullptr;
   if (joiner != nullptr)
-    return StartTransducerSearch(joiner, is_greedy ? 1 : options_.beam_size, scorer);
+    return StartTransducerSearch(joiner, is_greedy ? 1 : options_.beam_size, scorer,
+                                 options_.second_blank);
   return is_greedy ? StartGreedyCtcSearch() : StartCtcPrefixSearch(options_.beam_size, scorer);
 }
 
@@ -106,10 +109,16 @@ Transcript Searcher::WithWords(Transcript transcript) const {
   return transcript;
 }
 
+Transcript Searcher::AsWritten(Transcript transcript) const {
+  if (GraphReadsCharacters()) transcript.JoinUnspacedWords(model_.tokenizer);
+  return transcript;
+}
+
 std::vector<Transcript> Searcher::Ranked(std::vector<Transcript> transcripts,
                                          const std::vector<std::string> &history) const {
   for (Transcript &transcript : transcripts) transcript = WithWords(std::move(transcript));
   if (rescorer_) rescorer_->Rescore(&transcripts, history);
+  for (Transcript &transcript : transcripts) transcript = AsWritten(std::move(transcript));
   KeepDistinct(options_.nbest, &transcripts);
   return transcripts;
 }

@@ -37,7 +37,10 @@ class Searcher {
   std::unique_ptr<FrameSearch> StartSearch(Joiner *joiner) const;
   GraphSearchOptions GraphOptions() const;
   bool GraphWritesWords() const { return graph_ && !graph_->WritesPieces(); }
+  bool GraphReadsCharacters() const { return graph_ && graph_->Characters() != nullptr; }
   Transcript WithWords(Transcript transcript) const;
+  // A graph's words in a script without spaces get only the spaces that the model writes.
+  Transcript AsWritten(Transcript transcript) const;
   // A search's results with their words, rescored and distinct. See Rescorer for `history`.
   std::vector<Transcript> Ranked(std::vector<Transcript> transcripts,
                                  const std::vector<std::string> &history) const;

@@ -1,6 +1,10 @@
 #include "search/transcript.h"
 
+#include <utility>
+
 #include "base/strings.h"
+#include "text/characters.h"
+#include "text/scripts.h"
 
 namespace jebena {
 
@@ -9,6 +13,12 @@ bool BeginsWord(Index token, const Tokenizer &tokenizer) {
   if (token == tokenizer.UnknownId())
     return tokenizer.PieceId(std::string(Tokenizer::kWordMark)) < 0;
   return StartsWith(tokenizer.Piece(token), Tokenizer::kWordMark);
+}
+
+bool FollowsWithoutSpace(std::string_view first, std::string_view second, Index token,
+                         const Tokenizer &tokenizer) {
+  return !StartsWith(tokenizer.Piece(token), Tokenizer::kWordMark) &&
+         (EndsInUnspacedScript(first) || IsWrittenWithoutSpaces(second));
 }
 
 Transcript Transcript::FromTokens(Hypothesis hypothesis, const Tokenizer &tokenizer) {
@@ -26,6 +36,28 @@ void Transcript::Append(const Transcript &other, const Word &word) {
   const Index first = Size(hypothesis.tokens);
   hypothesis.Append(other.hypothesis, word.first_token, word.end_token);
   words.push_back({word.text, first, Size(hypothesis.tokens)});
+}
+
+void Transcript::JoinUnspacedWords(const Tokenizer &tokenizer) {
+  const std::vector<Word> apart = std::exchange(words, {});
+  const auto is_joined = [&](const Word &last, const Word &word) {
+    if (word.first_token < word.end_token)
+      return FollowsWithoutSpace(last.text, word.text, hypothesis.tokens[word.first_token],
+                                 tokenizer);
+    // It has no token of its own. Either the last one holds it too, or a grammar has added it.
+    return word.end_token > 0 &&
+           tokenizer.Piece(hypothesis.tokens[word.end_token - 1]).find(word.text) !=
+               std::string::npos;
+  };
+  for (Index i = 0; i < Size(apart); ++i) {
+    const Word &word = apart[i];
+    if (i > 0 && is_joined(apart[i - 1], word)) {
+      words.back().text += word.text;
+      words.back().end_token = word.end_token;
+    } else {
+      words.push_back(word);
+    }
+  }
 }
 
 std::vector<std::string> Transcript::WordTexts() const {

@@ -19,6 +19,8 @@ struct Transcript {
   static Transcript FromTokens(Hypothesis hypothesis, const Tokenizer &tokenizer);
   // Adds a word of another transcript, with its tokens.
   void Append(const Transcript &other, const Word &word);
+  // Makes one word of those that FollowsWithoutSpace, or that lie within one token.
+  void JoinUnspacedWords(const Tokenizer &tokenizer);
   std::vector<std::string> WordTexts() const;
   // Separated by single spaces.
   std::string Text() const;
@@ -36,5 +38,9 @@ struct Transcript {
 using Rankings = std::vector<std::vector<Transcript>>;
 
 bool BeginsWord(Index token, const Tokenizer &tokenizer);
+// Whether the model left out the space between two words, as a script without spaces may. `token`
+// is the second word's first.
+bool FollowsWithoutSpace(std::string_view first, std::string_view second, Index token,
+                         const Tokenizer &tokenizer);
 
 }  // namespace jebena

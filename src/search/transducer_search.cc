@@ -9,9 +9,10 @@ namespace {
 
 class TransducerBeam : public TokenBeam {
  public:
-  TransducerBeam(Joiner *joiner, Index size, const TokenScorer *scorer)
+  TransducerBeam(Joiner *joiner, Index size, const TokenScorer *scorer, Index second_blank)
       : TokenBeam(size, joiner, scorer),
         joiner_(joiner),
+        second_blank_(second_blank),
         is_greedy_(size == 1 && scorer == nullptr) {}
 
   void Read(Matrix frames) override {
@@ -56,19 +57,23 @@ class TransducerBeam : public TokenBeam {
   }
 
  private:
+  Index Written(Index token) const { return token == second_blank_ ? kBlankToken : token; }
+
   void OfferLikeliest(const Entry &entry, const float *log_probs) {
     FindLikeliestTokens(log_probs, joiner_->VocabSize(), log_probs[kBlankToken], &likeliest_);
     const Index token =
         likeliest_.Items().empty() ? kBlankToken : likeliest_.Items().front().second;
-    Candidate next{entry, token, log_probs};
+    Candidate next{entry, Written(token), log_probs};
     next.log_prob += log_probs[token];
-    Offer(std::move(next), joiner_->GetMoves().Likeliest(log_probs, token == kBlankToken, Round()));
+    const Index frames =
+        joiner_->GetMoves().Likeliest(log_probs, next.token == kBlankToken, Round());
+    Offer(std::move(next), frames);
   }
 
   void OfferEachMove(const Entry &entry, Index token, const float *log_probs) {
-    Candidate next{entry, token, log_probs};
-    if (token != kBlankToken) next.state = StateAfter(entry, token);
-    joiner_->GetMoves().ForEach(log_probs, token == kBlankToken, Round(),
+    Candidate next{entry, Written(token), log_probs};
+    if (next.token != kBlankToken) next.state = StateAfter(entry, token);
+    joiner_->GetMoves().ForEach(log_probs, next.token == kBlankToken, Round(),
                                 [&](Index frames, float log_prob) {
                                   next.log_prob = entry.log_prob + log_probs[token] + log_prob;
                                   Offer(next, frames);
@@ -76,6 +81,7 @@ class TransducerBeam : public TokenBeam {
   }
 
   Joiner *joiner_;
+  Index second_blank_;
   bool is_greedy_;
   Index first_frame_ = 0;    // Of those that are being read.
   std::vector<Index> rows_;  // The joiner's, by entry.
@@ -85,16 +91,17 @@ class TransducerBeam : public TokenBeam {
 }  // namespace
 
 std::unique_ptr<FrameSearch> StartTransducerSearch(Joiner *joiner, Index beam_size,
-                                                   const TokenScorer *scorer) {
-  return std::make_unique<TransducerBeam>(joiner, beam_size, scorer);
+                                                   const TokenScorer *scorer, Index second_blank) {
+  return std::make_unique<TransducerBeam>(joiner, beam_size, scorer, second_blank);
 }
 
 Rankings SearchTransducer(const TransducerHead &head, const Tensor &encoded, Index beam_size,
-                          const TokenScorer *scorer) {
+                          const TokenScorer *scorer, Index second_blank) {
   const OpScope scope("Search");
   const std::vector<Matrix> frames = head.encoder_proj(encoded).Unpack();
   Joiner joiner(head);
-  std::vector<TransducerBeam> beams(frames.size(), TransducerBeam(&joiner, beam_size, scorer));
+  std::vector<TransducerBeam> beams(frames.size(),
+                                    TransducerBeam(&joiner, beam_size, scorer, second_blank));
   std::vector<TransducerBeam *> active;
   do {
     joiner.Clear();

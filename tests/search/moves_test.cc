@@ -117,7 +117,7 @@ TEST(Moves, HowTheFramesAreDividedMakesNoDifference) {
     const Matrix frames = model.Head().encoder_proj(encoded).Unpack()[0];
     for (const Index beam_size : {1, 4}) {
       Joiner joiner(model.Head());
-      const auto search = StartTransducerSearch(&joiner, beam_size, nullptr);
+      const auto search = StartTransducerSearch(&joiner, beam_size, nullptr, 0);
       for (Index t = 0; t < frames.NumRows(); ++t) {
         Matrix row(1, frames.NumCols());
         std::copy_n(frames.Row(t), row.NumCols(), row.Data());

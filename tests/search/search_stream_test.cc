@@ -7,8 +7,10 @@
 #include "base/strings.h"
 #include "lm/arpa.h"
 #include "lm/kneser_ney.h"
+#include "search/device_search.h"
 #include "search/searcher.h"
 #include "support/graphs.h"
+#include "support/run_tool.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 
@@ -237,6 +239,68 @@ TEST(SearchStream, MemoryStaysFlat) {
     EXPECT_LT(Size(stream->Best().hypothesis.tokens), 200);
   });
 #endif
+}
+
+TEST(SearchStream, TakesTheWordsOfAScriptWithoutSpacesAsTheBatchWritesThem) {
+  const Scratch scratch;
+  scratch.Write("text", "一 三七\n一三 二 七 ab\n二二 三 一 ab 七一\n");
+  ASSERT_EQ(RunCommand("ngram-train --ids=false text lm.arpa", scratch.Path()).status, 0);
+  const Tokenizer tokenizer = Tokenizer::FromSerialized(
+      "<blk> 0\n<sos/eos> 1\n<unk> 2\n▁ 3\n一 4\n二 5\n三 6\n七 7\n一三 8\n▁七二 9\na 10\nb 11\n",
+      "tokens");
+  const Model model = RandomModel(CpuDevice(), tokenizer);
+  const Tensor encoded = RandomFrames(CpuDevice(), {400}, {kEncoderDim}, 2);
+  for (const Head head : {Head::kCtc, Head::kTransducer}) {
+    for (const SearchMethod method : {SearchMethod::kBeam, SearchMethod::kGraph}) {
+      const Searcher searcher(model, {method, 1, head, scratch.Path("lm.arpa")});
+      const Transcript expected = searcher(encoded).at(0).at(0);
+      Index num_left = 0;
+      ExpectSameTranscript(TakenInParts(searcher, encoded, 100, &num_left), expected);
+      EXPECT_LT(num_left, Size(expected.hypothesis.tokens) / 2);
+      const auto letters = [](const std::string &text) { return Join(SplitWords(text), ""); };
+      EXPECT_EQ(letters(expected.Text()), letters(tokenizer.Decode(expected.hypothesis.tokens)));
+    }
+  }
+}
+
+// A model whose blank and <unk> have changed places shows what taking <unk> for blank should give.
+TEST_ON_EACH_DEVICE(SecondBlank, IcefallsModelsTakeUnkForBlankAndOursWriteIt) {
+  const Tokenizer tokenizer =
+      Tokenizer::FromSerialized("<blk> 0\n<sos/eos> 1\n<unk> 2\n▁a 3\n▁b 4\n", "tokens");
+  const auto model_with = [&](Index likely, Index impossible, const std::string &summary) {
+    Model model = RandomModel(device, tokenizer);
+    model.training_summary = summary;
+    const LinearLayer &output = model.network.transducer->output;
+    std::vector<float> weights = output.weight.ToHost(), biases(5, 0);
+    const Index dim = output.weight.NumCols();
+    std::copy_n(weights.begin() + dim, dim, weights.begin() + likely * dim);
+    biases[1] = biases[impossible] = -1000;
+    output.weight.Upload<float>(weights);
+    output.bias.Upload<float>(biases);
+    return model;
+  };
+  const Tensor encoded = RandomFrames(device, {40}, {kEncoderDim}, 1);
+  const Model plain = model_with(0, 2, ""), ours = model_with(2, 0, "training steps: 9\n");
+  for (const SearchMethod method : {SearchMethod::kGreedy, SearchMethod::kBeam}) {
+    const Hypothesis expected = Searcher(plain, {method})(encoded).at(0).at(0).hypothesis;
+    EXPECT_THAT(Size(expected.tokens), testing::AllOf(testing::Gt(2), testing::Lt(38)));
+    EXPECT_THAT(Searcher(ours, {method})(encoded).at(0).at(0).Text(), testing::HasSubstr("<unk>"));
+    for (const char *summary :
+         {"imported from: 'pretrained.pt' of icefall, with --weights=model --avg=0\n",
+          "downloaded from: Zengwei/icefall-asr-librispeech-zipformer at main, as float32\n"}) {
+      const Model imported = model_with(2, 0, summary);
+      const Searcher searcher(imported, {method});
+      const std::unique_ptr<SearchStream> stream = searcher.OpenStream();
+      stream->Accept(encoded);
+      const Index beam_size = method == SearchMethod::kGreedy ? 1 : 4;
+      for (const Hypothesis &found :
+           {searcher(encoded).at(0).at(0).hypothesis, stream->Finish().hypothesis,
+            SearchTransducerOnDevice(*imported.network.transducer, encoded, beam_size, 2).at(0)}) {
+        EXPECT_EQ(found.tokens, expected.tokens);
+        EXPECT_EQ(found.frames, expected.frames);
+      }
+    }
+  }
 }
 
 }  // namespace

@@ -178,7 +178,7 @@ TEST_F(GraphTools, AMismatchedOrDamagedModelOrGraphIsAnErrorAndWritesNothing) {
     make-graph --lm=words.arpa model graph
     mkdir other newer cut plain
     LC_ALL=C sed 's/\x81three/\x81THREE/' graph/LG.fst > other/LG.fst
-    LC_ALL=C sed s/jebena-graph-1/jebena-graph-2/ graph/LG.fst > newer/LG.fst
+    LC_ALL=C sed s/jebena-graph-1/jebena-graph-3/ graph/LG.fst > newer/LG.fst
     head -c -9 graph/LG.fst > cut/LG.fst
     cp lm/G.fst plain/LG.fst)");
   const char *few_words = "Only 0 of the.* 10 words.*upper.arpa.*('NINE'.*three|nine.*'NINE')";
@@ -198,7 +198,7 @@ TEST_F(GraphTools, AMismatchedOrDamagedModelOrGraphIsAnErrorAndWritesNothing) {
         "label 77");
   Fails("asr-decode --graph=other model data out",
         "other/LG.fst was made for another model.*THREE");
-  Fails("asr-decode --graph=newer model data out", "has the format 'jebena-graph-2'");
+  Fails("asr-decode --graph=newer model data out", "has the format 'jebena-graph-3'");
   Fails("asr-decode --graph=cut model data out", "cut/LG.fst is truncated");
   Fails("asr-decode --graph=plain model data out", "not written by make-graph");
   Fails("asr-decode --graph=data model data out", "not a folder that make-graph wrote");
@@ -251,6 +251,18 @@ TEST_F(GraphTools, AlignmentNamesWhatItCannotAlign) {
   Fails("sed 's/ .*/\\U&/' digits/text > data/text; asr-align model data out",
         "Only 0 of the 6 words");
   Succeeds("test ! -e out");
+}
+
+TEST(NgramTrain, DividesAScriptWithoutSpacesIntoWordsUnlessSomeoneHas) {
+  const auto words = [](const std::string &text, const std::string &flags) {
+    return RunCommand("echo " + text + " | ngram-train --ids=false --order=1 " + flags +
+                      " - - | grep -v '<' | cut -s -f 2 | xargs")
+        .out;
+  };
+  EXPECT_EQ(words("我们喜欢音乐", ""), "我们 喜欢 音乐\n");
+  EXPECT_EQ(words("我们喜欢音乐", "--split-words=no"), "我们喜欢音乐\n");
+  EXPECT_EQ(words("我们 喜欢音乐", ""), "我们 喜欢音乐\n");
+  EXPECT_EQ(words("▁我们喜欢音乐", ""), "▁我们喜欢音乐\n");
 }
 
 }  // namespace

@@ -1,0 +1,18 @@
+#include "search/second_blank.h"
+
+#include "base/strings.h"
+
+namespace jebena {
+
+// Nothing else in a model file tells who trained it. Further training replaces the summary.
+Index SecondBlank(const Model &model) {
+  const auto says = [&summary = model.training_summary](std::string_view start,
+                                                        std::string_view part) {
+    return StartsWith(summary, start) && summary.find(part) != std::string::npos;
+  };
+  const bool is_icefalls =
+      says("imported from: ", kOfIcefall) || says("downloaded from: ", "/icefall-");
+  return is_icefalls ? model.tokenizer.UnknownId() : Tokenizer::kBlank;
+}
+
+}  // namespace jebena
