@@ -11,6 +11,7 @@ int main(int argc, char *argv[]) {
     const std::vector<std::string> paths = command_line.ParseAtLeast(2);
     std::vector<jebena::DataTables> sources(paths.size() - 1);
     for (std::size_t i = 0; i < sources.size(); ++i) sources[i] = jebena::ReadSoundTables(paths[i]);
+    jebena::CheckSparesSources(paths.back(), {paths.begin(), paths.end() - 1});
     jebena::WriteAndLog(jebena::CombineData(sources), paths.back());
   });
 }

@@ -22,10 +22,11 @@ void Run(CommandLine &command_line) {
   const std::string out = Size(arguments) == 3 ? arguments[2]
                                                : data.path + "/split" + NumberToText(num_parts) +
                                                      (per_utterance ? "utt" : "");
-  Index number = 0;
-  for (const DataTables &part :
-       SplitData(data, num_parts, per_utterance ? Subject::kUtterance : Subject::kSpeaker))
-    WriteAndLog(part, out + "/" + NumberToText(++number));
+  const std::vector<DataTables> parts =
+      SplitData(data, num_parts, per_utterance ? Subject::kUtterance : Subject::kSpeaker);
+  const auto path_of = [&](Index part) { return out + "/" + NumberToText(part + 1); };
+  for (Index i = 0; i < num_parts; ++i) CheckSparesSources(path_of(i), {data.path});
+  for (Index i = 0; i < num_parts; ++i) WriteAndLog(parts[i], path_of(i));
 }
 
 }  // namespace

@@ -1,14 +1,17 @@
 #include <limits>
 
 #include "base/run_tool.h"
+#include "base/shell_command.h"
 #include "data/validate.h"
 
 constexpr char kUsage[] =
     R"(Lists all that is wrong with a data directory, and sums up its hours, speakers and durations.
+It runs no command of the directory unless --allow-pipes is given.
 Usage: validate-data-dir [options] <data-dir>
  e.g.: validate-data-dir data/train)";
 
 int main(int argc, char *argv[]) {
+  jebena::PipeOptions::Global().allow = false;  // The directory may be a stranger's.
   using jebena::Index;
   return jebena::RunTool(argc, argv, kUsage, [](jebena::CommandLine &command_line) {
     jebena::CheckOptions options;

@@ -12,8 +12,10 @@
 #include "base/shell_command.h"
 #include "base/strings.h"
 #include "data/feature_source.h"
+#include "data/location.h"
 #include "data/recordings.h"
 #include "data/speaker_stats.h"
+#include "data/stale_features.h"
 #include "io/table.h"
 
 namespace jebena {
@@ -40,7 +42,19 @@ Index SpokenLength(std::string_view transcript) {
 }
 
 bool IsRefused(std::string_view location) {
-  return !PipeOptions::Global().allow && EndsWith(location, "|");
+  const bool has_range = EndsWith(location, "]");
+  return !PipeOptions::Global().allow &&
+         EndsWith(Trim(has_range ? location.substr(0, location.rfind('[')) : location), "|");
+}
+
+// Unlike Quoted, this never leaves out the end, where harm could hide.
+std::string InFull(std::string_view text) {
+  std::string result;
+  for (const char byte : text) {
+    const bool is_control = (byte & 0xff) < ' ' || byte == 0x7f;
+    result += is_control ? Format("\\x%02x", byte) : std::string(1, byte);
+  }
+  return result;
 }
 
 class ContentChecker {
@@ -55,6 +69,7 @@ class ContentChecker {
       OpenAudio();
       OpenFeatures();
       OpenSpeakerStats();
+      ReportStaleFeatures();
     }
     for (const Line &line : data_.Listing()->Lines()) {
       if (const std::optional<double> seconds = MeasureUtterance(line)) {
@@ -79,18 +94,38 @@ class ContentChecker {
   }
 
   void ReportRefusedCommands() const {
-    for (const auto &[name, table] : data_.tables) {
-      if (!EndsWith(name, ".scp")) continue;
-      for (const Line &line : table.Lines()) {
-        if (IsRefused(line.Value()))
-          report_({fault::kRefusedCommand, table.Where(line) + ": " + Quoted(line.Key()) +
-                                               " is a command, but --allow-pipes is false."});
+    std::string first;
+    Index count = 0;
+    for (const char *name : {"wav.scp", "feats.scp", "cmvn.scp"}) {
+      const KeyedFile *table = data_.Find(name);
+      if (table == nullptr) continue;
+      for (const Line &line : table->Lines()) {
+        if (IsRefused(line.Value()) && count++ == 0)
+          first = table->Where(line) + ": " + Quoted(line.Key()) + " is a command: " +
+                  InFull(line.Value());
       }
     }
+    if (count == 0) return;
+    report_({options_.check == "tables" ? fault::kUncheckedCommand : fault::kRefusedCommand,
+             first + "\nNo command was run, of " + NumberToText(count) +
+                 " in all. If you trust them, give --allow-pipes."});
+  }
+
+  void ReportStaleFeatures() const {
+    if (data_.Find("feats.scp") == nullptr || data_.Find("wav.scp") == nullptr) return;
+    std::vector<StaleFeatures> all_stale;
+    try {
+      all_stale = FindStaleFeatures(data_.path);
+    } catch (const Error &error) {
+      report_({fault::kUnusableFile, error.what()});
+    }
+    for (const StaleFeatures &stale : all_stale)
+      report_({stale.is_certain ? fault::kStaleFeatures : fault::kSuspectFeatures,
+               data_.path + "/feats.scp: " + stale.reason});
   }
 
   // Calls open(location) for a script's lines side by side, and then in their order either
-  // use(line, start of a message, result) or the listener.
+  // use(line, start of a message, result) or the listener. Throws at a fault of the machine.
   template <class Result, class Open, class Use>
   void OpenEach(const char *name, const Fault &fault, const Open &open, const Use &use) const {
     const KeyedFile *table = data_.Find(name);
@@ -108,6 +143,8 @@ class ContentChecker {
           results[i] = open(std::string(line.Value()));
         } catch (const Error &error) {
           errors[i] = error.what();
+          ThrowIfMachineIsAtFault(table->Where(line) + ": " + Quoted(line.Key()) + ": ", error,
+                                  line.Value(), !options_.missing_folders_are_gone);
         }
       }
     });
@@ -116,8 +153,7 @@ class ContentChecker {
       const std::string where = table->Where(line) + ": " + Quoted(line.Key()) + ": ";
       if (const std::optional<Result> &result = results[i]) use(line, where, *result);
       if (errors[i].empty()) continue;
-      const bool blames_the_machine = errors[i].find(kMissingProgram) != std::string::npos;
-      report_({blames_the_machine ? fault::kUnusableFile : fault, where + errors[i],
+      report_({fault, where + errors[i],
                TableKind::Named(name).subject, line.Key()});
     }
   }
@@ -260,6 +296,8 @@ void CheckOptions::Register(OptionSet *options) {
       "Read the tables alone, the headers of audio and features, or all of them");
   options->Register("max-chars-per-second", &max_chars_per_second,
                     "A transcript with more is too long for its audio; 0 for no limit");
+  options->Register("missing-folders-are-gone", &missing_folders_are_gone,
+                    "Take a missing or empty folder for deleted, and not for an unmounted disk");
 }
 
 Measurements CheckContents(const DataTables &data, const CheckOptions &options,

@@ -14,6 +14,7 @@ class OptionSet;
 struct CheckOptions {
   std::string check = "headers";     // Or "tables", or "contents".
   double max_chars_per_second = 40;  // Fast speech has about 20 letters a second.
+  bool missing_folders_are_gone = false;
 
   void Register(OptionSet *options);
 };
@@ -24,7 +25,8 @@ struct Measurements {
 };
 
 // Reports what is wrong with the audio and features that a directory's tables point to, as deeply
-// as the options ask, and with the durations that they or the tables give.
+// as the options ask, and with the durations that they or the tables give. Throws a
+// MachineError if a fault of the machine keeps it from judging them.
 Measurements CheckContents(const DataTables &data, const CheckOptions &options,
                            const FindingListener &report);
 

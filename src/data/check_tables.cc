@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "data/audio_stamp.h"
 #include "io/text_lines.h"
 
 namespace jebena {
@@ -110,7 +111,7 @@ DataTables ReadAndCheckTables(const std::string &path, const FindingListener &re
 
   for (const TableKind &kind : TableKind::All()) {
     const KeyedFile *table = data.Find(kind.name);
-    if (table == nullptr) continue;
+    if (table == nullptr || table == data.Find(kStampTable)) continue;
     if (table == data.Find("spk2utt")) {
       if (const KeyedFile *utt2spk = data.Find("utt2spk")) CheckSpk2Utt(*table, *utt2spk, report);
       continue;

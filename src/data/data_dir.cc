@@ -10,8 +10,10 @@
 #include "base/option_set.h"
 #include "base/parallel.h"
 #include "base/strings.h"
+#include "data/audio_stamp.h"
 #include "data/data_tables.h"
 #include "data/recordings.h"
+#include "data/stale_features.h"
 #include "data/table_join.h"
 #include "io/text_lines.h"
 
@@ -20,7 +22,7 @@ namespace {
 
 using Line = KeyedFile::Line;
 
-bool Has(const DataDir &dir, const char *name) { return FileExists(dir.path + "/" + name); }
+bool Has(const DataDir &dir, const char *name) { return HasEntry(dir.path + "/" + name); }
 
 // Counts ids, and keeps the first few for a message.
 class SomeIds {
@@ -252,7 +254,7 @@ std::vector<Index> CountChannels(const UtteranceColumns &columns) {
       try {
         counts[u] = recordings.Describe(utterance).num_channels;
       } catch (const Error &error) {
-        JEBENA_ERROR << "Utterance " << utterance.id << ": " << error.what();
+        Rethrow(error, "Utterance " + utterance.id + ": " + error.what());
       }
     }
   });
@@ -279,6 +281,27 @@ UtteranceColumns SeparateChannels(const DataDir &dir, const UtteranceColumns &co
     }
   }
   return separated;
+}
+
+// Whoever names the stored features gets them, though not in silence.
+void CheckFeaturesAreFresh(const DataDir &dir, bool were_asked_for) {
+  std::vector<StaleFeatures> stale;
+  try {
+    stale = FindStaleFeatures(dir.path);
+  } catch (const Error &error) {
+    if (Has(dir, kStampTable) && !were_asked_for) throw;
+    JEBENA_WARN << "Cannot tell whether the features of " << dir.path << " are stale. "
+                << error.what();
+  }
+  if (stale.empty()) return;
+  const auto certain = std::find_if(stale.begin(), stale.end(),
+                                    [](const StaleFeatures &one) { return one.is_certain; });
+  const bool is_certain = certain != stale.end();
+  const std::string message = (is_certain ? *certain : stale[0]).reason + " " + dir.path +
+                              (is_certain ? " has" : " may have") + " stale features for " +
+                              Counted(Size(stale), "utterance") + "." + kStaleFeaturesAdvice;
+  if (is_certain && !were_asked_for) JEBENA_ERROR << message;
+  JEBENA_WARN << message;
 }
 
 void CheckDataDirOptions(const DataDirOptions &options, Transcripts transcripts) {
@@ -313,6 +336,7 @@ DataDir DataDir::Read(const std::string &path, Transcripts transcripts,
   if (Has(dir, "feats.conf")) dir.feature_config = FeatureConfig::Read(dir.path + "/feats.conf");
 
   UtteranceColumns columns = ReadTables(transcripts, &dir);
+  if (dir.stored_features) CheckFeaturesAreFresh(dir, options.features == "stored");
   AttachChannels(dir, options.channel, &columns);
   if (options.channel.IsEach()) columns = SeparateChannels(dir, columns);
   dir.utterances = UtteranceList(std::move(columns));

@@ -4,15 +4,16 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
-#include <cstring>
+#include <filesystem>
 #include <list>
 #include <unordered_set>
 #include <utility>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/overwrite.h"
 #include "base/strings.h"
+#include "data/replacement.h"
 #include "io/text_lines.h"
 
 namespace jebena {
@@ -46,37 +47,53 @@ std::vector<std::string> ExistingFiles(const std::string &directory) {
   std::vector<std::string> all(kSettingsFiles.begin(), kSettingsFiles.end()), existing;
   for (const TableKind &kind : TableKind::All()) all.emplace_back(kind.name);
   for (const std::string &name : all) {
-    if (FileExists(directory + "/" + name)) existing.push_back(name);
+    if (HasEntry(directory + "/" + name)) existing.push_back(name);
   }
   return existing;
 }
 
 std::string BackUp(const std::string &directory, const std::vector<std::string> &names) {
   std::string backup = directory + "/.backup";
-  for (int i = 2; FileExists(backup); ++i) backup = directory + "/.backup." + NumberToText(i);
+  for (int i = 2; HasEntry(backup); ++i) backup = directory + "/.backup." + NumberToText(i);
   MakeDirectories(backup);
-  for (const std::string &name : names)
-    WriteFile(backup + "/" + name, ReadFile(directory + "/" + name));
+  try {
+    for (const std::string &name : names) {
+      Replacement copy(backup + "/" + name, directory + "/" + name);
+      copy.Write(ReadFile(directory + "/" + name));
+      copy.Install();
+    }
+  } catch (const Error &) {
+    std::error_code ignored;
+    std::filesystem::remove_all(backup, ignored);
+    throw;
+  }
   return backup;
 }
 
-// A new file, to take the place of the old one. Writing to that one's path would go through a link,
-// and change another directory.
-struct Replacement {
-  Replacement(const std::string &directory, const std::string &name)
-      : path(directory + "/" + name), output(Output::ToPath(directory + "/." + name + ".new")) {}
-
-  void Install() {
-    output.Close();
-    if (std::rename(output.Name().c_str(), path.c_str()) != 0)
-      JEBENA_ERROR << "Cannot write " << path << ": " << std::strerror(errno) << ".";
-  }
-
-  std::string path;
-  Output output;
-};
-
 }  // namespace
+
+bool HasEntry(const std::string &path) {
+  std::error_code error;
+  if (std::filesystem::exists(std::filesystem::symlink_status(path, error))) return true;
+  if (error == std::errc::permission_denied) ThrowSystemError(error.value(), "Cannot read " + path);
+  return false;
+}
+
+void CheckSparesSources(const std::string &directory, const std::vector<std::string> &sources) {
+  if (OverwriteOptions::Global().overwrite) return;
+  for (const std::string &source : sources) {
+    for (const std::string &name : ExistingFiles(source)) {
+      // The source's table may be a link into the directory.
+      std::error_code error;
+      const auto target = std::filesystem::canonical(source + "/" + name, error);
+      if (AreOneFile(source, directory) ||
+          AreOneFile(target.parent_path(), directory))
+        JEBENA_ERROR << "Refusing to replace the tables of " << directory
+                     << ", which this command reads. Give the output another name, or give "
+                     << "--overwrite.";
+    }
+  }
+}
 
 std::string CheckedDataDirPath(std::string path) {
   if (!IsDirectory(path))
@@ -224,15 +241,14 @@ std::string DataTables::Write(const std::string &directory) const {
   // All that a full disk can fail comes before the first change.
   std::list<Replacement> replacements;
   for (const auto &[name, bytes] : files) {
-    Output &output = replacements.emplace_back(directory, name).output;
-    output.Write(bytes);
-    output.Finish();
+    Replacement &replacement = replacements.emplace_back(directory + "/" + name);
+    replacement.Write(bytes);
+    replacement.Finish();
   }
   std::string backup = changes_any ? BackUp(directory, existing) : "";
   for (Replacement &replacement : replacements) replacement.Install();
   for (const std::string &file : obsolete) {
-    if (unlink(file.c_str()) != 0)
-      JEBENA_ERROR << "Cannot remove " << file << ": " << std::strerror(errno) << ".";
+    if (unlink(file.c_str()) != 0) ThrowSystemError(errno, "Cannot remove " + file);
   }
   if (!backup.empty()) JEBENA_LOG << "The earlier files are in " << backup << ".";
   return backup;

@@ -51,9 +51,17 @@ struct DataTables {
 
   // Writes sorted UTF-8 tables, always with utt2spk and a spk2utt made from it. Tables and settings
   // that the directory had besides are removed. If anything that was there changes, all of it is
-  // first copied to a new folder within, whose path is returned; otherwise "" is.
+  // first copied to a new folder within, whose path is returned; otherwise "" is. New files and
+  // copies keep the permissions of the old.
   std::string Write(const std::string &directory) const;
 };
+
+// Also true of a link that leads nowhere, as to a disk that is not mounted. Such a table must not
+// pass for one that the directory does without.
+bool HasEntry(const std::string &path);
+
+// Throws, unless --overwrite is given, if writing `directory` would change one of the `sources`.
+void CheckSparesSources(const std::string &directory, const std::vector<std::string> &sources);
 
 // Throws unless `path` is a directory. Returns it without final slashes.
 std::string CheckedDataDirPath(std::string path);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/shell_command.h"
 #include "base/strings.h"
+#include "data/location.h"
 #include "data/recordings.h"
 #include "io/table.h"
 #include "io/wild_values.h"
@@ -20,7 +21,9 @@ auto Naming(const Utterance &utterance, const Action &action) {
   try {
     return action();
   } catch (const Error &error) {
-    JEBENA_ERROR << "Utterance " << utterance.id << ": " << error.what();
+    const std::string prefix = "Utterance " + utterance.id + ": ";
+    ThrowIfMachineIsAtFault(prefix, error, utterance.location);
+    JEBENA_ERROR << prefix << error.what();
   }
 }
 
@@ -67,6 +70,7 @@ Index FeatureSource::FindStoredDim() const {
       const MatrixShape shape = ReadMatrixShape(utterance.location);
       if (shape.num_rows > 0) return shape.num_cols;
     } catch (const Error &error) {
+      ThrowIfMachineIsAtFault("Utterance " + utterance.id + ": ", error, utterance.location);
       if (first_error.empty()) first_error = error.what();
     }
   }

@@ -31,12 +31,15 @@ inline constexpr Fault kRefusedCommand = {"refused command", true, Remedy::kByHa
 inline constexpr Fault kUnreadableAudio = {"unreadable audio", true, Remedy::kDrop};
 inline constexpr Fault kUnreadableFeatures = {"unreadable features", true, Remedy::kDrop};
 inline constexpr Fault kMismatchedFeatures = {"mismatched features", true, Remedy::kByHand};
+inline constexpr Fault kStaleFeatures = {"stale features", true, Remedy::kNone};
 inline constexpr Fault kOutsideAudio = {"segment outside its audio", true, Remedy::kDrop};
 inline constexpr Fault kLongTranscript = {"transcript too long", true, Remedy::kDrop};
 inline constexpr Fault kUnusedLine = {"unused line", false, Remedy::kDrop};
 inline constexpr Fault kMissingDetail = {"incomplete table", false, Remedy::kNone};
 inline constexpr Fault kCutOff = {"cut-off audio", false, Remedy::kNone};
 inline constexpr Fault kStaleDuration = {"stale duration", false, Remedy::kNone};
+inline constexpr Fault kSuspectFeatures = {"features perhaps stale", false, Remedy::kNone};
+inline constexpr Fault kUncheckedCommand = {"unchecked command", false, Remedy::kNone};
 inline constexpr Fault kMixedRates = {"mixed sample rates", false, Remedy::kNone};
 
 }  // namespace fault

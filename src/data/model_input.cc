@@ -13,6 +13,7 @@
 #include "base/random.h"
 #include "base/shell_command.h"
 #include "data/data_tables.h"
+#include "data/location.h"
 #include "data/speaker_stats.h"
 #include "data/volume.h"
 
@@ -36,7 +37,9 @@ std::string Accumulate(const std::vector<Index> &utterances, Index enough_frames
       for (Index i = begin; i < end; ++i) {
         try {
           moments[i] = Moments(read(utterances[first + i]));
-        } catch (const Error &error) {
+        } catch (const MachineError &) {
+ throw;
+} catch (const Error &error) {
           errors[i] = error.what();
         }
       }
@@ -107,6 +110,7 @@ void ModelInput::ReadSpeakerMeans() {
     try {
       speaker_means_[utterance.speaker] = ReadStoredMean(std::string(line->Value()), source_.Dim());
     } catch (const Error &error) {
+      ThrowIfMachineIsAtFault(table.Where(*line) + ": ", error, line->Value());
       JEBENA_ERROR << table.Where(*line) << ": " << error.what()
                    << " Compute the statistics again, or remove cmvn.scp.";
     }

@@ -13,6 +13,7 @@
 #include "base/option_set.h"
 #include "base/random.h"
 #include "base/strings.h"
+#include "data/audio_stamp.h"
 #include "feat/feature_config.h"
 #include "io/text_lines.h"
 
@@ -138,6 +139,7 @@ std::string MergeTable(const std::vector<DataTables> &sources, const TableKind &
         std::string conflict = table->Where(line) + ": The id " + Quoted(line.Key()) +
                                " has another line in " + sources[earlier->Number()].path;
         if (kind.subject == Subject::kSpeaker) return conflict;
+        if (kind.name == std::string_view(kStampTable)) continue;  // Either describes the audio.
         JEBENA_ERROR << conflict << ". Rename one of the two.";
       }
     }
@@ -192,6 +194,8 @@ void WriteSubset(const DataTables &data, const SubsetOptions &options, const std
     JEBENA_ERROR << "No utterance is left for " << *rest_directory << ".";
   if (rest_directory && IsSamePlace(directory, *rest_directory))
     JEBENA_ERROR << "The subset and the rest cannot both go to " << directory << ".";
+  CheckSparesSources(directory, {data.path});
+  if (rest_directory) CheckSparesSources(*rest_directory, {data.path});
   WriteAndLog(data.Select({chosen.begin(), chosen.end()}), directory);
   if (rest_directory) WriteAndLog(data.Select(rest), *rest_directory);
 }
@@ -231,7 +235,11 @@ DataTables CombineData(const std::vector<DataTables> &sources) {
     merged.tables.erase(name);
   }
   MergeSettings(sources, &merged);
+  const bool had_features = std::any_of(sources.begin(), sources.end(), [](const auto &source) {
+    return source.Find("feats.scp") != nullptr;
+  });
   if (merged.Find("feats.scp") == nullptr) {
+    if (had_features) merged.tables.erase(kStampTable);
     if (merged.Find("wav.scp") == nullptr)
       JEBENA_ERROR << "The directories have neither audio nor one kind of features in common.";
     for (const char *name : {"cmvn.scp", "vad.scp", "utt2num_frames"}) merged.tables.erase(name);
@@ -239,10 +247,14 @@ DataTables CombineData(const std::vector<DataTables> &sources) {
   return merged;
 }
 
+std::string DescribeSize(const DataTables &data) {
+  return Counted(Size(data.Listing()->Lines()), "utterance") + " by " +
+         Counted(data.Count(Subject::kSpeaker), "speaker");
+}
+
 void WriteAndLog(const DataTables &data, const std::string &directory) {
   data.Write(directory);
-  JEBENA_LOG << directory << " has " << Counted(Size(data.Listing()->Lines()), "utterance")
-             << " by " << Counted(data.Count(Subject::kSpeaker), "speaker") << ".";
+  JEBENA_LOG << directory << " has " << DescribeSize(data) << ".";
 }
 
 }  // namespace jebena

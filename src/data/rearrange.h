@@ -34,6 +34,9 @@ std::vector<DataTables> SplitData(const DataTables &data, Index num_parts, Subje
 // left out with a warning, unless it can be completed or cannot be spared.
 DataTables CombineData(const std::vector<DataTables> &sources);
 
+// Such as "12 utterances by 3 speakers".
+std::string DescribeSize(const DataTables &data);
+
 // Writes the directory, and logs its size.
 void WriteAndLog(const DataTables &data, const std::string &directory);
 

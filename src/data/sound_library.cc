@@ -12,6 +12,7 @@
 #include "base/progress.h"
 #include "base/strings.h"
 #include "data/audio_listing.h"
+#include "data/location.h"
 
 namespace jebena {
 namespace {
@@ -33,7 +34,7 @@ SoundLibrary::SoundLibrary(std::string option, const std::string &sources, Index
       if (!Trim(path).empty()) sources_.push_back(Measure(std::string(Trim(path))));
     if (sources_.empty()) JEBENA_ERROR << Quoted(sources) << " names no audio.";
   } catch (const Error &error) {
-    JEBENA_ERROR << "--" << option_ << ": " << error.what();
+    Rethrow(error, "--" + option_ + ": " + error.what());
   }
 }
 
@@ -51,6 +52,7 @@ SoundLibrary::Source SoundLibrary::Measure(const std::string &path) const {
         lengths[u] = recordings_.Measure(utterance);
         if (lengths[u].num_samples == 0) JEBENA_ERROR << utterance.location << " has no samples.";
       } catch (const Error &error) {
+        ThrowIfMachineIsAtFault("", error, source.utterances.Location(u));
         faults[u] = error.what();
       }
       progress.Advance();
@@ -82,6 +84,7 @@ std::optional<Wave> SoundLibrary::Read(const Source &source, const Sound &sound,
       JEBENA_ERROR << utterance.location << " is not as its header said.";
     return wave;
   } catch (const Error &error) {
+    ThrowIfMachineIsAtFault("--" + option_ + ": ", error, utterance.location);
     const std::lock_guard lock(mutex_);
     if (reported_.insert(&sound).second)
       JEBENA_WARN << "Going on without a recording of --" << option_ << ". " << error.what();

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "data/audio_stamp.h"
 #include "data/segment.h"
 #include "io/text_lines.h"
 
@@ -52,7 +53,9 @@ const std::vector<TableKind> &TableKind::All() {
       {"spk2utt", Subject::kSpeaker, "a speaker and their utterances", IsSomething},
       {"spk2gender", Subject::kSpeaker, kWordLine, IsWord},
       {"spk2warp", Subject::kSpeaker, kWordLine, IsWord},
-      {"cmvn.scp", Subject::kSpeaker, kLocationLine, IsSomething}};
+      {"cmvn.scp", Subject::kSpeaker, kLocationLine, IsSomething},
+      // Scripts that know nothing of stamps may drop utterances, so this one is never at fault.
+      {kStampTable, Subject::kUtterance, "an id and a stamp", IsAnything, true}};
   return kinds;
 }
 

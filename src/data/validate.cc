@@ -9,6 +9,9 @@
 #include "base/files.h"
 #include "base/strings.h"
 #include "data/check_tables.h"
+#include "data/location.h"
+#include "data/replacement.h"
+#include "data/stale_features.h"
 
 namespace jebena {
 namespace {
@@ -45,6 +48,20 @@ std::string Summarize(const DataTables &data, const Measurements &measurements) 
          "\ntranscripts:  " + SummarizeTranscripts(data.Find("text")) + "\n" +
          SummarizeDurations(measurements.seconds, num_utterances) +
          (rates.empty() ? "" : "sample rates: " + Join(rates, ", ") + "\n");
+}
+
+Measurements CheckUnlessMachineFails(const DataTables &data, const CheckOptions &options,
+                                     const FindingListener &report, const char *consequence) {
+  try {
+    return CheckContents(data, options, report);
+  } catch (const MachineError &error) {
+    const bool is_folder = std::string_view(error.what()).find(kMountQuestion) != std::string::npos;
+    JEBENA_MACHINE_ERROR << error.what() << " This is no fault of the data, so " << data.path << " "
+                         << consequence << "."
+                         << (is_folder ? " If the folder was deleted on purpose, give "
+                                         "--missing-folders-are-gone."
+                                       : "");
+  }
 }
 
 // Why each id goes.
@@ -95,13 +112,13 @@ void ValidateDataDir(const std::string &path, const CheckOptions &options, Index
   const FindingListener report = [&](const Finding &finding) {
     const Fault &fault = finding.fault;
     num_errors += fault.is_error ? 1 : 0;
-    num_by_hand += fault.remedy == Remedy::kByHand ? 1 : 0;
+    num_by_hand += fault.remedy == Remedy::kByHand || (fault.is_error && fault.remedy == Remedy::kNone);
     if (++counts[fault.name] <= max_listed)
       output->Write(Format("%s: %s: ", fault.is_error ? "error" : "warning", fault.name) +
                     finding.message + "\n");
   };
   const DataTables data = ReadAndCheckTables(path, report);
-  const Measurements measurements = CheckContents(data, options, report);
+  const Measurements measurements = CheckUnlessMachineFails(data, options, report, "was not checked");
   for (const auto &[name, count] : counts) {
     if (count > max_listed)
       output->Write(std::string(name) + ": " + NumberToText(count - max_listed) +
@@ -116,13 +133,19 @@ void ValidateDataDir(const std::string &path, const CheckOptions &options, Index
 
 void FixDataDir(const std::string &path, const CheckOptions &options, Output *output) {
   DropList drops;
+  std::string stale;
   const FindingListener report = [&](const Finding &finding) {
+    if (&finding.fault == &fault::kRefusedCommand)
+      JEBENA_ERROR << finding.message << " Nothing was changed.";
+    if (&finding.fault == &fault::kUncheckedCommand) JEBENA_WARN << finding.message;
+    if (&finding.fault == &fault::kStaleFeatures && stale.empty()) stale = finding.message;
     if (finding.fault.remedy == Remedy::kByHand)
       JEBENA_ERROR << finding.message << " This needs repair by hand; nothing was changed.";
     if (finding.fault.remedy == Remedy::kDrop) drops.Add(finding);
   };
   const DataTables data = ReadAndCheckTables(path, report);
-  CheckContents(data, options, report);
+  CheckUnlessMachineFails(data, options, report, "was not changed");
+  if (!stale.empty()) JEBENA_WARN << stale << kStaleFeaturesAdvice;
   const auto &listed = data.Listing()->Lines();
   std::vector<std::string_view> kept;
   for (const KeyedFile::Line &line : listed) {
@@ -132,7 +155,11 @@ void FixDataDir(const std::string &path, const CheckOptions &options, Output *ou
     JEBENA_ERROR << "No utterance of " << data.path << " would be left, so nothing was changed. "
                  << *drops.ReasonFor(data, listed.front().Key());
   const std::string dropped = drops.Describe(data), backup = data.Select(kept).Write(data.path);
-  if (!backup.empty()) WriteFile(backup + "/dropped", dropped);
+  if (!backup.empty()) {
+    Replacement list(backup + "/dropped", data.path + "/text");  // It may quote transcripts.
+    list.Write(dropped);
+    list.Install();
+  }
   JEBENA_LOG << "Kept " << kept.size() << " of " << Counted(Size(listed), "utterance") << ".";
   output->Write(dropped);
 }

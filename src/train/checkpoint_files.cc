@@ -62,7 +62,9 @@ void LoadLatestCheckpoint(const std::string &directory, const std::string &ident
     std::optional<SafetensorsReader> file;
     try {
       file.emplace(path);
-    } catch (const Error &error) {
+    } catch (const MachineError &) {
+      throw;  // The file may be whole.
+} catch (const Error &error) {
       faults.emplace_back(error.what());
       continue;
     }

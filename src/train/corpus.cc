@@ -167,7 +167,9 @@ Batch Corpus::Load(const std::vector<Index> &planned, std::optional<Index> step)
   for (const Index example : planned) {
     try {
       Append(example, Read(example, step), &batch);
-    } catch (const Error &error) {
+    } catch (const MachineError &) {
+ throw;
+} catch (const Error &error) {
       if (IsNoiseClip(example)) throw;
       ReportSkipped(examples_[example].utterance, error.what());
       ++batch.num_skipped;

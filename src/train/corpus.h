@@ -29,7 +29,7 @@ struct Batch {
 
 // A transcribed data directory as one model can use it. An utterance that cannot be read, is too
 // long, cannot be spelled, or for training has too few frames for its tokens, is left out and named
-// in one warning. Plans number the examples: the usable utterances, and then any clips of noise
+// in one warning; but a MachineError is thrown. Plans number the examples: the usable utterances, and then any clips of noise
 // alone. Features and tokens are made anew for each batch. Thread-safe.
 class Corpus {
  public:
@@ -42,7 +42,8 @@ class Corpus {
   Corpus(ModelInput input, const Durations &durations, const Encoder &encoder,
          const Supervision &supervision, TrainOptions options, Use use);
 
-  const std::string &Path() const { return input_.Source().Dir().path; }
+  const DataDir &Dir() const { return input_.Source().Dir(); }
+  const std::string &Path() const { return Dir().path; }
   Index NumUsable() const { return Size(examples_); }
   Index NumExamples() const { return Size(num_frames_); }
   // Those left out before any batch was read, and those that have been left out by now.

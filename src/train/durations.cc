@@ -50,7 +50,9 @@ class DurationFinder {
       for (Index i = begin; i < end; ++i) {
         try {
           num_frames_[some[i]] = source_.NumFrames(some[i]);
-        } catch (const Error &error) {
+        } catch (const MachineError &) {
+ throw;
+} catch (const Error &error) {
           const std::lock_guard lock(mutex);
           num_frames_[some[i]] = 0;
           durations_.faults[some[i]] = error.what();
@@ -82,7 +84,9 @@ class DurationFinder {
         complaint =
             "Utterance " + std::string(utterances_.Id(u)) +
             Format(" lasts %g s, but they give it %g s.", Seconds(actual), Seconds(num_frames_[u]));
-      } catch (const Error &error) {
+      } catch (const MachineError &) {
+ throw;
+} catch (const Error &error) {
         complaint = error.what();
       }
     }

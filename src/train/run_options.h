@@ -11,6 +11,7 @@ struct RunOptions {
   std::string max_memory = "auto";
   Index keep_checkpoints = 3, keep_epochs = 5;
   double max_unreadable = 0.05;
+  bool allow_changed_audio = false;
   RankOptions ranks;
 
   void Register(OptionSet *options);

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/strings.h"
 #include "train/freeze.h"
+#include "train/known_audio.h"
 #include "train/known_lengths.h"
 #include "train/starting_point.h"
 #include "train/steps.h"
@@ -56,7 +57,7 @@ double UsualLongestSeconds(const Durations &durations, const FeatureSource &sour
   return *percentile;
 }
 
-// An unmounted disk or a missing program would otherwise give a model of part of the corpus.
+// So many faults have a common cause, and would give a model of part of the corpus.
 void CheckMostIsReadable(const Durations &durations, const std::string &path,
                          const RunOptions &run) {
   const Index num_unreadable = Size(durations.faults), total = Size(durations.num_frames);
@@ -116,6 +117,8 @@ void TrainOnRank(const TrainPaths &paths, const TrainOptions &given, const std::
   if (team->IsLeader()) {
     lock.emplace(paths.experiment);
     RemoveAbandonedOutputs(paths.experiment);
+    CheckAudioIsAsKnown(paths.experiment, train.Dir(), train_durations.total_seconds,
+ run.allow_changed_audio);
     known_lengths.SaveIfRunIsNew(train_durations);
   }
   Trainer(

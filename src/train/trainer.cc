@@ -5,7 +5,6 @@
 
 #include "base/files.h"
 #include "base/strings.h"
-#include "data/prefetcher.h"
 #include "train/checkpoint_files.h"
 #include "train/stop_signals.h"
 
@@ -108,7 +107,7 @@ void Trainer::RunEpoch() {
     return train_feed_->Load(plan[i], step_before_epoch + i + 1);
   });
   for (Index num_failed = 0; position.epoch == epoch && !IsDone();) {
-    Share share = shares.Next().value();
+    Share share = NextShare(&shares);
     StepRecord step{position.step + 1, epoch};
     step.tally = train_feed_->Agree(share);
     // The signal may also have ended the commands that were fetching this share's audio.
@@ -134,6 +133,19 @@ void Trainer::RunEpoch() {
     if (writes_model) WriteEpochModel();
     // A state that may have diverged must not push out the good ones.
     if (checkpoint_is_due_ && last_step_was_finite_) SaveCheckpoint();
+  }
+}
+
+// The steps before a fault of the machine are sound. Several ranks could not agree to save them.
+Share Trainer::NextShare(Prefetcher<Share> *shares) {
+  try {
+    return shares->Next().value();
+  } catch (const MachineError &error) {
+    if (team_.Count() == 1) {
+      FinishSteps(0);
+      if (last_step_was_finite_) SaveCheckpoint();
+    }
+    JEBENA_MACHINE_ERROR << error.what() << " Once that is put right, the same command resumes.";
   }
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "data/prefetcher.h"
 #include "train/checkpoint.h"
 #include "train/memory_budget.h"
 #include "train/run_options.h"
@@ -35,6 +36,7 @@ class Trainer {
   void AgreeOnRoom(const MemoryBudget &budget);
   bool IsDone() const;
   void RunEpoch();
+  Share NextShare(Prefetcher<Share> *shares);
   void CheckFailures(Index num_failed) const;
   void UpdateAverage(double progress);
   void FinishSteps(Index num_left);
