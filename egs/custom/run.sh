@@ -4,6 +4,7 @@
 
 dev='' test='' dev_speakers='' test_speakers='' speaker_pattern='' import_config='' init='' config=''
 text=auto sample_rate=auto token_type=auto vocab_size=auto lm_order=auto
+encoding='' language='' allow_pipes=false
 usage="Trains and tests a recogniser on your own speech, with settings that follow from the data.
 Usage: $0 --corpus X [options]
 Stages: 1 data directories, 2 settings, 3 tokens, 4 training, 5 decoding and scoring, 6 decoding with
@@ -17,6 +18,9 @@ a word language model.
   --test-speakers LIST     Likewise, the test set.
   --speaker-pattern REGEX  Its first group, matched in an audio file's path, names the speaker.
   --import-config FILE     Options of import-data, such as --columns.
+  --encoding NAME          Of the corpus's text, where no byte-order mark gives it (UTF-8).
+  --language CODE          Whose rules of letter case apply, such as tr.
+  --allow-pipes            Run the commands that the corpus gives in place of audio files.
   --text MODE              plain removes punctuation and capitals, keep changes nothing, and auto is
                            plain for prose ($text).
   --sample-rate HZ         Of the features ($sample_rate).
@@ -40,34 +44,8 @@ parse_options "$usage" 0 "$@"
 settings=$work/settings
 model=$exp/final.safetensors
 claim_outputs "$data"/{imported,init_lang,train,dev,test,lang} "$settings"
-
-# From this, later stages learn whether the sounds or their speakers have changed.
-write_audio_checksum() {
-  {
-    fingerprint "$1"/{segments,utt2spk}
-    cut -d ' ' -f 2- -- "$1/wav.scp" | while IFS= read -r file; do
-      [[ ! -f $file ]] || printf '%s\0' "$file"
-    done | xargs -0 -r cksum --
-  } | cksum >"$1/audio.cksum"
-}
-
-prepare_data() {
-  local part sets=() imported=$data/imported
-  rm -rf -- "$imported" "$data/init_lang"
-  for part in corpus dev test; do
-    [[ -n ${!part} ]] || continue
-    "$recipe/local/import_corpus.sh" "--import-config=$import_config" \
-      "--speaker-pattern=$speaker_pattern" "${!part}" "$imported/$part"
-    [[ $part == corpus ]] || sets+=("--$part=$imported/$part")
-  done
-  "$recipe/local/split_corpus.sh" "${sets[@]}" "--dev-speakers=$dev_speakers" \
-    "--test-speakers=$test_speakers" "$imported/corpus" "$data"
-  [[ -z $init ]] || asr-info "--write-lang=$data/init_lang" "$init" >/dev/null
-  sets=()
-  [[ ! -f $data/init_lang/bpe.model ]] || sets=("--lang=$data/init_lang")
-  "$recipe/local/normalize_text.sh" "--text=$text" "${sets[@]}" "$data"
-  for part in train dev test; do write_audio_checksum "$data/$part"; done
-}
+# shellcheck source=egs/custom/local/prepare_data.sh
+. "$recipe/local/prepare_data.sh"
 
 # choice NAME: the user's value of that option, or else stage 2's.
 choice() {
@@ -75,17 +53,18 @@ choice() {
 }
 
 init_spells_text() {
-  [[ -f $data/init_lang/bpe.model ]] || return 1
+  [[ -n $init && -f $data/init_lang/bpe.model ]] || return 1
   bpe-encode "$data/init_lang" "$data/train/text" 2>/dev/null |
     awk '{ for (i = 2; i <= NF; i++) { all++; n += $i == "<unk>" } } END { exit !(500 * n <= all) }'
 }
 
 make_lang() {
   local type size
-  rm -rf -- "$data/lang"
   if [[ $token_type$vocab_size == autoauto ]] && init_spells_text; then
     log "Keeping the tokens of $init, which spell the text."
-    cp -r -- "$data/init_lang" "$data/lang"
+    make_scratch "$data" lang
+    cp -- "$data"/init_lang/{bpe.model,tokens.txt} "$scratch"
+    replace_all "$data/lang" "$scratch"/*
     return
   fi
   type=$(choice token_type) size=$(choice vocab_size)
@@ -103,26 +82,29 @@ make_lang() {
 keep_copy() {
   local copy
   copy=$settings/$(fingerprint "$1" | cut -c 1-12).${1##*.}
-  cmp -s -- "$1" "$copy" || cp -- "$1" "$copy"
+  cmp -s -- "$1" "$copy" || { cp -- "$1" "$copy.$$" && mv -f -- "$copy.$$" "$copy"; }
   echo "$copy"
 }
 
 train() {
-  local start chosen=$settings/train.conf merged=$settings/${exp##*/}.all.conf
+  local start options chosen=$settings/train.conf merged=$settings/${exp##*/}.all.conf
   if [[ -n $init ]]; then
     start=$(option_line init "$(keep_copy "$init")") chosen=$settings/fine-tune.conf
   else
     start=$(option_line feature-config "$(keep_copy "$settings/fbank.conf")")
   fi
-  { echo "$start" && cat -- "$chosen" && config_lines "$config"; } >"$merged"
+  options=$(config_lines "$chosen" && config_lines "$config")
+  write_lines "$merged" "$start" ${options:+"$options"}
   "$egs/steps/train.sh" --cmd "$train_cmd" --num-ranks "$num_ranks" \
     "$merged" "$data/train" "$data/dev" "$data/lang" "$exp"
 }
 
 # decode CONFIG DIR PART
 decode() {
+  local score
   "$egs/steps/decode.sh" --model "$model" "$1" "$2" "$data/$3"
-  compute-wer --cer "ark:$data/$3/text" "ark:$2/$3.hyp" >"$2/$3.cer"
+  score=$(compute-wer --cer "ark:$data/$3/text" "ark:$2/$3.hyp")
+  write_lines "$2/$3.cer" "$score"
 }
 
 # decode_stage NUMBER CONFIG DIR LABEL [OTHER_INPUT]
@@ -131,7 +113,7 @@ decode_stage() {
   stage_is_selected "$1" || return 0
   for part in dev test; do
     run_stage "$1" "Decode and score $part$4" \
-      --reads "$model" "$2" "$data/$part"/{text,wav.scp,audio.cksum} "${@:5}" \
+      --reads "$model" "$2" "$data/$part"/{text,wav.scp,audio.cksum} "${@:5}" --audio "$data/$part" \
       --writes "$3/$part".{wer,cer,hyp} "$3/decode.conf" -- decode "$2" "$3" "$part"
   done
   [[ $(choice score_unit) == word ]] || score=cer
@@ -145,17 +127,21 @@ tune_lm() {
 
 dev_errors() { awk '$1 == "%WER" { print $4 }' "$1/dev.wer"; }
 
+! stage_is_selected 1 || notice_changes_elsewhere
 run_stage 1 "Import, check and split the corpus" \
   --options "$corpus" "$dev" "$test" "$dev_speakers" "$test_speakers" "$speaker_pattern" "$text" \
+  ${encoding:+"encoding $encoding"} ${language:+"language $language"} \
   --reads "$corpus" ${dev:+"$dev"} ${test:+"$test"} \
   ${import_config:+"$import_config"} ${init:+"$init"} \
-  --writes "$data"/{train,dev,test}/{wav.scp,text,utt2spk,utt2dur,audio.cksum} \
+  --writes "$data"/{train,dev,test}/{wav.scp,text,utt2spk,utt2dur,audio.cksum} "$history" \
   -- prepare_data
+$allow_pipes || refuse_commands
 
 run_stage 2 "Choose the settings" --options "$sample_rate" \
   --reads "$data"/train/{wav.scp,text,utt2dur} "$recipe/local/choose_settings.sh" \
   --writes "$settings"/{choices,fbank.conf,train.conf,fine-tune.conf} \
-  -- "$recipe/local/choose_settings.sh" --sample-rate "$sample_rate" "$data/train" "$settings"
+  -- "$recipe/local/choose_settings.sh" --sample-rate "$sample_rate" \
+  --allow-pipes "$allow_pipes" "$data/train" "$settings"
 
 run_stage 3 "Learn the tokens" --options "$token_type" "$vocab_size" \
   --reads "$data/train/text" "$settings/choices" ${init:+"$init"} \
@@ -163,7 +149,8 @@ run_stage 3 "Learn the tokens" --options "$token_type" "$vocab_size" \
 
 run_stage 4 "Train" \
   --reads "$config" "$settings"/{fbank,train,fine-tune}.conf ${init:+"$init"} \
-  "$data"/{train,dev}/{wav.scp,text,audio.cksum} "$data/lang/tokens.txt" --writes "$model" -- train
+  "$data"/{train,dev}/{wav.scp,text,audio.cksum} "$data/lang/tokens.txt" \
+  --audio "$data"/{train,dev} --writes "$model" -- train
 
 decode_stage 5 "$decode_config" "$exp" ""
 best=$exp
@@ -175,7 +162,7 @@ if stage_is_selected 6; then
     lm=$data/lang/${lm_order}gram.arpa
     run_stage 6 "Estimate a word language model, and tune its weights on dev" --options "$lm_order" \
       --reads "$model" "$decode_config" "$data"/{train,dev}/{text,audio.cksum} \
-      --writes "$exp"/lm/{tuned.conf,graph/LG.fst} "$lm" -- tune_lm "$lm"
+      --audio "$data/dev" --writes "$exp"/lm/{tuned.conf,graph/LG.fst} "$lm" -- tune_lm "$lm"
     decode_stage 6 "$exp/lm/tuned.conf" "$exp/lm" " with the language model" "$exp/lm/graph/LG.fst"
     [[ -f $exp/dev.wer ]] && (($(dev_errors "$exp") <= $(dev_errors "$exp/lm"))) || best=$exp/lm
   fi

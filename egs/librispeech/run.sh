@@ -77,8 +77,8 @@ locate_official_lm rescore_lm
 
 # It skips what it has, so it needs no record.
 if ((${#wanted[@]} > 0)) && stage_is_selected 0; then
-  "$recipe/local/download.sh" ${url:+"--url=$url"} ${checksums:+"--checksums=$checksums"} \
-    "${wanted[*]}" "$downloads"
+  interruptible "$recipe/local/download.sh" ${url:+"--url=$url"} \
+    ${checksums:+"--checksums=$checksums"} "${wanted[*]}" "$downloads"
 fi
 
 read -ra test_sets <<<"${test_parts//,/ }"

@@ -16,28 +16,33 @@ part=$(basename -- "$data")
 
 require_files "$config" "$model" "$data/text"
 require_plain_path "$exp"
-require_tools asr-decode compute-wer split-data-dir
-options=$(config_lines "$config")
-mkdir -p -- "$exp"
-rm -f -- "$exp/$part".{hyp,ref,wer}
-echo "$options" >"$exp/decode.conf"
+require_tools asr-decode cat-text compute-wer split-data-dir
+for file in "$exp/$part".{hyp,ref,wer}; do
+  [[ ! $file -ef $model && ! $file -ef $config ]] || die "$file is an input, and would be replaced."
+done
+make_scratch "$exp" "$part"
+config_lines "$config" >"$scratch/decode.conf"
+cat-text -- "$data/text" >"$scratch/$part.ref"
 
 # A speaker stays in one job, since a model may normalise by speaker.
-num_speakers=$(wc -l <"$data/text")
-[[ ! -f $data/utt2spk ]] || num_speakers=$(awk 'NF > 1 && !seen[$2]++' <"$data/utt2spk" | wc -l)
+num_speakers=$(cat-text --trim -- "$data/text" | wc -l)
+if [[ -f $data/utt2spk ]]; then
+  num_speakers=$(cat-text --plain-spaces -- "$data/utt2spk" | awk 'NF > 1 && !seen[$2]++' | wc -l)
+elif [[ -f $data/spk2utt ]]; then
+  num_speakers=$(cat-text --trim -- "$data/spk2utt" | wc -l)
+fi
 ((nj <= num_speakers)) || nj=$((num_speakers > 0 ? num_speakers : 1))
-parts=$exp/$part.parts source=$data
-rm -rf -- "$parts"
+parts=$scratch/parts source=$data
 mkdir -- "$parts"
 if ((nj > 1)); then
-  messages=$(split-data-dir "$data" "$nj" "$parts" 2>&1) || die "$messages"
+  quietly split-data-dir "$data" "$nj" "$parts"
   source=$parts/JOB
 fi
 submit_jobs "$nj" "$exp/log/decode_$part.JOB.log" \
-  asr-decode "--config=$exp/decode.conf" "$model" "$source" "$parts/JOB.hyp"
-sort -s -k 1,1 -- "$parts"/*.hyp >"$parts/all"
-cat -- "$data/text" >"$exp/$part.ref"
-mv -- "$parts/all" "$exp/$part.hyp"
-rm -r -- "$parts"
-score=$(compute-wer "ark:$data/text" "ark:$exp/$part.hyp")
-echo "$score" >"$exp/$part.wer"
+  asr-decode "--config=$scratch/decode.conf" "$model" "$source" "$parts/JOB.hyp"
+show_warnings "$nj" "$exp/log/decode_$part.JOB.log"
+sort -s -k 1,1 -- "$parts"/*.hyp >"$scratch/$part.hyp"
+compute-wer "ark:$data/text" "ark:$scratch/$part.hyp" >"$scratch/$part.wer"
+# The user's own file stays as they wrote it.
+[[ $config -ef $exp/decode.conf ]] || replace_all "$exp" "$scratch/decode.conf"
+replace_all "$exp" "$scratch/$part".{ref,hyp,wer}

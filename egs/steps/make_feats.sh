@@ -7,8 +7,9 @@ delta_order=0
 delta_window=2
 compress=false
 usage="Stores filterbank features, without dither, in DATA_DIR/feats. Writes feats.scp, feats.conf
-(the settings, from which a model reproduces the features) and feats.cksum beside them.
-A clip shorter than one frame gets an empty matrix.
+(the settings, from which a model reproduces the features), feats.cksum and utt2stamp (by which
+changed audio shows) beside them. A clip shorter than one frame gets an empty matrix. The earlier
+features stay until the new ones are whole.
 Usage: make_feats.sh [options] DATA_DIR
   --fbank-config FILE  Options of compute-fbank-feats (its defaults).
   --delta-order N      0 for no deltas ($delta_order).
@@ -24,20 +25,19 @@ require_integer delta_window 1
 require_boolean compress
 require_plain_path "$data"
 require_files "$data/wav.scp" ${fbank_config:+"$fbank_config"}
-require_tools combine-data-dirs extract-segments compute-fbank-feats add-deltas copy-feats
+require_tools combine-data-dirs extract-segments compute-fbank-feats add-deltas copy-feats \
+  cat-text stamp-audio feat-to-len
 
-# Read first, since the file may be one of those about to be removed.
 fbank_options=$(config_lines "${fbank_config:-/dev/null}" | sed -e '/^--dither=/d' -e '/^--delta-/d')
-feats=$data/feats
-rm -rf -- "$feats" "$data"/{feats.{scp,conf,cksum},cmvn.scp,vad.scp,utt2num_frames}
-mkdir -- "$feats"
-trap '[[ -e $data/feats.scp ]] || rm -rf -- "$feats" "$data"/feats.{conf,cksum}' EXIT
-printf '%s\n' ${fbank_options:+"$fbank_options"} --dither=0 >"$feats/fbank.conf"
+make_scratch "$data" feats
+printf '%s\n' ${fbank_options:+"$fbank_options"} --dither=0 >"$scratch/fbank.conf"
 delta_options=("--delta-order=$delta_order" "--delta-window=$delta_window")
 
 # A copy that is checked, and is plain enough for awk however the files were saved.
-tables=$feats/tables
-combine-data-dirs "$data" "$tables"
+tables=$scratch/tables
+quietly combine-data-dirs "$data" "$tables"
+# Before the audio is read, so that a change meanwhile shows later.
+interruptible stamp-audio "$data" "$scratch/utt2stamp"
 mix=--mix-channels
 if [[ -e $tables/reco2file_and_channel ]]; then
   # extract-segments does not read that file, so it must refuse to guess at a side of a call.
@@ -46,50 +46,102 @@ if [[ -e $tables/reco2file_and_channel ]]; then
 fi
 if [[ -e $tables/segments ]]; then
   listing=$tables/segments recording_field=2 audio=ark:-
-  cut_audio=(extract-segments --min-segment-length=0 "$mix" "scp:$tables/wav.scp" "$feats/JOB.list"
+  cut_audio=(extract-segments --min-segment-length=0 "$mix" "scp:$tables/wav.scp" "$scratch/JOB.list"
     ark:- '|')
 else
-  listing=$tables/wav.scp recording_field=1 audio=scp:$feats/JOB.list
+  listing=$tables/wav.scp recording_field=1 audio=scp:$scratch/JOB.list
   cut_audio=()
 fi
 
 # Recordings are dealt out in turn, which spreads the slower perturbed copies evenly. Each is opened
 # once, since its segments stay together.
 nj=$(sort -s -k "$recording_field,$recording_field" -- "$listing" |
-  feats=$feats awk -v nj="$nj" -v field="$recording_field" '
+  scratch=$scratch awk -v nj="$nj" -v field="$recording_field" '
     $field "" != recording { recording = $field ""; job = n++ % nj + 1 }
-    { print > (ENVIRON["feats"] "/" job ".list") }
+    { print > (ENVIRON["scratch"] "/" job ".list") }
     END { print (n < nj ? n : nj) }')
 compression=()
 ! $compress || compression=(ark:- '|' copy-feats --compress ark:-)
 submit_jobs "$nj" "$data/log/make_feats.JOB.log" "${cut_audio[@]}" \
-  compute-fbank-feats "--config=$feats/fbank.conf" --mix-channels \
-  "--write-utt2dur=ark,t:$feats/JOB.dur" "$audio" ark:- '|' \
+  compute-fbank-feats "--config=$scratch/fbank.conf" --mix-channels \
+  "--write-utt2dur=ark,t:$scratch/JOB.dur" "$audio" ark:- '|' \
   add-deltas "${delta_options[@]}" ark:- "${compression[@]}" \
-  "ark,scp:$feats/feats.JOB.ark,$feats/feats.JOB.scp"
+  "ark,scp:$scratch/feats.JOB.ark,$scratch/feats.JOB.scp"
 
 # Prints the ids that begin lines of the given files, but have no features.
 ids_without_features() {
-  awk '!is_wanted { done[$1]; next } !($1 in done) { print $1 }' "$feats"/feats.*.scp \
+  awk '!is_wanted { done[$1]; next } !($1 in done) { print $1 }' "$scratch"/feats.*.scp \
     is_wanted=1 "$@"
 }
 
 # add-deltas drops empty matrices, but a decoder should still give those clips their line.
-short=$(ids_without_features "$feats"/*.dur)
+short=$(ids_without_features "$scratch"/*.dur)
 if [[ -n $short ]]; then
-  echo '[ ]' >"$feats/empty.mat"
+  echo '[ ]' >"$scratch/empty.mat"
   log "Shorter than one frame: ${short//$'\n'/ }"
-  feats=$feats awk '{ print $1, ENVIRON["feats"] "/empty.mat" }' <<<"$short" >"$feats/feats.short.scp"
+  scratch=$scratch awk '{ print $1, ENVIRON["scratch"] "/empty.mat" }' <<<"$short" \
+    >"$scratch/feats.short.scp"
 fi
 missing=$(ids_without_features "$listing")
 [[ -z $missing ]] ||
   die "The utterance ${missing%%$'\n'*} got no features. See $data/log/make_feats.*.log."
-sort -- "$feats"/feats.*.scp >"$feats/all.scp"
+sort -- "$scratch"/feats.*.scp >"$scratch/all.scp"
 
-{ cat -- "$feats/fbank.conf" && printf '%s\n' "${delta_options[@]}"; } >"$data/feats.conf"
+{ cat -- "$scratch/fbank.conf" && printf '%s\n' "${delta_options[@]}"; } >"$scratch/feats.conf"
 # Later stages learn from this whether the features changed, without reading them again. It follows
 # the order of the utterances, which unlike that of the archives is the same for any --nj.
-copy-feats "scp:$feats/all.scp" ark:- | cksum >"$data/feats.cksum"
-mv -- "$feats/all.scp" "$data/feats.scp"
-rm -r -- "$feats"/*.{scp,list,dur} "$feats/fbank.conf" "$tables"
+sum_features() { copy-feats "scp:$scratch/all.scp" ark:- | cksum >"$scratch/feats.cksum"; }
+interruptible sum_features
+results=(feats.scp utt2stamp feats.conf feats.cksum)
+if [[ -e $data/utt2num_frames ]]; then
+  interruptible feat-to-len "scp:$scratch/all.scp" "ark,t:$scratch/utt2num_frames"
+  results+=(utt2num_frames)
+fi
+
+# Archives are named feats.JOB.ark, and then feats.JOB.2.ark and so on. No name comes to hold other
+# bytes, since the offsets in a subset's feats.scp would then lead to other utterances.
+feats=$data/feats
+mkdir -p -- "$feats"
+version=0 old_archives=()
+for file in "$feats"/feats.*.ark; do
+  [[ ${file##*/} =~ ^feats\.[0-9]+(\.([1-9][0-9]{0,8}))?\.ark$ ]] || continue
+  ((version > ${BASH_REMATCH[2]:-1})) || version=${BASH_REMATCH[2]:-1}
+  # Only this script writes a feats.cksum. Without one, the archives are the user's.
+  [[ ! -e $data/feats.cksum ]] || old_archives+=("$file")
+done
+suffix_of() { if (($1 > 1)); then echo ".$1.ark"; else echo .ark; fi; }
+suffix=$(suffix_of "$version")
+for ((job = 1; job <= nj; job++)); do
+  cmp -s -- "$scratch/feats.$job.ark" "$feats/feats.$job$suffix" || break
+done
+((job > nj)) || suffix=$(suffix_of $((version + 1)))
+from=$scratch to=$feats awk -v suffix="$suffix" '{
+  name = substr($0, length($1) + length(ENVIRON["from"]) + 2)
+  sub(/\.ark/, suffix, name)
+  print $1, ENVIRON["to"] name
+}' "$scratch/all.scp" >"$scratch/feats.scp"
+
+# What was made from other features would now be wrong.
+outdated=()
+if ! cmp -s -- "$scratch/feats.cksum" "$data/feats.cksum"; then
+  [[ ! -e $data/cmvn.scp ]] || outdated=(cmvn.scp)
+  if [[ ! -e $data/feats.cksum ]]; then
+    back_up "$data" "${results[@]}" "${outdated[@]}"
+  else
+    back_up "$data" "${outdated[@]}"
+  fi
+  [[ ! -e $data/vad.scp ]] || log "WARNING: $data/vad.scp is older than the features."
+fi
+
+trap '' INT TERM HUP QUIT
+[[ -z $short ]] || replace_all "$feats" "$scratch/empty.mat"
+for ((job = 1; job <= nj; job++)); do
+  ((${#old_archives[@]} == 0)) || chmod --reference="${old_archives[0]}" -- "$scratch/feats.$job.ark"
+  mv -f -- "$scratch/feats.$job.ark" "$feats/feats.$job$suffix"
+done
+replace_all "$data" "${results[@]/#/"$scratch/"}"
+for file in "${outdated[@]}"; do rm -- "$data/$file"; done
+for file in "${old_archives[@]}"; do
+  grep -q -F -e " $file:" -- "$data/feats.scp" || rm -- "$file"
+done
 log "Stored the features of $(wc -l <"$data/feats.scp") utterances in $data."

@@ -12,15 +12,18 @@ Usage: make_lang.sh [options] DATA_DIR LANG
   --lexicon FILE     Take the phones of this pronunciation dictionary as the tokens instead."
 parse_options "$usage" 2 "$@"
 
-require_tools bpe-train
+require_tools bpe-train cat-text
 if [[ -n $lexicon ]]; then
   require_files "$lexicon"
-  # Each phone is a word to bpe-train. Comments and a probability after the word are no phones.
-  phones=$(tr -d '\r' <"$lexicon" | awk '
-    /^(\357\273\277)?(;;;|##)/ { next }
+  # Each phone is a word to bpe-train. Comments are no phones, nor are the numbers after the word:
+  # a probability, or that and three about silence.
+  phones=$(cat-text --plain-spaces -- "$lexicon" | awk '
+    /^[ \t]*(;;;|##)/ { next }
     { sub(/[ \t]#([ \t].*)?$/, "") }
     NF > 1 {
-      if (NF > 2 && $2 ~ /^(1|[01]?\.[0-9]+|[0-9.]+[eE]-[0-9]+)$/) $2 = ""
+      if (NF > 5 && ($2 " " $3 " " $4 " " $5 " ") ~ /^([0-9.]+([eE]-[0-9]+)? )+$/ && ($3 $4 $5) ~ /\./)
+        $2 = $3 = $4 = $5 = ""
+      else if (NF > 2 && $2 ~ /^(1|[01]?\.[0-9]+|[0-9.]+[eE]-[0-9]+)$/) $2 = ""
       $1 = NR
       print
     }')
@@ -29,5 +32,5 @@ if [[ -n $lexicon ]]; then
   bpe-train --model-type=word --vocab-size=$((num_phones + 3)) - "${arguments[1]}" <<<"$phones"
   exit
 fi
-bpe-train --model-type="$token_type" --vocab-size="$vocab_size" "${arguments[0]}/text" \
+exec bpe-train --model-type="$token_type" --vocab-size="$vocab_size" "${arguments[0]}/text" \
   "${arguments[1]}"

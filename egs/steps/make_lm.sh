@@ -12,13 +12,16 @@ Usage: make_lm.sh [options] DATA_DIR ARPA
 parse_options "$usage" 2 "$@"
 
 require_files "${arguments[0]}/text"
-text=$(realpath -- "${arguments[0]}/text")
-require_tools ngram-train
+require_tools cat-text ngram-train
+[[ ! ${arguments[1]} -ef ${arguments[0]}/text ]] || die "The model would replace its own text."
 mkdir -p -- "$(dirname -- "${arguments[1]}")"
+scratch=$(mktemp -d)
+trap 'rm -rf -- "$scratch"' EXIT
+cat-text --trim --plain-spaces -- "${arguments[0]}/text" >"$scratch/all"
 # An id such as sp1-001 is a copy only if there is an original.
 awk 'NR == FNR { ids[$1]; next }
   { original = $1 }
   !(sub(/^sp[0-9]+(\.[0-9]+)?-/, "", original) && original in ids)' \
-  "$text" "$text" |
-  if [[ -n $lang ]]; then bpe-encode "$lang"; else cat; fi |
-  ngram-train --order="$order" - "${arguments[1]}"
+  "$scratch/all" "$scratch/all" |
+  if [[ -n $lang ]]; then bpe-encode "$lang"; else cat; fi >"$scratch/text"
+interruptible ngram-train --order="$order" "$scratch/text" "${arguments[1]}"

@@ -19,7 +19,7 @@ require_tools combine-data-dirs
 work=$(mktemp -d)
 trap 'rm -rf -- "$work"' EXIT
 # A copy that is checked, and is plain enough for awk however the files were saved.
-combine-data-dirs "$source_dir" "$work/all"
+quietly combine-data-dirs "$source_dir" "$work/all"
 mkdir "$work/original"
 for table in wav.scp segments text utt2spk reco2file_and_channel normalization.conf; do
   [[ ! -e $work/all/$table ]] || mv -- "$work/all/$table" "$work/original"
@@ -52,4 +52,3 @@ for speed in $speeds; do
   done
 done
 combine-data-dirs "$work/original" "${copies[@]}" "$data"
-rm -f -- "$data/feats.cksum"

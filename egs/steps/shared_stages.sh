@@ -1,9 +1,29 @@
 # shellcheck shell=bash disable=SC2154 # utils/recipe.sh and run.sh set the variables.
 # Stages 1 to 6, the same in every recipe.
 
+# Puts back the sets that were there before stage 1 failed.
+restore_sets() {
+  local part
+  for part in train dev "${test_sets[@]}"; do
+    [[ ! -d $scratch/$part ]] || combine-data-dirs "$scratch/$part" "$data/$part" 2>/dev/null || true
+  done
+  rm -rf -- "$scratch"
+}
+
 prepare_and_perturb() {
+  local part sets=()
+  # The pipes are the copies at other speeds, whose originals are there too.
+  begin_history false "${test_sets[@]}"
+  make_scratch "$work/stages" data
+  for part in train dev "${test_sets[@]}"; do
+    sets+=("$data/$part")
+    combine-data-dirs "$data/$part" "$scratch/$part" 2>/dev/null || true
+  done
+  trap restore_sets EXIT
   prepare_data
+  record-split --allow-pipes=false "${history_options[@]}" "${sets[@]}"
   [[ -z $speeds ]] || "$egs/steps/perturb_speed.sh" --speeds "$speeds" "$data/train" "$data/train"
+  trap 'rm -rf -- "$scratch"' EXIT
 }
 
 # print_scores STAGE DIR LABEL
@@ -17,9 +37,10 @@ print_scores() {
 
 # make_graph ARPA DIR: writes DIR/graph, and DIR/untuned.conf to search it with.
 make_graph() {
+  local options
+  options=$(config_lines "$decode_config")
   make-graph "--lm=$1" ${lexicon:+"--lexicon=$lexicon"} "$exp/final.safetensors" "$2/graph"
-  { config_lines "$decode_config" && echo --method=graph && option_line graph "$2/graph"; } \
-    >"$2/untuned.conf"
+  write_lines "$2/untuned.conf" ${options:+"$options"} --method=graph "$(option_line graph "$2/graph")"
 }
 
 # A model of phones needs some graph to write words, and this one knows no word order.
@@ -44,7 +65,7 @@ decode_as_tuned() {
   for part in dev "${test_sets[@]}"; do
     run_stage 6 "Decode and score $part with $2" \
       --reads "$model" "$dir/tuned.conf" "${@:3}" "$data/$part"/{text,feats.cksum} \
-      --writes "$dir/$part".{wer,hyp} "$dir/decode.conf" \
+      --audio "$data/$part" --writes "$dir/$part".{wer,hyp} "$dir/decode.conf" \
       -- "$egs/steps/decode.sh" --model "$model" "$dir/tuned.conf" "$dir" "$data/$part"
   done
   print_scores 6 "$dir" " with $2"
@@ -55,7 +76,8 @@ tune_and_decode() {
   run_stage 6 "Build the graph of $3 and tune its weights on dev" \
     --options ${lm_weights:+"weights $lm_weights"} ${word_bonuses:+"bonuses $word_bonuses"} \
     --reads "$1" "$exp/final.safetensors" "$decode_config" "$data"/dev/{text,feats.cksum} \
-    ${lexicon:+"$lexicon"} --writes "$2"/{tuned.conf,graph/LG.fst} -- tune_on_graph "$1" "$2"
+    ${lexicon:+"$lexicon"} --audio "$data/dev" --writes "$2"/{tuned.conf,graph/LG.fst} \
+    -- tune_on_graph "$1" "$2"
   decode_as_tuned "$2" "$3" "$2/graph/LG.fst"
 }
 
@@ -72,8 +94,8 @@ run_extra_lm_stage() {
   tune_and_decode "$extra_lm" "$exp/extra-lm" "${extra_lm##*/}"
   [[ -n $rescore_lm ]] || return 0
   mkdir -p -- "$exp/rescored"
-  { cat -- "$exp/extra-lm/tuned.conf" && option_line rescore-lm "$rescore_lm"; } \
-    >"$exp/rescored/tuned.conf"
+  write_lines "$exp/rescored/tuned.conf" "$(<"$exp/extra-lm/tuned.conf")" \
+    "$(option_line rescore-lm "$rescore_lm")"
   decode_as_tuned "$exp/rescored" "${rescore_lm##*/}" "$exp/extra-lm/graph/LG.fst" "$rescore_lm"
 }
 
@@ -95,7 +117,7 @@ locate_lexicon() {
 # It is quick, so it is always written anew. The model and its scores stand without it.
 write_report() {
   ((stop_stage >= 4)) && [[ -d $exp ]] || return 0
-  asr-report "$exp" || log "The report was not written."
+  interruptible asr-report "$exp" || log "The report was not written."
 }
 
 run_shared_stages() {
@@ -117,11 +139,10 @@ run_shared_stages() {
     --reads "$corpus" "$recipe/local/prepare_data.sh" --writes "${tables[@]}" \
     -- prepare_and_perturb
 
-  # Stage 1 drops the features, so a change to the audio brings this stage out of date too.
   for part in train dev "${test_sets[@]}"; do
     run_stage 2 "Compute the features of $part" \
       --options "$delta_order" "${compression[@]}" --reads "$data/$part/wav.scp" "$fbank_config" \
-      --writes "$data/$part"/feats{.scp,.conf,.cksum,} \
+      --audio "$data/$part" --writes "$data/$part"/feats{.scp,.conf,.cksum,} \
       -- "$egs/steps/make_feats.sh" --fbank-config "$fbank_config" --delta-order "$delta_order" \
       "${compression[@]}" "$data/$part"
   done
@@ -134,7 +155,7 @@ run_shared_stages() {
 
   run_stage 4 "Train" \
     --reads "$config" "$data"/{train,dev}/{text,feats.conf,feats.cksum} "$lang/tokens.txt" \
-    ${lexicon:+"$lexicon"} --writes "$model" \
+    ${lexicon:+"$lexicon"} --audio "$data"/{train,dev} --writes "$model" \
     -- "$egs/steps/train.sh" --cmd "$train_cmd" --num-ranks "$num_ranks" --lexicon "$lexicon" \
     "$config" "$data/train" "$data/dev" "$lang" "$exp"
 
@@ -144,7 +165,7 @@ run_shared_stages() {
   for part in dev "${test_sets[@]}"; do
     run_stage 5 "Decode and score $part" \
       --reads "$model" "$search" ${graph:+"$graph"} "$data/$part"/{text,feats.cksum} \
-      --writes "$exp/$part".{wer,hyp} "$exp/decode.conf" \
+      --audio "$data/$part" --writes "$exp/$part".{wer,hyp} "$exp/decode.conf" \
       -- "$egs/steps/decode.sh" "$search" "$exp" "$data/$part"
   done
   print_scores 5 "$exp" ""

@@ -4,8 +4,8 @@
 
 num_ranks=1
 lexicon=
-usage="Trains a model into EXP. An interrupted run resumes; one with other options or data is first
-moved to EXP.old.N.
+usage="Trains a model into EXP. An interrupted run resumes; one with other options, data or audio is
+moved to EXP.old.N, and comes back if the new one fails before it has saved anything.
 Usage: train.sh [options] CONFIG TRAIN_DIR DEV_DIR LANG EXP
   --lexicon FILE  The pronunciation dictionary, if LANG holds its phones.
   --cmd CMD       A job runner: run_jobs.sh, slurm_jobs.sh or one of Kaldi's ($cmd).
@@ -16,23 +16,51 @@ config=${arguments[0]} train=${arguments[1]} dev=${arguments[2]} lang=${argument
 exp=$(realpath -m -- "${arguments[4]}")
 
 require_files "$config" "$train/text" "$dev/text" "$lang/tokens.txt" ${lexicon:+"$lexicon"}
-require_tools asr-train
+require_tools asr-train cat-text stamp-audio
 require_integer num_ranks 1
 find_runner
 # These say how a run is carried out, not what it learns.
 incidental='max-memory|device|num-threads|(checkpoint|dev|log)-steps|keep-[a-z]+|max-unreadable'
-incidental+='|rank-timeout|profile|verbose'
+incidental+='|rank-timeout|allow-changed-audio|profile|verbose'
 inputs=$(config_lines "$config" | sed -E "/^--($incidental)(=|$)/d" &&
   fingerprint {"$train","$dev"}/{wav.scp,text,segments,utt2spk,audio.cksum,feats.conf,feats.cksum} \
     "$lang/tokens.txt" ${lexicon:+"$lexicon"})
-if [[ -d $exp && -n $(ls -A -- "$exp") && $(cat -- "$exp/inputs" 2>/dev/null) != "$inputs" ]]; then
+make_scratch "${exp%/*}" "${exp##*/}"
+# asr-train holds this lock, also when no recipe has started it.
+[[ ! -d $exp ]] || try_lock 0 <"$exp" || die "Another run is training in $exp."
+
+reason=
+[[ $(cat -- "$exp/inputs" 2>/dev/null) == "$inputs" ]] || reason="The options or data have changed."
+# feats.cksum speaks for stored features, and asr-train refuses them if they are stale.
+if [[ -f $train/wav.scp && ! -f $train/feats.cksum ]]; then
+  stamp_audio "$train" "$exp/inputs.stamps" "$scratch/inputs.stamps"
+  reason=${audio_change:-$reason}
+fi
+
+restore_earlier_run() {
+  rm -rf -- "$scratch"
+  [[ -z $(find "$exp" -maxdepth 1 -name '*.safetensors' ! -name 'lengths.*') ]] || return 0
+  rm -r -- "$exp"
+  mv -T -- "$earlier" "$exp"
+  log "Nothing was saved, so the earlier run is back in $exp."
+}
+
+if [[ -n $reason && -d $exp && -n $(ls -A -- "$exp") ]]; then
+  for path in "$config" "$train" "$dev" "$lang" ${lexicon:+"$lexicon"}; do
+    [[ $(realpath -- "$path")/ != "$exp"/* ]] ||
+      die "$path is within $exp, which would be moved aside. Choose another EXP."
+  done
   number=1
   while [[ -e $exp.old.$number ]]; do ((++number)); done
-  mv -- "$exp" "$exp.old.$number"
-  log "The options or data have changed, so the earlier run is now in $exp.old.$number."
+  earlier=$exp.old.$number
+  mv -T -- "$exp" "$earlier"
+  mkdir -- "$exp"
+  trap restore_earlier_run EXIT
+  log "$reason The earlier run is now in $earlier."
 fi
 mkdir -p -- "$exp"
-echo "$inputs" >"$exp/inputs"
+write_lines "$exp/inputs" "$inputs"
+[[ ! -e $scratch/inputs.stamps ]] || replace_all "$exp" "$scratch/inputs.stamps"
 
 command=(asr-train "--config=$config" ${lexicon:+"--lexicon=$lexicon"} "$train" "$dev" "$lang" "$exp")
 if [[ ${runner[0]} == */slurm_jobs.sh ]]; then
@@ -42,6 +70,8 @@ elif ((num_ranks > 1)); then
   require_mpirun
   command=("${mpirun[@]}" -n "$num_ranks" "${command[@]}")
 fi
-[[ ${runner[*]} != "$egs/utils/run_jobs.sh" ]] || exec "${command[@]}"
-log "The progress is in $exp/log/train.log."
-exec "${runner[@]}" "$exp/log/train.log" "${command[@]}"
+if [[ ${runner[*]} != "$egs/utils/run_jobs.sh" ]]; then
+  log "The progress is in $exp/log/train.log."
+  command=("${runner[@]}" "$exp/log/train.log" "${command[@]}")
+fi
+interruptible "${command[@]}"

@@ -16,37 +16,38 @@ parse_options "$usage" 4 "$@"
 config=${arguments[0]} model=${arguments[1]} dev=${arguments[2]} dir=${arguments[3]}
 
 require_files "$config" "$model" "$dev/text"
+[[ ! $config -ef $dir/tuned.conf ]] || die "The result would replace $config. Choose another DIR."
 require_plain_path "$dir"
-require_tools asr-decode compute-wer
+require_tools asr-decode cat-text compute-wer
 read -ra weights <<<"${lm_weights//,/ }"
 read -ra bonuses <<<"${word_bonuses//,/ }"
 ((${#weights[@]} > 0 && ${#bonuses[@]} > 0)) || die "--lm-weights and --word-bonuses need values."
 options=$(config_lines "$config")
 with_pair() { printf '%s\n' "$options" "--lm-weight=$1" "--word-bonus=$2"; }
 
-rm -rf -- "$dir"/{trials,tuning,tuned.conf}
-mkdir -p -- "$dir/trials"
+make_scratch "$dir" trials
 pairs=()
 for weight in "${weights[@]}"; do
   for bonus in "${bonuses[@]}"; do
     pairs+=("$weight $bonus")
-    with_pair "$weight" "$bonus" >"$dir/trials/${#pairs[@]}.conf"
+    with_pair "$weight" "$bonus" >"$scratch/${#pairs[@]}.conf"
   done
 done
-submit_jobs "${#pairs[@]}" "$dir/trials/JOB.log" \
-  asr-decode "--config=$dir/trials/JOB.conf" "$model" "$dev" "$dir/trials/JOB.hyp"
+submit_jobs "${#pairs[@]}" "$dir/log/tune.JOB.log" \
+  asr-decode "--config=$scratch/JOB.conf" "$model" "$dev" "$scratch/JOB.hyp"
 table="lm-weight word-bonus errors WER"
 for i in "${!pairs[@]}"; do
-  score=$(compute-wer "ark:$dev/text" "ark:$dir/trials/$((i + 1)).hyp")
+  score=$(compute-wer "ark:$dev/text" "ark:$scratch/$((i + 1)).hyp")
   table+=$'\n'"${pairs[i]} $(awk '$1 == "%WER" { print $4, $2 }' <<<"$score")"
 done
-echo "$table" >"$dir/tuning"
+echo "$table" >"$scratch/tuning"
 
 # A small dev set gives many ties. They go to the pair whose weight and bonus do best elsewhere too.
 read -r _ _ weight bonus wer < <(awk '
   FNR == 1 { next }
   NR == FNR { by_weight[$1] += $3; by_bonus[$2] += $3; next }
-  { print $3, by_weight[$1] + by_bonus[$2], $1, $2, $4 }' "$dir/tuning" "$dir/tuning" |
+  { print $3, by_weight[$1] + by_bonus[$2], $1, $2, $4 }' "$scratch/tuning" "$scratch/tuning" |
   sort -s -n -k 1,1 -k 2,2)
-with_pair "$weight" "$bonus" >"$dir/tuned.conf"
+with_pair "$weight" "$bonus" >"$scratch/tuned.conf"
+replace_all "$dir" "$scratch"/{tuning,tuned.conf}
 log "The best pair is --lm-weight=$weight --word-bonus=$bonus, with a WER of $wer%."

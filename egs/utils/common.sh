@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What every recipe script starts with: the tools on the PATH, messages, options and jobs.
 set -euo pipefail
+shopt -s inherit_errexit
 
 egs=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
 if [[ -f $egs/../tools/activate.sh ]]; then
@@ -12,6 +13,11 @@ else
 fi
 export PATH=$tools:$PATH
 export LC_ALL=C # Data directories are sorted by bytes.
+
+# shellcheck source=egs/utils/signals.sh
+. "$egs/utils/signals.sh"
+# shellcheck source=egs/utils/files.sh
+. "$egs/utils/files.sh"
 
 # Steps inherit these from their recipe, since they change how a stage runs but not its result.
 nj=${JEBENA_NJ:-$("$egs/utils/num_cpus.sh")}
@@ -58,18 +64,10 @@ require_plain_path() {
     die "The path $1 must not contain a comma, a tab, a line break or the word JOB."
 }
 
-# Makes the folder $1, and keeps other downloads out of it until this script ends.
-lock_downloads() {
-  local lock
-  mkdir -p -- "$1"
-  exec {lock}<"$1"
-  # Status 1 means that it is held. A file system without locks is no reason to stop.
-  flock --nonblock "$lock" 2>/dev/null || (($? != 1)) || die "Another download is writing to $1."
-}
-
 # parse_options USAGE NUM_ARGUMENTS "$@"
 # Each line of USAGE that starts with "  --some-name" declares an option, which sets $some_name
-# from "--some-name VALUE" or "--some-name=VALUE". The other words go into the array $arguments.
+# from "--some-name VALUE" or "--some-name=VALUE". If the line shows no VALUE, the name alone means
+# true. The other words go into the array $arguments.
 parse_options() {
   local usage_text=$1 num_arguments=$2 option value
   shift 2
@@ -86,6 +84,8 @@ parse_options() {
     else
       if [[ $1 == *=* ]]; then
         value=${1#*=}
+      elif [[ $usage_text == *$'\n'"  $option  "* && ! ${2:-} =~ ^(true|false)$ ]]; then
+        value=true
       else
         [[ $# -gt 1 && $2 != --* ]] || die "$option needs a value."
         shift
@@ -102,13 +102,18 @@ parse_options() {
   require_integer nj 1
 }
 
-# Prints a configuration file's options, one a line, without comments.
-config_lines() { sed -E -e 's/(^|[[:space:]])#.*//' -e 's/^\s+|\s+$//g' -e '/^$/d' -- "$1"; }
-
-# option_line NAME VALUE: prints a line of a configuration, in which a plain # may start a comment.
-option_line() {
-  local value=${2//\\/\\x5c}
-  printf -- '--%s=%s\n' "$1" "${value//#/\\x23}"
+# hold_out_speakers LIST EARLIER_DEV RULE DIR
+# Divides a list for make_data_dir.sh into DIR/train and DIR/dev. Dev keeps the speakers that it had,
+# since the others may have been trained on. Failing that, it takes those whose `rank` in sorted order
+# satisfies RULE, an expression of awk.
+hold_out_speakers() {
+  local earlier=
+  [[ ! -f $2/spk2utt ]] || earlier=$(cat-text --plain-spaces -- "$2/spk2utt" | cut -d ' ' -f 1 |
+    sort | comm -12 - <(cut -f 2 -- "$1" | sort -u) | paste -s -d ' ')
+  sort -t $'\t' -k 2,2 -- "$1" | earlier=" $earlier " dir=$4 awk -F '\t' '
+    $2 "" != speaker { speaker = $2 ""; rank++ }
+    { is_dev = ENVIRON["earlier"] == "  " ? '"$3"' : index(ENVIRON["earlier"], " " $2 " ") }
+    { print > (ENVIRON["dir"] (is_dev ? "/dev" : "/train")) }'
 }
 
 # Sets the array $runner to $cmd: a program, perhaps followed by its options. Our own runners need
@@ -130,7 +135,14 @@ submit_jobs() {
   find_runner
   (($1 == at_once)) || runner+=(--max-jobs-run "$at_once")
   threads=$(($("$egs/utils/num_cpus.sh") / at_once))
-  OMP_NUM_THREADS=$((threads > 0 ? threads : 1)) "${runner[@]}" "JOB=1:$1" "${@:2}"
+  OMP_NUM_THREADS=$((threads > 0 ? threads : 1)) interruptible "${runner[@]}" "JOB=1:$1" "${@:2}"
+}
+
+# show_warnings N LOG: shows the first few in the logs of those jobs, which nobody would open.
+show_warnings() {
+  local job
+  for ((job = 1; job <= $1; job++)); do grep -a -s ': WARNING: ' -- "${2//JOB/$job}" || true; done |
+    awk '!seen[$0]++ && ++n <= 3' >&2
 }
 
 # Sets the array $mpirun. The ranks divide the cores among themselves, so it binds and counts none.
@@ -138,19 +150,4 @@ require_mpirun() {
   command -v mpirun >/dev/null || die "Several ranks need mpirun. Install Open MPI, and run make."
   # shellcheck disable=SC2034 # For the caller.
   mpirun=(mpirun --oversubscribe --bind-to none)
-}
-
-# Prints a digest of files by their contents, and of folders, which may hold a whole corpus, by the
-# names, sizes and times of their files.
-fingerprint() {
-  local path
-  for path in "$@"; do
-    if [[ -d $path ]]; then
-      find -L "$path" -type f -printf '%P %s %Ts\n' | sort | sha1sum
-    elif [[ -e $path ]]; then
-      sha1sum <"$path"
-    else
-      echo absent
-    fi
-  done | sha1sum
 }

@@ -21,14 +21,14 @@ size_so_far() { stat -c %s -- "$partial" 2>/dev/null || echo 0; }
 # Appends the rest of the file to $partial. If it fails, $failure is curl's status, with HTTP's after
 # a colon, and $reason is for people.
 fetch_rest() {
-  local output options=(--fail --location --connect-timeout 30 --speed-limit 1 --speed-time 60
+  local options=(--fail --location --connect-timeout 30 --speed-limit 1 --speed-time 60
     --continue-at - --write-out '%{http_code}' --output "$partial" --url "$url")
   if [[ -t 2 ]]; then
-    output=$(curl --progress-bar "${options[@]}") && return
-    failure=$?:$output reason="see above"
+    interruptible curl --progress-bar "${options[@]}" >"$said" && return
+    failure=$?:$(<"$said") reason="see above"
   else
-    output=$(curl --silent --show-error "${options[@]}" 2>&1) && return
-    failure=$?:${output##*$'\n'} reason=${output%%$'\n'*}
+    interruptible curl --silent --show-error "${options[@]}" >"$said" 2>&1 && return
+    failure=$?:$(tail -n 1 -- "$said") reason=$(head -n 1 -- "$said")
   fi
   return 1
 }
@@ -45,7 +45,7 @@ fetch_all() {
         rm -f -- "$partial"
         ;;
       7:* | 16:* | 18:* | 28:* | 35:* | 52:* | 55:* | 56:* | 92:* | 22:429 | 22:5??)
-        sleep $((1 + num_fruitless ** 2)) # The connection failed or broke, or the server is busy.
+        interruptible sleep $((1 + num_fruitless ** 2)) # The connection failed, or the server is busy.
         ;;
       *) give_up ;;
     esac
@@ -63,6 +63,8 @@ if [[ -e $file ]]; then
   exit
 fi
 
+said=$(mktemp)
+trap 'rm -f -- "$said"' EXIT
 num_old_bytes=$(size_so_far)
 fetch_all
 until has_the_sum "$partial"; do

@@ -37,17 +37,28 @@ locate_config() {
   local path=${!1}
   [[ -e $path || ! -e $recipe/$path ]] || path=$recipe/$path
   require_files "$path"
+  require_config "$path"
   printf -v "$1" %s "$(realpath -s -- "$path")"
+}
+
+# So that a file that cannot be decoded shows before any stage runs.
+require_config() {
+  local message
+  require_tools cat-text
+  message=$(cat-text -- "$1" 2>&1 >/dev/null) ||
+    die "A file of options must be saved as Unicode, such as UTF-8. ${message#*ERROR: }"
 }
 
 # parse_recipe_options USAGE "$@"
 # Each line "# run.sh: --name=value" of the configuration sets a default, so that one file can hold
 # a whole variant. To asr-train it is a comment.
 parse_recipe_options() {
-  local defaults message
+  local lines defaults=() message
   parse_options "$1" 0 "${@:2}"
   locate_config config
-  mapfile -t defaults < <(sed -n -E 's/^\s*#\s*run\.sh://p' -- "$config" | config_lines -)
+  lines=$(cat-text --plain-spaces -- "$config" | sed -n -E 's/^\s*#\s*run\.sh://p' |
+    sed -E 's/(^|\s)#.*//' | cat-text --trim -)
+  [[ -z $lines ]] || mapfile -t defaults <<<"$lines"
   message=$(parse_options "$1" 0 "${defaults[@]}" 2>&1) || die "$config: ${message#*: }"
   parse_options "$1" 0 "${defaults[@]}" "${@:2}"
 }
@@ -100,7 +111,7 @@ ${recipe_options:+$recipe_options
   set_up_run
 }
 
-# Checks the options that every recipe has, and sets $data and $exp.
+# Checks the options that every recipe has, and sets $data, $exp and $history.
 set_up_run() {
   require_integer stage 0
   require_integer stop_stage "$stage"
@@ -116,6 +127,7 @@ set_up_run() {
 
   data=$work/data
   exp=$work/exp/$(basename -- "${config%.conf}")
+  history=$work/split_history
   export JEBENA_NJ=$nj JEBENA_CMD=$cmd
 }
 
@@ -134,20 +146,71 @@ claim_outputs() {
 
 stage_is_selected() { (($1 >= stage && $1 <= stop_stage)); }
 
-# run_stage NUMBER TITLE [--options TEXT...] [--reads PATH...] --writes PATH... -- COMMAND...
-# Runs the command, unless it has already succeeded with these options and inputs and all that it
-# writes is still there. The record of that is named after the first path that it writes.
+# Runs of different configurations may share a work folder, but only while none of them changes the
+# data. The locks last until the recipe and all that it has started have ended.
+lock_work() {
+  local exp_lock
+  [[ -z ${work_lock:-} ]] || return 0
+  mkdir -p -- "$work/stages"
+  exec {exp_lock}<>"$work/stages/exp.${exp##*/}.lock" {work_lock}<>"$work/stages/lock"
+  if ! try_lock "$exp_lock" || ! try_lock "$work_lock" --shared; then
+    die "Another run is using $work. Wait for it to end, or choose another --work."
+  fi
+}
+
+# with_work_alone COMMAND...
+with_work_alone() {
+  lock_work
+  try_lock "$work_lock" ||
+    die "Another run is using the data in $work, which this one would change. Wait for it to end," \
+      "or choose another --work."
+  interruptible "$@"
+  flock --shared "$work_lock" 2>/dev/null || true
+}
+
+# Sets the array $history_options, for the tools that keep trained audio out of dev and test.
+set_history_options() {
+  local has_trained=false
+  ! compgen -G "$(printf %q "$work")/exp/*/*.safetensors" >/dev/null || has_trained=true
+  history_options=("--history=$history" "--has-trained=$has_trained")
+}
+
+# begin_history ALLOW_PIPES TEST_SET...
+# Sets that are there without a history count as trained on, too.
+begin_history() {
+  local part sets=()
+  set_history_options
+  [[ ! -e $history ]] || return 0
+  for part in train dev "${@:2}"; do
+    [[ ! -f $data/$part/wav.scp ]] || sets+=("$data/$part")
+  done
+  [[ ${#sets[@]} -lt 3 || ${sets[0]} != "$data/train" ]] ||
+    record-split "--allow-pipes=$1" "--history=$history" "${sets[@]}"
+}
+
+# Prints the file that records the stage which writes $1 first.
+record_of() {
+  local name=${1#"$work"/}
+  echo "$work/stages/${name//\//.}"
+}
+
+# run_stage NUMBER TITLE [--options TEXT...] [--reads PATH...] [--audio DATA_DIR...] \
+#   --writes PATH... -- COMMAND...
+# Runs the command in a subshell, unless it has already succeeded with these options, inputs and
+# audio, and all that it writes is still there. Stages up to 3 write what all configurations share.
 run_stage() {
-  local number=$1 title=$2 options=() reads=() writes=() section path record state
+  local number=$1 title=$2 options=() reads=() heard=() writes=() section path record state
+  local is_current=true stamps=() audio_change
   stage_is_selected "$number" || return 0
   shift 2
   while [[ $1 != -- ]]; do
     case $1 in
-      --options | --reads | --writes) section=$1 ;;
+      --options | --reads | --audio | --writes) section=$1 ;;
       *)
         case $section in
           --options) options+=("$1") ;;
           --reads) reads+=("$1") ;;
+          --audio) heard+=("$1") ;;
           --writes) writes+=("$1") ;;
         esac
         ;;
@@ -159,21 +222,35 @@ run_stage() {
   for path in "${reads[@]}"; do
     [[ -e $path ]] || die "Stage $number needs $path. Run the earlier stages first."
   done
-  record=${writes[0]#"$work"/}
-  record=$work/stages/${record//\//.}
+  lock_work
+  record=$(record_of "${writes[0]}")
   # Tables hold absolute paths, so a work folder that has moved is out of date.
   state=$(printf '%s\n' "$work" "${options[@]}" && fingerprint "${reads[@]}")
+  [[ -f $record && $(<"$record") == "$state" ]] || is_current=false
   for path in "${writes[@]}"; do
-    [[ -e $path ]] || rm -f -- "$record"
+    [[ -e $path ]] || is_current=false
   done
-  if [[ -f $record && $(<"$record") == "$state" ]]; then
-    log "Stage $number is up to date: $title"
-    return
-  fi
+  for path in "${heard[@]}"; do
+    [[ -f $path/wav.scp ]] || continue
+    stamps+=("$record.${path##*/}.stamps")
+    stamp_audio "$path" "${stamps[-1]}" "${stamps[-1]}.${exp##*/}"
+    [[ -z $audio_change ]] || { log "In $path: $audio_change" && is_current=false; }
+  done
 
+  if $is_current; then
+    log "Stage $number is up to date: $title"
+  elif ((number <= 3)); then
+    with_work_alone carry_out_stage "$@"
+  else
+    interruptible carry_out_stage "$@"
+  fi
+  for path in "${stamps[@]}"; do mv -f -- "$path.${exp##*/}" "$path"; done
+  $is_current || write_lines "$record" "$state"
+}
+
+# It has the variables of run_stage.
+carry_out_stage() {
   log "Stage $number: $title"
-  mkdir -p -- "$work/stages"
   rm -f -- "$record"
   "$@"
-  echo "$state" >"$record"
 }

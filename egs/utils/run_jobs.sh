@@ -19,19 +19,16 @@ if ((num_ranks > 1)); then
 fi
 start_logs
 
-# Each job gets a process group, so that an interruption reaches all of its pipeline.
-pids=()
+# Each job gets a process group, so that Ctrl-C reaches it only as the SIGTERM from here.
 stop_jobs() {
-  kill -- "${pids[@]/#/-}" 2>/dev/null || true
-  wait
+  stop_descendants
   die "Interrupted, so the jobs were stopped. See $log_pattern."
 }
-trap stop_jobs INT TERM HUP
+trap stop_jobs INT TERM HUP QUIT
 for ((job = first; job <= last; job++)); do
   while (($(jobs -r -p | wc -l) >= ${max_jobs_run:-last})); do wait -n || true; done
   set -m
   run_job "$job" >>"$(for_job "$job" "$log_pattern")" 2>&1 &
-  pids+=($!)
   set +m
 done
 wait

@@ -53,6 +53,7 @@ job_script() {
 id=
 # shellcheck disable=SC2317 # A trap calls it.
 cancel_jobs() {
+  trap '' INT TERM HUP QUIT
   [[ -z $id ]] || scancel "$id"
   die "Interrupted, so Slurm job $id was cancelled. See $log_pattern."
 }
@@ -106,7 +107,7 @@ has_succeeded() {
 }
 
 start_logs
-trap cancel_jobs INT TERM HUP
+trap cancel_jobs INT TERM HUP QUIT
 answer=$(job_script | sbatch "${options[@]}" "${other_options[@]}") ||
   die "sbatch did not accept the jobs of $log_pattern."
 id=${answer%%;*}

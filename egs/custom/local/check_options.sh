@@ -37,4 +37,9 @@ done
   die "--sample-rate cannot go with --init, whose model has one."
 [[ $vocab_size == auto ]] || require_integer vocab_size 1
 [[ $lm_order == auto ]] || require_integer lm_order 0
+require_boolean allow_pipes
+# The tools know which names there are.
+quietly cat-text ${encoding:+"--encoding=$encoding"} /dev/null
+[[ -z $language ]] || quietly normalize-text "--language=$language" - - </dev/null
+[[ -z $import_config ]] || require_config "$import_config"
 require_files ${init:+"$init"} ${import_config:+"$import_config"}

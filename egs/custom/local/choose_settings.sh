@@ -3,16 +3,18 @@
 . "$(dirname -- "${BASH_SOURCE[0]}")/../../utils/common.sh"
 
 sample_rate=auto
+allow_pipes=false
 usage="Chooses settings from the length, rate and text of a training set that has an utt2dur. Writes
 DIR/fbank.conf, DIR/train.conf (for training from scratch), and the other choices as DIR/choices.
 Usage: choose_settings.sh [options] TRAIN_DIR DIR
-  --sample-rate HZ  Of the features ($sample_rate)."
+  --sample-rate HZ  Of the features ($sample_rate).
+  --allow-pipes     Run the commands of its wav.scp."
 parse_options "$usage" 2 "$@"
 train=${arguments[0]} dir=${arguments[1]}
 
 require_files "$train"/{text,utt2dur}
 require_tools validate-data-dir
-mkdir -p -- "$dir"
+make_scratch "$dir" settings
 
 read -r seconds median_ms seconds_too_long < <(sort -g -k 2,2 -- "$train/utt2dur" | awk '
   { length_of[NR] = $2; total += $2; if ($2 > 120) too_long += $2 }
@@ -21,12 +23,12 @@ read -r seconds median_ms seconds_too_long < <(sort -g -k 2,2 -- "$train/utt2dur
   log "WARNING: Most of the audio is in utterances of over 120 s, which training leaves out. Cut" \
     "them into sentences, with a manifest that gives their times."
 read -r words types singletons characters alphabet is_unspaced \
-  < <(awk -f "$egs/custom/local/describe_text.awk" "$train/text")
+  < <(cat-text --plain-spaces -- "$train/text" | awk -f "$egs/custom/local/describe_text.awk")
 ((words > 0)) || die "Every transcript in $train/text is empty."
 
 # A band that many recordings lack would tell the model more about their source than their words.
 if [[ $sample_rate == auto ]]; then
-  summary=$(validate-data-dir "$train" 2>&1) || die "$summary"
+  summary=$(validate-data-dir "--allow-pipes=$allow_pipes" "$train" 2>&1) || die "$summary"
   sample_rate=$(sed -n 's/^sample rates://p' <<<"$summary" | tr ',(' '\n ' | awk '
     { all += $3; if ($1 < 16000) narrow += $3 }
     END { print (4 * narrow >= all ? 8000 : 16000) }')
@@ -36,7 +38,8 @@ mel_bins=$((sample_rate < 16000 ? 40 : 80))
 # Coarse bins hide the pitch, by which a model of a few voices would tell them apart.
 if ((is_little && are_short)); then mel_bins=$((sample_rate < 16000 ? 23 : 40)); fi
 printf '%s\n' "--sample-frequency=$sample_rate" "--num-mel-bins=$mel_bins" \
-  "--high-freq=-$((sample_rate / 40))" --snip-edges=false --dither=0 --sample-scale=1 >"$dir/fbank.conf"
+  "--high-freq=-$((sample_rate / 40))" --snip-edges=false --dither=0 --sample-scale=1 \
+  >"$scratch/fbank.conf"
 
 # The share of words that occur once estimates how often a new word will come (Good and Turing).
 num_special=3 lm_order=0
@@ -54,7 +57,7 @@ fi
 score_unit=word
 ((!is_unspaced)) || score_unit=character
 printf '%s\n' "token_type $token_type" "vocab_size $vocab_size" "lm_order $lm_order" \
-  "score_unit $score_unit" >"$dir/choices"
+  "score_unit $score_unit" >"$scratch/choices"
 
 # asr-train chooses the size and the schedule by the hours, and says so. The rest adapts them.
 {
@@ -74,8 +77,9 @@ printf '%s\n' "token_type $token_type" "vocab_size $vocab_size" "lm_order $lm_or
   fi
   if ((is_little && are_short)); then config_lines "$egs/custom/conf/short-clips.conf"; fi
   if ((are_short)); then echo --pad-seconds=0.4; fi
-} >"$dir/train.conf"
-if ((are_short)); then echo --pad-seconds=0.4; fi >"$dir/fine-tune.conf"
+} >"$scratch/train.conf"
+if ((are_short)); then echo --pad-seconds=0.4; fi >"$scratch/fine-tune.conf"
+replace_all "$dir" "$scratch"/*
 
 log "Training has $((seconds / 60)) minutes, and $words words of which $types differ, in $alphabet" \
   "characters. The median utterance lasts $median_ms ms."

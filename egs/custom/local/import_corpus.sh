@@ -2,72 +2,43 @@
 # shellcheck source=egs/utils/common.sh
 . "$(dirname -- "${BASH_SOURCE[0]}")/../../utils/common.sh"
 
-import_config=
-speaker_pattern=
-usage="Writes a checked data directory, with utt2dur, from a data directory, a folder of audio and
-text, or a manifest. Utterances with faults are left out, and listed in DIR/dropped.
+import_config='' speaker_pattern='' encoding='' language='' allow_pipes=false list_only=false
+usage="Writes a checked data directory, with utt2dur, from a data directory or whatever import-data
+takes. Utterances with faults are left out, and listed in DIR/dropped. DIR/listed has them all.
 Usage: import_corpus.sh [options] SOURCE DIR
   --import-config FILE     Options of import-data.
-  --speaker-pattern REGEX  Its first group, matched in an audio file's path, names the speaker."
+  --speaker-pattern REGEX  Its first group, matched in an audio file's path, names the speaker.
+  --encoding NAME          Of the source's text, where no byte-order mark gives it (UTF-8).
+  --language CODE          Whose rules of letter case apply.
+  --allow-pipes            Run the commands that the source gives in place of audio files.
+  --list-only              Stop once DIR/listed is written."
 parse_options "$usage" 2 "$@"
 source=${arguments[0]} dir=${arguments[1]}
 
-require_tools import-data fix-data-dir wav-to-duration
+require_boolean allow_pipes
+require_boolean list_only
+require_tools cat-text import-data fix-data-dir stamp-audio wav-to-duration
 [[ ! -e $dir ]] || die "$dir already exists."
-mkdir -p -- "$dir"
+mkdir -p -- "$dir/listed"
+tables=(wav.scp text segments utt2spk spk2utt reco2file_and_channel)
 
 import() {
-  import-data ${import_config:+"--config=$import_config"} "$1" "$dir" ||
-    die "$1 was not imported. Any options of import-data go in the file of --import-config."
+  # The mark keeps --encoding from applying to the options too.
+  { printf '\357\273\277' && config_lines "${import_config:-/dev/null}"; } >"$dir/import.conf"
+  interruptible import-data "--config=$dir/import.conf" --allow-pipes=false \
+    ${encoding:+"--encoding=$encoding"} ${language:+"--language=$language"} "$source" "$dir" ||
+    die "$source was not imported. Any options of import-data go in the file of --import-config."
+  rm -- "$dir/import.conf"
 }
 
 # Stored features stay behind, since augmentation needs the audio.
 copy_data_dir() {
   local table
   require_files "$source/text"
-  for table in wav.scp text segments utt2spk spk2utt reco2file_and_channel; do
-    [[ ! -e $source/$table ]] || cat -- "$source/$table" >"$dir/$table"
+  for table in "${tables[@]}"; do
+    [[ -e $source/$table || -L $source/$table ]] || continue
+    cat-text ${encoding:+"--encoding=$encoding"} -- "$source/$table" >"$dir/$table"
   done
-}
-
-find_in_source() { find -L "$source" -mindepth 1 -name '.*' -prune -o "$@"; }
-
-as_utf8() {
-  case $(od -An -N 2 -t x1 -- "$1") in
-    ' ff fe' | ' fe ff') iconv -f UTF-16 -t UTF-8 -- "$1" || die "$1 is not valid UTF-16." ;;
-    *) sed '1s/^\xef\xbb\xbf//' -- "$1" ;;
-  esac
-}
-
-# Prints the tables as one, with the ids that import-data gave to the files that they name.
-merge_tables() {
-  local table
-  for table in "$@"; do
-    printf '\n\001%s\n' "$(realpath -s -- "${table%/*}")"
-    as_utf8 "$table"
-  done | awk -f "$egs/custom/local/resolve_names.awk" <(cat -- "$dir/wav.scp") -
-}
-
-# The transcripts are in tables of "NAME words", in a manifest, or beside each audio file.
-import_folder() {
-  local tables manifests messages
-  mapfile -d '' tables < <(find_in_source -type f \( -name text -o -name '*.trans.txt' \) -print0)
-  if ((${#tables[@]} > 0)); then
-    # It would warn that there are no transcripts.
-    messages=$(import "$source" 2>&1) || die "$messages"
-    merge_tables "${tables[@]}" >"$dir/text"
-    return
-  fi
-  mapfile -d '' manifests < <(find -L "$source" -maxdepth 1 -type f ! -name '.*' \
-    -regextype posix-extended -iregex '.*\.(csv|tsv|json|jsonl)(\.gz)?' -print0)
-  [[ ! -f $source/validated.tsv ]] || manifests=("$source/validated.tsv")
-  if ((${#manifests[@]} == 1)) && [[ -z $(find_in_source -iname '*.lab' -print -o \
-    -iname '*.txt' ! -iname 'readme*' ! -iname 'licen[cs]e*' -print) ]]; then
-    log "Reading the manifest ${manifests[0]}."
-    import "${manifests[0]}"
-  else
-    import "$source"
-  fi
 }
 
 # So that the recipe can go on from another folder.
@@ -100,11 +71,12 @@ match_speakers() {
 set_speakers() {
   echo "$1" >"$dir/utt2spk"
   rm -f -- "$dir/spk2utt"
-  fix-data-dir --check=tables "$dir" 2>/dev/null
+  quietly fix-data-dir --check=tables "$dir"
 }
 
 write_durations() {
-  wav-to-duration "scp:$dir/wav.scp" ark,t:- 2>"$dir/log" >"$dir/utt2dur" || die "$(<"$dir/log")"
+  interruptible wav-to-duration "--allow-pipes=$allow_pipes" scp:- ark,t:- <"$dir/wav.scp" \
+    2>"$dir/log" >"$dir/utt2dur" || die "$(<"$dir/log")"
   rm -- "$dir/log"
   [[ -e $dir/segments ]] || return 0
   mv -- "$dir/utt2dur" "$dir/reco2dur"
@@ -117,26 +89,33 @@ if [[ -f $source/wav.scp ]]; then
   copy_data_dir
 elif [[ -f $source/feats.scp ]]; then
   die "$source has features but no wav.scp. This recipe needs the audio; asr-train alone does not."
-elif [[ -d $source ]]; then
-  is_folder=true
-  import_folder
 else
-  import "$source"
+  [[ ! -d $source ]] || is_folder=true
+  import
 fi
 [[ -f $dir/text ]] ||
   die "$source has no transcripts. Put a.txt beside each a.wav, or lines of 'a WORDS' in a file" \
     "named text, or name a manifest."
 
-fix-data-dir "$dir" >"$dir/dropped" ||
-  die "$source cannot be used. The tables that were checked are in $dir. Relative paths in a" \
-    "wav.scp start at the current folder."
+for table in "${tables[@]}"; do
+  [[ ! -e $dir/$table ]] || cp -- "$dir/$table" "$dir/listed"
+done
+! $list_only || exit 0
+interruptible stamp-audio "$dir/listed" "$dir/listed/utt2stamp"
+
+# Its messages name the copies of the tables. Those of a data directory have the same lines.
+as_in_source() {
+  local text
+  text=$(<"$1")
+  if [[ -f $source/wav.scp ]]; then echo "${text//"$dir"/"$source"}"; else echo "${text//"$dir/"/}"; fi
+}
+interruptible fix-data-dir "--allow-pipes=$allow_pipes" "$dir" >"$dir/dropped" 2>"$dir/log" ||
+  die "$source cannot be used. $(as_in_source "$dir/log")"
+grep -a ': WARNING: ' -- "$dir/log" >&2 || true
 num_dropped=$(wc -l <"$dir/dropped") num_kept=$(wc -l <"$dir/text")
+((num_dropped == 0)) || write_lines "$dir/dropped" "$(as_in_source "$dir/dropped")"
 ((num_dropped <= num_kept)) ||
-  die "Most of $source is faulty: $num_dropped ids, listed in $dir/dropped. The first:" \
-    "$(head -n 1 -- "$dir/dropped")"
-((num_dropped == 0)) ||
-  log "WARNING: Faulty ids left out of $source: $num_dropped, listed in $dir/dropped. The first:" \
-    "$(head -n 1 -- "$dir/dropped")"
+  die "Most of $source is faulty: $num_dropped ids. The first:"$'\n'"$(head -n 5 -- "$dir/dropped")"
 
 make_paths_absolute
 
@@ -151,4 +130,7 @@ elif $is_folder && (($(wc -l <"$dir/spk2utt") == num_kept)); then
   fi
 fi
 write_durations
+cp -- "$dir/listed/utt2stamp" "$dir"
+interruptible stamp-audio "$dir" "$dir/stamps"
+mv -- "$dir/stamps" "$dir/utt2stamp"
 rm -rf -- "$dir"/.backup*

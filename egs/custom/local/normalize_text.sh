@@ -4,31 +4,28 @@
 
 text=auto
 lang=
+language=
 usage="Treats the transcripts of DATA/{train,dev,test} alike, as those of train need.
 Usage: normalize_text.sh [options] DATA
-  --text MODE  plain removes punctuation and capitals, keep changes nothing, and auto is plain for
-               prose ($text).
-  --lang DIR   A tokeniser. Unless the mode is keep, the text takes the letter case that it spells."
+  --text MODE      plain removes punctuation and capitals, keep changes nothing, and auto is plain
+                   for prose ($text).
+  --language CODE  Whose rules of letter case apply.
+  --lang DIR       A tokeniser. Unless the mode is keep, the text takes the case that it spells."
 parse_options "$usage" 1 "$@"
 data=${arguments[0]}
 
 [[ $text != keep ]] || exit 0
-require_tools import-data bpe-encode
-scratch=$(mktemp -d)
-trap 'rm -rf -- "$scratch"' EXIT
+require_tools normalize-text bpe-encode
+make_scratch "$data" text
 
-# normalize CASE PUNCTUATION: filters a text table. import-data wants a file for each row, but does
-# not open it.
-normalize() {
-  local messages
-  awk 'function cell(s) { gsub(/"/, "\"\"", s); return "\"" s "\"" }
-    BEGIN { print "id,audio,text" }
-    { print cell($1) ",rows.csv," cell(substr($0, length($1) + 2)) }' >"$scratch/rows.csv"
-  rm -rf -- "$scratch/dir"
-  messages=$(import-data "--case=$1" "--punctuation=$2" "$scratch/rows.csv" "$scratch/dir" 2>&1) ||
-    die "$messages"
-  cat -- "$scratch/dir/text"
+# settings CASE PUNCTUATION
+settings() {
+  printf '%s\n' --unicode-form=nfc "--case=$1" "--punctuation=$2" --tags=keep \
+    ${language:+"--language=$language"}
 }
+
+# normalize CASE PUNCTUATION: filters a text table.
+normalize() { normalize-text --config=<(settings "$@") - -; }
 
 # Other marks are no sign of prose, since transliterations use them as letters.
 is_prose() {
@@ -57,6 +54,6 @@ fi
 log "Normalising the transcripts with --case=$case --punctuation=$punctuation. --text keep would not."
 for part in train dev test; do
   normalize "$case" "$punctuation" <"$data/$part/text" >"$scratch/text"
-  cp -- "$scratch/text" "$data/$part/text"
-  cp -- "$scratch/dir/normalization.conf" "$data/$part"
+  settings "$case" "$punctuation" >"$scratch/normalization.conf"
+  replace_all "$data/$part" "$scratch"/{text,normalization.conf}
 done

@@ -11,7 +11,7 @@ require_files "$corpus"/{train,dev,test}.tsv
 list=$(mktemp)
 trap 'rm -f -- "$list"' EXIT
 for part in train dev test; do
-  prefix=$corpus/ awk -F '\t' -v OFS='\t' '{ $3 = ENVIRON["prefix"] $3; print }' \
-    "$corpus/$part.tsv" >"$list"
+  cat-text -- "$corpus/$part.tsv" |
+    prefix=$corpus/ awk -F '\t' -v OFS='\t' 'NF > 0 { $3 = ENVIRON["prefix"] $3; print }' >"$list"
   "$egs/utils/make_data_dir.sh" "$list" "$data/$part"
 done

@@ -38,10 +38,10 @@ else
   about+=" any out, so dev and test are new strings in the SAME voices as training."
 fi
 
-rm -rf -- "$corpus"/{wav,jobs,about.txt}
-mkdir -p -- "$corpus"/{wav,jobs}
-cd -- "$corpus"
-for ((job = 1; job <= nj; job++)); do echo "cd ${corpus@Q}" >"jobs/$job.sh"; done
+make_scratch "$corpus" speech
+mkdir -- "$scratch"/{wav,jobs}
+cd -- "$scratch"
+for ((job = 1; job <= nj; job++)); do echo "cd ${scratch@Q}" >"jobs/$job.sh"; done
 stream=$((3 * seed))
 for part in train dev test; do
   count=$num_test
@@ -52,6 +52,17 @@ for part in train dev test; do
 done
 cd -- "$OLDPWD"
 
-submit_jobs "$nj" "$corpus/jobs/JOB.log" bash -e "$corpus/jobs/JOB.sh"
-rm -r -- "$corpus/jobs"
-echo "$about" >"$corpus/about.txt"
+submit_jobs "$nj" "$scratch/jobs/JOB.log" bash -e "$scratch/jobs/JOB.sh"
+echo "$about" >"$scratch/about.txt"
+
+trap '' INT TERM HUP QUIT
+mkdir -p -- "$corpus/wav"
+# Only what an earlier run has listed is ours to remove.
+for list in "$corpus"/{train,dev,test}.tsv; do
+  [[ -f $list && -f $corpus/about.txt ]] || continue
+  cut -f 3 -- "$list" | sed -n -E '\,^wav/(flite|espeak)_[^/]+\.wav$,p' |
+    (cd -- "$corpus" && xargs -d '\n' rm -f --)
+done
+[[ -f $corpus/about.txt ]] || back_up "$corpus" {train,dev,test}.tsv
+find "$scratch/wav" -type f -exec mv -t "$corpus/wav" -- {} +
+replace_all "$corpus" "$scratch"/{train,dev,test}.tsv "$scratch/about.txt"

@@ -16,12 +16,13 @@ dir=$(realpath -m -- "${arguments[1]}")
 
 require_files "$checksums"
 declare -A md5_of path_of
-while read -r md5 path || [[ -n $md5 ]]; do
+require_tools cat-text
+sums=$(cat-text --plain-spaces -- "$checksums")
+while read -r md5 path; do
   [[ -n $path ]] || continue
-  path=${path%$'\r'}
   name=$(basename -- "$path" .tar.gz)
   md5_of[$name]=$md5 path_of[$name]=$path
-done <"$checksums"
+done <<<"$sums"
 for name in "${names[@]}"; do
   [[ -n ${path_of[$name]:-} ]] || die "'$name' cannot be downloaded. These can:" \
     "$(printf '%s\n' "${!path_of[@]}" | sort | paste -s -d ' ')."
@@ -30,7 +31,7 @@ done
 # fetch NAME FILE
 fetch() {
   log "Downloading ${url%/}/${path_of[$1]}"
-  "$egs/utils/download.sh" "${url%/}/${path_of[$1]}" "${md5_of[$1]}" "$2"
+  interruptible "$egs/utils/download.sh" "${url%/}/${path_of[$1]}" "${md5_of[$1]}" "$2"
 }
 
 # The part is moved into place last, so one that is there is whole.
@@ -38,7 +39,7 @@ unpack() {
   local part=$1 archive=$2 unpacked=$dir/downloads/$1.unpacking file
   rm -rf -- "$unpacked"
   mkdir -p -- "$unpacked" "$dir/LibriSpeech"
-  if ! tar -xzf "$archive" -C "$unpacked" --no-same-owner ||
+  if ! interruptible tar -xzf "$archive" -C "$unpacked" --no-same-owner ||
     [[ ! -d $unpacked/LibriSpeech/$part ]]; then
     rm -rf -- "$unpacked"
     die "Cannot unpack LibriSpeech/$part from $archive, which is kept. Is the disk full?"

@@ -1,6 +1,7 @@
 # Prints make_data_dir.sh's list for some parts of the corpus. The input has the corpus's files, as
-# PART/SPEAKER/CHAPTER/NAME in sorted order. The environment has `corpus`, and `parts` between
-# spaces, each a folder or else a list of ids in splits/. An utterance in several parts comes once.
+# PART/SPEAKER/CHAPTER/NAME in sorted order, and then the lists and transcripts as cat-text marks
+# them. The environment has `corpus`, and `parts` between spaces, each a folder or else a list of ids
+# in splits/. An utterance in several parts comes once.
 
 function fail(message) {
   print message > "/dev/stderr"
@@ -8,15 +9,9 @@ function fail(message) {
 }
 
 # Reads a line into $0, with single spaces between its words.
-function read_line(file, status) {
-  status = (getline < file)
-  if (status < 0) fail("Cannot read " file ".")
-  if (status == 0) {
-    close(file)
-    return 0
-  }
-  sub(/^\357\273\277/, "")
-  gsub(/\r/, "")
+function read_line(path, line_number) {
+  if (line_number > num_lines[path]) return 0
+  $0 = lines[path, line_number]
   if (NF > 0) $1 = $1
   return 1
 }
@@ -26,9 +21,9 @@ function check_id(file, line_number) {
     fail(file ":" line_number ": expected UTF-8 text that begins with an id such as 19-198-0001.")
 }
 
-function read_list(file, line_number, num_ids) {
-  while (read_line(file)) {
-    ++line_number
+function read_list(path, file, line_number, num_ids) {
+  file = corpus "/" path
+  while (read_line(path, ++line_number)) {
     if (NF == 0) continue
     check_id(file, line_number)
     listed_at[$1] = file ":" line_number
@@ -44,8 +39,7 @@ function read_transcripts(path, file, folder, is_whole, line_number, stem, id) {
   sub(/[^\/]*$/, "", folder)
   is_whole = part_of(path) in is_wanted
   if (!is_whole && !has_lists) return
-  while (read_line(file)) {
-    ++line_number
+  while (read_line(path, ++line_number)) {
     if (NF == 0) continue
     check_id(file, line_number)
     stem = folder $1
@@ -60,6 +54,9 @@ function read_transcripts(path, file, folder, is_whole, line_number, stem, id) {
 }
 
 function part_of(path) { return substr(path, 1, index(path, "/") - 1) }
+
+/^\001/ { text = substr($0, 2); num_lines[text] = 0; next }
+text != "" { lines[text, ++num_lines[text]] = $0; next }
 
 /\.trans\.txt$/ {
   is_folder[part_of($0)]
@@ -76,9 +73,9 @@ END {
   corpus = ENVIRON["corpus"]
   num_parts = split(ENVIRON["parts"], parts, " ")
   for (i = 1; i <= num_parts; i++) {
-    list = corpus "/splits/" parts[i] ".txt"
+    list = "splits/" parts[i] ".txt"
     if (parts[i] in is_folder) is_wanted[parts[i]]
-    else if ((getline line < list) >= 0 && close(list) == 0) read_list(list)
+    else if (list in num_lines) read_list(list)
     else fail(corpus " has no " parts[i] "/*/*/*.trans.txt and no splits/" parts[i] ".txt.")
   }
   for (i = 1; i <= num_transcripts; i++) read_transcripts(transcripts[i])

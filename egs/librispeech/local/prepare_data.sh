@@ -9,12 +9,14 @@ usage="Writes DATA/{train,dev,test} from LibriSpeech, as FLAC, Opus or WAV. A pa
 dev-clean, or the utterances whose ids are in CORPUS/splits/PART.txt.
 Usage: prepare_data.sh [options] CORPUS DATA
   --train-parts LIST  The parts that make up train, between commas.
-  --dev-parts LIST    Those of dev. With none, it takes every tenth training speaker, at most eight.
+  --dev-parts LIST    Those of dev. With none, it takes every tenth training speaker, at most eight,
+                      or the speakers of the dev set that is there.
   --test-parts LIST   The first becomes test, and each further one DATA/PART."
 parse_options "$usage" 2 "$@"
 corpus=$(realpath -m -- "${arguments[0]}") data=${arguments[1]}
 
 read -ra tests <<<"${test_parts//,/ }"
+require_tools cat-text
 [[ -d $corpus ]] || die "$corpus is not a folder."
 [[ -n ${train_parts//[, ]/} ]] || die "There is no part to train on. Give --train-parts."
 ((${#tests[@]} > 0)) || die "There is no part to test on. Give --test-parts."
@@ -28,19 +30,25 @@ trap 'rm -rf -- "$scratch"' EXIT
 lists=$scratch/lists
 mkdir "$lists"
 find -L "$corpus" -mindepth 4 -maxdepth 4 -type f ! -name '.*' -printf '%P\n' | sort >"$scratch/files"
+# The names of the files, and then the lists and transcripts.
+(
+  cd -- "$corpus"
+  cat -- "$scratch/files"
+  { [[ ! -d splits ]] || find -L splits -maxdepth 1 -type f -name '*.txt' ! -name '.*'; } |
+    cat - "$scratch/files" | sed -n -E '/^splits\/|\.trans\.txt$/p' |
+    xargs -d '\n' -r cat-text --mark-files --plain-spaces --
+) >"$scratch/texts"
 
 # list_set NAME PARTS
 list_set() {
   local message
   message=$(corpus=$corpus parts=${2//,/ } awk -f "$egs/librispeech/local/list_utterances.awk" \
-    <"$scratch/files" 2>&1 >"$lists/$1") || die "$message"
+    <"$scratch/texts" 2>&1 >"$lists/$1") || die "$message"
 }
 
 hold_out_dev() {
-  sort "$lists/train" >"$scratch/all"
-  lists=$lists awk -F '\t' '
-    $2 != speaker { speaker = $2; rank++ }
-    { print > (ENVIRON["lists"] (rank % 10 == 2 && rank < 80 ? "/dev" : "/train")) }' "$scratch/all"
+  mv -- "$lists/train" "$scratch/all"
+  hold_out_speakers "$scratch/all" "$data/dev" 'rank % 10 == 2 && rank < 80' "$lists"
   [[ -s $lists/dev ]] || die "One training speaker leaves none for dev. Give --dev-parts."
 }
 

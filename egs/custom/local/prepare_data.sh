@@ -1,0 +1,113 @@
+# shellcheck shell=bash disable=SC2154 # run.sh sets the variables.
+# Stage 1: from the user's corpus to data/{train,dev,test}.
+
+# import_part NAME DIR [OPTION...], where NAME is corpus, dev or test.
+import_part() {
+  "$recipe/local/import_corpus.sh" "--import-config=$import_config" "--encoding=$encoding" \
+    "--speaker-pattern=$speaker_pattern" "--language=$language" "--allow-pipes=$allow_pipes" \
+    "${@:3}" "${!1}" "$2"
+}
+
+# Whether what the source NAME lists, or the audio of that, has changed since it was imported.
+has_changed() {
+  local listed=$data/imported/$1/listed audio_change
+  [[ -f $listed/utt2stamp ]] || return 0
+  stamp_audio "$listed" "$listed/utt2stamp" "$scratch/stamps"
+  [[ -z $audio_change ]] || { log "In ${!1}: $audio_change" && return 0; }
+  # A manifest may take its transcripts from other files.
+  [[ -f ${!1} ]] || return 1
+  import_part "$1" "$scratch/$1" --list-only 2>/dev/null || return 0
+  ! diff -r -q -x utt2stamp -- "$listed" "$scratch/$1/listed" >/dev/null
+}
+
+forget_stage_if_changed() {
+  local part record
+  record=$(record_of "$data/train/wav.scp")
+  [[ -e $record ]] || return 0
+  make_scratch "$work/stages" "sources.${exp##*/}"
+  for part in corpus dev test; do
+    [[ -z ${!part} ]] || ! has_changed "$part" || rm -f -- "$record"
+  done
+}
+
+# The stage itself sees only what is within its sources.
+notice_changes_elsewhere() {
+  lock_work
+  interruptible forget_stage_if_changed
+}
+
+# A folder's listing cannot tell an unmounted disk from deleted audio, but the earlier import can.
+require_mounted() {
+  local folder listed=$data/imported/$1/wav.scp
+  [[ -d ${!1} && -f $listed ]] || return 0
+  while IFS= read -r -d '' folder; do
+    ! grep -q -F -e " $folder/" -- "$listed" ||
+      die "$folder had audio, and is now empty or leads nowhere. Is its disk mounted? If the audio" \
+        "is meant to go, remove the folder too. Nothing was changed."
+  done < <(find -L "${!1}" \( -type d -empty -o -type l \) -print0)
+}
+
+# From this, later stages learn whether the sounds or their speakers have changed.
+write_audio_checksum() {
+  {
+    fingerprint "$1"/{segments,utt2spk}
+    cut -d ' ' -f 2- -- "$1/wav.scp" | while IFS= read -r file; do
+      [[ ! -f $file ]] || printf '%s\0' "$file"
+    done | xargs -0 -r cksum --
+  } | cksum >"$1/audio.cksum"
+}
+
+install_data() {
+  local part dropped
+  trap '' INT TERM HUP QUIT
+  replace_all "$work" "$scratch/${history##*/}"
+  for part in train dev test; do
+    quietly combine-data-dirs "$scratch/$part" "$data/$part"
+    replace_all "$data/$part" "$scratch/$part/audio.cksum"
+  done
+  if [[ -n $init ]]; then
+    rm -f -- "$data"/init_lang/{bpe.model,tokens.txt}
+    replace_all "$data/init_lang" "$scratch"/init_lang/*
+  fi
+  for part in corpus dev test; do
+    [[ -n ${!part} ]] || continue
+    quietly combine-data-dirs "$scratch/imported/$part" "$data/imported/$part"
+    rm -rf -- "$data/imported/$part/listed"
+    mv -- "$scratch/imported/$part"/{listed,dropped} "$data/imported/$part"
+    dropped=$data/imported/$part/dropped
+    [[ ! -s $dropped ]] ||
+      log "WARNING: Faulty ids left out of ${!part}: $(wc -l <"$dropped"), listed in $dropped." \
+        "The first: $(head -n 1 -- "$dropped")"
+  done
+}
+
+prepare_data() {
+  local part options=()
+  make_scratch "$work/stages" data
+  for part in corpus dev test; do
+    [[ -n ${!part} ]] || continue
+    require_mounted "$part"
+    import_part "$part" "$scratch/imported/$part"
+    [[ $part == corpus ]] || options+=("--$part=$scratch/imported/$part")
+  done
+  begin_history "$allow_pipes" test
+  [[ ! -e $history ]] || cp -- "$history" "$scratch"
+  hold-out-data "${options[@]}" "--dev-speakers=$dev_speakers" "--test-speakers=$test_speakers" \
+    "${history_options[@]}" "--history=$scratch/${history##*/}" "--allow-pipes=$allow_pipes" \
+    "$scratch/imported/corpus" "$scratch"
+  [[ -z $init ]] || asr-info "--write-lang=$scratch/init_lang" "$init" >/dev/null
+  options=()
+  [[ ! -f $scratch/init_lang/bpe.model ]] || options=("--lang=$scratch/init_lang")
+  "$recipe/local/normalize_text.sh" "--text=$text" "--language=$language" "${options[@]}" "$scratch"
+  for part in train dev test; do write_audio_checksum "$scratch/$part"; done
+  install_data
+}
+
+# Training and decoding would run them, whichever run imported them.
+refuse_commands() {
+  local line
+  line=$(grep -a -h -s -m 1 '|$' -- "$data"/{train,dev,test}/wav.scp | sed -n 1p) || true
+  [[ -z $line ]] ||
+    die "The corpus gives a command for '${line%% *}': $(tr '\0-\37' '?' <<<"${line#* }" | head -c -1)" \
+      $'\n'"No command was run. If you trust them, give --allow-pipes."
+}
