@@ -132,9 +132,12 @@ SplitHistory SplitHistory::Read(const std::string &path) {
 void SplitHistory::Write(const std::string &path) const {
   Replacement file(path);
   for (const auto &[part, set] : {std::pair{"train", &train}, {"dev", &dev}, {"test", &test}}) {
-    for (const Stretch &stretch : set->All())
+    for (const Stretch &stretch : set->All()) {
+      const Segment &cut = stretch.segment;
       file.Write(Format("%s %" PRIx64 " %" PRIx64 " ", part, stretch.name, stretch.sound) +
-                 stretch.segment.ToText() + "\n");
+                 NumberToText(cut.start) + " " + NumberToText(cut.end) +
+                 (cut.channel < 0 ? "" : " " + NumberToText(cut.channel)) + "\n");
+    }
   }
   file.Install();
 }

@@ -60,7 +60,7 @@ TEST_F(DataTools, ValidateSumsUpASoundDirectory) {
 
 TEST_F(DataTools, ValidateReportsAllFaultsAtOnce) {
   WriteFaultyDir();
-  const CommandResult result = RunCommand("validate-data-dir bad", scratch_.Path());
+  const CommandResult result = RunCommand("validate-data-dir --allow-pipes bad", scratch_.Path());
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.err, HasSubstr("bad has 11 errors"));
   for (const char *finding :
@@ -99,7 +99,8 @@ TEST_F(DataTools, FixDropsWhatIsAtFaultListsItAndKeepsABackup) {
   const std::string text = scratch_.Read("bad/text");
   EXPECT_EQ(
       Succeeds(
-          "mv bad/text linked; ln -s ../linked bad/text; fix-data-dir bad | cut -d' ' -f1 | xargs"),
+          "mv bad/text linked; ln -s ../linked bad/text; "
+"fix-data-dir --allow-pipes bad | cut -d' ' -f1 | xargs"),
       "late lost mute odd orphan piped right twice wordy unheard idle\n");
   EXPECT_EQ(Succeeds("cd bad; cat wav.scp segments text utt2spk"),
             "r r.wav\nw wide.wav\nalso w 0 -1\nok r 0 5.2\nalso yes\nok 上 下\nalso also\nok ok\n");
@@ -119,7 +120,7 @@ TEST_F(DataTools, FixChangesNothingThatNeedsAHand) {
   Succeeds("diff -r before calls; printf 'a caf\\351\\n' >>calls/text");
   Fails("fix-data-dir calls", "text:6.*not UTF-8.*nothing was changed");
   Succeeds("echo 'a touch ran |' >data/wav.scp");
-  Fails("fix-data-dir --allow-pipes=false data", "'a' is a command");
+  Fails("fix-data-dir data", "'a' is a command");
   Succeeds("test ! -e ran -a ! -e calls/.backup -a ! -e data/.backup");
 }
 
@@ -128,7 +129,58 @@ TEST_F(DataTools, FixKeepsUtterancesThatLackOnlyADetailOrAProgram) {
   EXPECT_EQ(Succeeds("fix-data-dir calls; wc -l <calls/text"), "5\n");
   EXPECT_THAT(Succeeds("validate-data-dir calls"), HasSubstr("warning: incomplete table"));
   Succeeds("sed -i 's/^s .*/s no-such-decoder s.wav |/' calls/wav.scp");
-  Fails("fix-data-dir calls", "not installed.*nothing was changed");
+  Fails("fix-data-dir --allow-pipes calls", "not installed.*calls was not changed");
+}
+
+TEST_F(DataTools, NoCommandRunsUnaskedAndTheFirstIsShownWhole) {
+  const std::string command = "cat r.wav" + std::string(200, ' ') + "; touch ran |";
+  scratch_.Write("calls/wav.scp", "r " + command + "\ns s.wav\n");
+  EXPECT_THAT(Succeeds("! validate-data-dir calls"), HasSubstr("'r' is a command: " + command));
+  Fails("fix-data-dir calls", "; touch ran");
+  EXPECT_EQ(Succeeds("fix-data-dir --check=tables calls; wc -l <calls/text"), "5\n");
+  for (const char *table : {"feats.scp", "cmvn.scp"}) {
+    scratch_.Write("f/feats.scp", "a a.mat\nb a.mat\n");
+    scratch_.Write(std::string("f/") + table, "a touch ran |[0:1]\nb a.mat\n");
+    Fails("echo '[ 1 ]' >a.mat; fix-data-dir f", std::string(table) + ":1: 'a' is a command");
+  }
+  Succeeds("test ! -e ran && validate-data-dir --allow-pipes calls && test -e ran");
+}
+
+TEST_F(DataTools, AFaultOfTheMachineStopsFixAndValidate) {
+  Succeeds("mkdir empty; ln -s gone/s.wav link.wav");
+  for (const auto &[location, pattern] :
+       {std::pair{"gone/s.wav", "folder gone does not exist.*mounted"},
+        {"empty/s.wav", "folder empty is empty"},
+        {"link.wav", "folder gone does not exist"},
+        {"gone/all.ark:12", "folder gone does not exist"},
+        {"cat 'gone/my s.wav' 2>/dev/null |", "folder gone does not exist"},
+        {"no-such-decoder s.wav 2>&- | cat |", "no-such-decoder is not installed"}}) {
+    scratch_.Write("calls/wav.scp", std::string("r r.wav\ns ") + location + "\n");
+    Fails("fix-data-dir --allow-pipes calls", std::string(pattern) + ".*calls was not changed");
+    Fails("validate-data-dir --allow-pipes calls", "no fault of the data");
+  }
+  EXPECT_EQ(scratch_.Read("calls/text"), kCalls.at("text"));
+  scratch_.Write("calls/wav.scp", "r r.wav\ns gone/s.wav\n");
+  EXPECT_EQ(Succeeds("fix-data-dir --missing-folders-are-gone calls | cut -c1 | xargs"), "c d e\n");
+  Fails("rm calls/segments; ln -s ../gone/segments calls; fix-data-dir calls", "calls/segments");
+}
+
+TEST_F(DataTools, RewrittenTablesAndTheirBackupsKeepTheirPermissions) {
+  EXPECT_EQ(Succeeds("echo x >>calls/text; chmod 600 calls/text; chmod 440 calls/wav.scp\n"
+                     "fix-data-dir calls >/dev/null\n"
+                     "stat -c %a calls/{,.backup/}{text,wav.scp} calls/.backup/dropped | xargs"),
+            "600 440 600 440 600\n");
+}
+
+TEST_F(DataTools, NoneReplacesItsSourceUnasked) {
+  Succeeds("cp -r calls before; mkdir out links; ln -s ../calls out/2; cp -s $PWD/calls/* links");
+  for (const char *command :
+       {"subset-data-dir --num-speakers=1 calls new calls/", "combine-data-dirs calls ./calls",
+        "subset-data-dir --num-speakers=1 links calls", "split-data-dir calls 2 out"})
+    Fails(command, "which this command reads");
+  Succeeds("diff -r before calls && test ! -e new -a ! -e out/1");
+  EXPECT_EQ(Succeeds("echo ann | subset-data-dir --overwrite --spk-list=- calls calls; cat calls/text"),
+            "a one\n");
 }
 
 TEST(FixDataDir, MakesWhateverItAcceptsValidAndLosesNoLineUnlisted) {

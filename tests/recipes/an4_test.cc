@@ -41,8 +41,27 @@ TEST_F(An4Recipe, UnpacksADownloadWholeOrNotAtAll) {
   const std::string download = R"("$egs"/an4/local/download.sh out/an4 --url "file://$PWD"/)";
   ExpectOneLineError(download + "absent.tgz", "Cannot download");
   ExpectOneLineError(download + "cut.tgz", "the file is damaged");
-  EXPECT_EQ(Output("ls out"), "");
-  Output(download + R"(an4.tgz && diff -r out/an4 "Bob's corpora/an4")");
+  ExpectOneLineError(download + "an4.tgz", "have the checksum");
+  EXPECT_EQ(Output("ls -A out"), "");
+  const std::string checked = download + R"sh(an4.tgz --checksum "$(cd Bob*/an4 &&
+      find . -type f | LC_ALL=C sort | xargs sha256sum | sha256sum | cut -c 1-64)")sh";
+  Output(checked + " && " + checked + " && diff -r out/an4 Bob*/an4");
+  ExpectOneLineError("touch out/an4/mine; " + checked, "is in the way");
+}
+
+TEST_F(An4Recipe, DevKeepsItsSpeakersWhenOthersAreAdded) {
+  MakeAn4(6);
+  Output(std::string("sed -i /s10/d Bob*/an4/etc/an4_train.fileids && ") + kPrepareAn4);
+  Output(std::string("echo train/s10/an1-s10-b | tee -a Bob*/an4/etc/an4_train.fileids && ") + kPrepareAn4);
+  EXPECT_EQ(scratch_.Read("data/dev/spk2utt"), "s15 s15-an1-b\n");
+}
+
+TEST_F(An4Recipe, ReadsItsListsHoweverTheyAreSaved) {
+  MakeAn4(5);
+  Output(std::string(R"(for file in Bob*/an4/etc/*; do
+      sed 's/ /\xc2\xa0/g' "$file" | iconv -f UTF-8 -t UTF-16 >saved && mv saved "$file"
+    done; )") + kPrepareAn4);
+  EXPECT_EQ(scratch_.Read("data/dev/text"), "s14-an1-b GO NO YES\n");
 }
 
 }  // namespace

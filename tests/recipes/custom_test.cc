@@ -132,6 +132,61 @@ TEST_F(CustomRecipe, TrainsAgainOnlyIfTheSoundsOrTheirTimesChange) {
   EXPECT_EQ(Output("true" + count_runs), "3\n");
 }
 
+TEST_F(CustomRecipe, NoticesChangesOutsideAManifestAndNamesTheUtterance) {
+  std::string manifest;
+  for (const std::string id : {"1", "2", "3", "4", "5"}) {
+    AddClip("clips/" + id, "GO");
+    manifest += R"({"audio_filepath": "clips/)" + id + R"(.wav", "text_filepath": "clips/)" + id + ".txt\"}\n";
+  }
+  scratch_.Write("list.json", manifest);
+  const std::string run = Recipe("--corpus list.json --stop-stage 4 2>&1");
+  EXPECT_THAT(Output(run + " >/dev/null && " + run), testing::HasSubstr("Stage 1 is up to date"));
+  const std::string id = scratch_.Read("work/data/train/text").substr(0, 1);
+  scratch_.Write("clips/" + id + ".wav", WavBytes(Tone(880, 8000)));
+  EXPECT_THAT(Output(run), testing::ContainsRegex("audio of '" + id + "'.*Stage 4: Train"));
+  scratch_.Write("clips/" + id + ".txt", "NO");
+  EXPECT_THAT(Output(run + " >/dev/null && cat work/data/train/text"), testing::StartsWith(id + " NO\n"));
+}
+
+TEST_F(CustomRecipe, StopsAndChangesNothingWhenADiskIsMissing) {
+  AddSpeakers("clips", 5);
+  const std::string run = Recipe("--corpus clips --stop-stage 1");
+  const std::string sums = "find work/data -type f -exec cksum {} + | sort";
+  const std::string before = Output(run + " && rm clips/s3/* && " + sums);
+  EXPECT_THAT(Run(run).err, testing::HasSubstr("clips/s3 had audio, and is now empty"));
+  EXPECT_EQ(Output(sums), before);
+  EXPECT_EQ(Output("rmdir clips/s3 && " + run + " && wc -l <work/data/imported/corpus/text"), "8\n");
+}
+
+TEST_F(CustomRecipe, RunsNoCommandOfTheCorpusUnasked) {
+  AddClip("a", "");
+  Output("mkdir mine; for i in 1 2 3 4 5; do echo $i GO >>mine/text\n"
+         "echo \"$i touch ran.$i; cat a.wav |\" >>mine/wav.scp; done");
+  const std::string run = Recipe("--corpus mine --stop-stage 4 ");
+  EXPECT_THAT(Run(run).err, testing::HasSubstr("mine/wav.scp:1: '1' is a command: touch ran.1; cat"));
+  EXPECT_EQ(Output("echo ran.*"), "ran.*\n");
+  Output(run + "--allow-pipes && rm ran.*");
+  EXPECT_THAT(Run(run + "--stage 4").err, testing::HasSubstr("give --allow-pipes"));
+}
+
+TEST_F(CustomRecipe, TakesTheEncodingAndLanguageOfTheCorpus) {
+  for (const std::string id : {"1", "2", "3", "4", "5"}) AddClip("clips/" + id, "I\xdeIK.");
+  const std::string options = " --encoding windows-1254 --language tr --stop-stage 1";
+  Output(Recipe("--corpus clips" + options));
+  EXPECT_THAT(scratch_.Read("work/data/test/text"), testing::EndsWith(" ışık\n"));
+  Output("mkdir mine && for i in 1 2 3 4 5; do echo $i clips/$i.wav >>mine/wav.scp\n"
+         "echo $i $(cat clips/$i.txt) >>mine/text; done; " + Recipe("--corpus mine --work other" + options));
+  EXPECT_THAT(scratch_.Read("other/data/test/text"), testing::EndsWith(" ışık\n"));
+}
+
+TEST_F(CustomRecipe, KeepsTheSetsOfAWorkFolderThatHasNoHistory) {
+  AddSpeakers("clips", 5);
+  const std::string run = Recipe("--corpus clips --stop-stage 1");
+  Output(run + " --test-speakers s2 && rm work/split_history");
+  AddSpeakers("clips", 6);
+  EXPECT_THAT(Output(run + " && cut -d ' ' -f 1 work/data/test/spk2utt"), "s2\n");
+}
+
 TEST_F(CustomRecipe, MakesProsePlainAndScoresUnspacedScriptsByCharacter) {
   std::string text;
   for (const std::string id : {"1", "2", "3", "4", "5"}) {

@@ -72,6 +72,11 @@ TEST_F(LibriSpeechRecipe, TheCorpussListsChooseTheSets) {
   EXPECT_THAT(scratch_.Read("work/data/test/wav.scp"),
               testing::MatchesRegex("5-7-0001 /.*/test-clean/5/7/5-7-0001.opus\n"));
 
+  const std::string leak = "--train-parts train-clean-5 --test-parts train-extra";
+  scratch_.Write("work/exp/cpu/final.safetensors", "");
+  EXPECT_THAT(Run(prepare_ + leak).err, HasSubstr("'3-7-0000', whose audio has been trained on"));
+  EXPECT_EQ(Speakers("train") + Speakers("test"), "1 3\n5\n");
+
   Output(prepare_ + "--train-parts train,train-clean-5");
   EXPECT_EQ(Speakers("train"), "1 2\n");
   EXPECT_THAT(Run(prepare_ + "--test-parts test-clean").err,

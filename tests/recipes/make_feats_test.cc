@@ -30,12 +30,24 @@ TEST_F(MakeFeats, MatchesTheToolsRunByHandForAnyNumberOfJobs) {
             "--num-mel-bins=10\n--dither=0\n--delta-order=1\n--delta-window=2\n");
 }
 
-TEST_F(MakeFeats, AMissingRecordingIsNamedAndLeavesNoFeatures) {
-  Output(make_feats_ + "&& rm 'two 1.wav'");
+TEST_F(MakeFeats, AFailureNamesTheRecordingAndChangesNothing) {
+  const std::string sums = "find 'my data' -type f ! -name '*.log' -exec cksum {} + | sort";
+  const std::string before = Output(make_feats_ + "&& rm 'two 1.wav' && " + sums);
   const CommandResult result = Run(make_feats_);
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.err, testing::HasSubstr("two 1.wav"));
-  EXPECT_EQ(Output("ls 'my data'"), "log\nwav.scp\n");
+  EXPECT_EQ(Output(sums), before);
+}
+
+TEST_F(MakeFeats, KeepsTheUsersFilesAndNeverPutsOtherFeaturesUnderAnOldName) {
+  for (const char *name : {"feats/mine.ark", "vad.scp", "cmvn.scp"})
+    scratch_.Write(std::string("my data/") + name, "a mine\nb mine\nc mine\n");
+  const std::string run = make_feats_ + "--nj 1 ", list = "&& ls 'my data/feats' | xargs";
+  EXPECT_EQ(Output(run + "&& chmod 600 my*/feats.scp && " + run + list), "feats.1.ark mine.ark\n");
+  EXPECT_EQ(Output(run + "--delta-order 2" + list), "feats.1.2.ark mine.ark\n");
+  EXPECT_EQ(Output("cd my*; stat -c %a feats.scp; ls vad.scp .backup/cmvn.scp; test ! -e cmvn.scp"),
+            "600\n.backup/cmvn.scp\nvad.scp\n");
+  EXPECT_EQ(Output("feat-to-dim 'scp:my data/feats.scp' -"), "30\n");
 }
 
 TEST_F(MakeFeats, CutsSegmentsAndGivesATooShortOneNoFrames) {

@@ -97,7 +97,7 @@ TEST_F(Stages, AConfigurationSetsDefaultsThatTheCommandLineOverrides) {
 }
 
 TEST_F(Stages, ADictionarysPhonesCanBeTheTokens) {
-  scratch_.Write("dict", ";;; A comment\r\nGO G OW # verb\r\nNO 0.5 N OW\nNO(2) N AH\n<sil> SIL\n");
+  scratch_.Write("dict", ";;; A comment\r\nGO 1 0.1 1.0 2.0 G OW # verb\r\nNO 0.5 N OW\nNO(2) N AH\n<sil> SIL\n");
   EXPECT_EQ(Output(R"("$egs"/steps/make_lang.sh --lexicon dict data lang &&
                       grep -o '[A-Z].* ' lang/tokens.txt | sort | tr -d '\n')"),
             "AH G N OW SIL ");
@@ -115,6 +115,59 @@ TEST_F(Stages, TrainingResumesInPlaceButAnOutdatedRunIsMovedAside) {
   EXPECT_EQ(StagesRun(), "45");
   EXPECT_EQ(ReadExp("small/runs"), "run\n");
   EXPECT_THAT(ReadExp("small.old.1/final.safetensors"), testing::StartsWith("--num-epochs=1"));
+}
+
+TEST_F(Stages, AConfigurationMayBeSavedInAnyFormOfUnicode) {
+  scratch_.Write("plain", "#\u00a0run.sh: --stop-stage=4\r\n--num-epochs=1\u3000\r\n");
+  EXPECT_EQ(Output("iconv -f UTF-8 -t UTF-16 plain >small.conf") + StagesRun(), "1234");
+  EXPECT_THAT(ReadExp("small/inputs"), testing::StartsWith("--num-epochs=1\n"));
+  scratch_.Write("small.conf", "# caf\xe9\n");
+  ExpectOneLineError(run_, "small.conf:1");
+}
+
+TEST_F(Stages, ARunThatFailsAtOnceLeavesTheEarlierModelAndScoresInPlace) {
+  Output(run_);
+  const std::string sums = "cksum my*/exp/*/{final.safetensors,decode.conf,test.*}";
+  const std::string before = Output(sums);
+  scratch_.Write("other.conf", "--beam-size=2\n");
+  WriteProgram("build/bin/asr-decode", "exit 1");
+  EXPECT_EQ(Run(run_ + "--decode-config other.conf").status, 1);
+  EXPECT_EQ(Run("touch interrupt; echo --typo >>small.conf; " + run_).status, 1);
+  EXPECT_EQ(Output(sums), before);
+}
+
+class LiveRun : public Stages {
+ protected:
+  LiveRun() {
+    WriteProgram("build/bin/asr-train", R"(
+      trap 'sleep 0.2; touch saved; exit 1' TERM HUP
+      case $1 in *small.conf) touch ready; until [ -e go ]; do sleep 0.05; done; esac
+      touch "$5/final.safetensors")");
+  }
+
+  // With job control, since a job in the background would ignore SIGINT.
+  std::string Start(const std::string &options = "") const {
+    return "rm -f ready saved; set -m; " + run_ + options + " >first 2>&1 &\n" +
+           "set +m; timeout 60 sh -c 'until [ -e ready ]; do sleep 0.05; done'\n";
+  }
+};
+
+TEST_F(LiveRun, EndsOnASignalOnlyOnceTheTrainerHasSaved) {
+  for (const auto &[kill, status] :
+       {std::pair{"-TERM $!", "143"}, {"-HUP $!", "129"}, {"-INT $!", "130"}, {"-INT -- -$!", "130"}})
+    EXPECT_EQ(Output(Start() + "kill " + kill + "; wait $!; echo $? saved*"),
+              std::string(status) + " saved\n");
+  EXPECT_EQ(Output(Start("--train-cmd 'run_jobs.sh --gpu 0'") + "kill $!; wait $!; echo saved*"),
+            "saved\n");
+}
+
+TEST_F(LiveRun, AdmitsOnlyAnotherConfigurationOnTheSameData) {
+  scratch_.Write("other.conf", "--seed=2\n");
+  const std::string other = run_ + "--config other.conf ";
+  EXPECT_EQ(Output(Start() + run_ + "2>>refusals; echo $?\n" + other +
+                   "--delta-order 2 2>>refusals; echo $?\n" + other + ">/dev/null; echo $?\n" +
+                   "touch go; wait $!; echo $?; grep -c 'Another run' refusals; ls my*/exp | xargs"),
+            "1\n1\n0\n0\n2\nother small\n");
 }
 
 TEST_F(Stages, DataThatNoRecipeMadeIsNotReplaced) {

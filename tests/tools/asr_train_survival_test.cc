@@ -121,10 +121,10 @@ TEST_F(TrainingSurvives, TwentyKillsAtRandomMomentsBitForBit) {
   EXPECT_EQ(Succeeds("ls -A exp"), Succeeds("ls -A straight"));
 }
 
-TEST_F(TrainingSurvives, SigtermAndSigintBySavingFirst) {
+TEST_F(TrainingSurvives, SignalsBySavingFirst) {
   const std::string options = "--num-epochs=100000 ";
   Index step = 0;
-  for (const std::string signal : {"TERM", "INT"}) {
+  for (const std::string signal : {"TERM", "INT", "HUP"}) {
     // Without job control, a job in the background would ignore SIGINT.
     Fails("set -m\n" + (kAwaitSteps + Train(options)) + " &\nawait " + std::to_string(step + 2) +
               "; kill -" + signal + " $!; wait $!",
@@ -145,7 +145,7 @@ TEST_F(TrainingSurvives, DamagedCheckpointsAndPrunesOldOnes) {
   const std::string list = "LC_ALL=C ls exp | sed 's/.safetensors//' | xargs";
   Succeeds(train + "\nmv exp/final.safetensors expected");
   EXPECT_EQ(Succeeds(list),
-            "checkpoint-10 checkpoint-8 checkpoint epoch-3 epoch-4 lengths metrics.jsonl\n");
+            "audio.stamps checkpoint-10 checkpoint-8 checkpoint epoch-3 epoch-4 lengths metrics.jsonl\n");
   Succeeds(R"(
     asr-transcribe exp/epoch-3.safetensors digits/a.wav
     printf damage | dd of=exp/checkpoint.safetensors bs=1 seek=60000 conv=notrunc
@@ -179,8 +179,8 @@ TEST_F(TrainingSurvives, AudioThatVanishesUpToACeiling) {
   AddClips("frail", 2, 0.5);
   AddClips("mount", 11, 0.5);
   Succeeds(R"(
-    sed -i 's/frail.wav/test ! -e exp\/epoch-1.safetensors \&\& cat & |/' clips/wav.scp
-    sed -i 's/mount.wav/test ! -e exp\/epoch-2.safetensors \&\& cat & |/' clips/wav.scp)");
+    sed -i 's/frail.wav/ls exp | grep -c epoch-1 | grep -q 0 \&\& cat & |/' clips/wav.scp
+    sed -i 's/mount.wav/ls exp | grep -c epoch-2 | grep -q 0 \&\& cat & |/' clips/wav.scp)");
   const std::string train = Train("--batch-seconds=100 --checkpoint-steps=1", "exp", "clips");
   Fails(train, "13 of the 43 utterances of clips have failed in this epoch.*--max-unreadable");
   EXPECT_THAT(log_, testing::ContainsRegex("WARNING: Skipping[^\n]*frail1"));
@@ -199,6 +199,31 @@ TEST_F(TrainingSurvives, ByNotStartingWithoutMuchOfItsAudio) {
         "11 of the 41 utterances of clips cannot be read.*mount.wav.*--max-unreadable");
   Succeeds(With("--max-unreadable=0.5", train));
   EXPECT_THAT(log_, testing::HasSubstr("(utterances: 30)"));
+}
+
+TEST_F(TrainingSurvives, ByStoppingAtAFaultOfTheMachineHoweverFewItAffects) {
+  AddClips("clip", 30, 0.5);
+  Succeeds("mkdir disk; cp clip.wav disk; echo far disk/clip.wav >>clips/wav.scp\n"
+           "echo far one >>clips/text; mv disk elsewhere");
+  const std::string train = Train("--max-steps=1", "exp", "clips");
+  Fails(train, "Utterance far.*folder disk does not exist");
+  Succeeds("mv elsewhere disk; " + train);
+  EXPECT_THAT(log_, testing::HasSubstr("(utterances: 31)"));
+}
+
+TEST_F(TrainingSurvives, ByNotResumingOnOtherAudioOfTheSameLength) {
+  AddClips("clip", 3, 0.5);
+  AddClips("other", 1, 0.5);
+  const auto train = [&](int steps) {
+    return Train("--max-steps=" + std::to_string(steps), "exp", "clips");
+  };
+  Succeeds(train(1) + "\ntouch -d 2001-01-01 other.wav\n" + train(2));
+  Fails("printf noise | dd of=other.wav bs=1 seek=999 conv=notrunc status=none\n" + train(3),
+        "audio of 'other.', 'other.wav', has changed since the run in exp began");
+  Succeeds(With("--allow-changed-audio", train(3)));
+  // As in a directory from before there were stamps.
+  Succeeds("rm exp/audio.stamps\n" + train(4));
+  EXPECT_THAT(log_, testing::HasSubstr("Resuming after step 3."));
 }
 
 TEST_F(TrainingSurvives, DivergenceByNamingTheLayerAndKeepingTheGoodCheckpoint) {

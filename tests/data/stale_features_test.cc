@@ -1,0 +1,92 @@
+#include <gmock/gmock.h>
+
+#include "data/location.h"
+#include "support/speech_tools.h"
+
+namespace jebena {
+namespace {
+
+TEST(CommandWords, TellsProgramsFromWhatTheyRead) {
+  const CommandWords words =
+      CommandWords::Parse(R"(A=1 sox 'my a.wav' b\ c 2>&1 >out|"/x/y z" --in=d <e && (f))");
+  EXPECT_THAT(words.programs, testing::ElementsAre("sox", "/x/y z", "f"));
+  EXPECT_THAT(words.arguments, testing::ElementsAre("A=1", "my a.wav", "b c", "2", "--in=d", "e"));
+}
+
+// `d` has stored features of a file, of a command's output and of a segment.
+class StoredFeatures : public SpeechToolTest {
+ protected:
+  void SetUp() override {
+    SpeechToolTest::SetUp();
+    scratch_.Write("d/wav.scp", "a audio/a.wav\nb cat 'audio/b 1.wav' |\nc audio/c.wav\n");
+    scratch_.Write("d/segments", "a a 0 -1\nb b 0 -1\nc c 0 0.5\n");
+    Succeeds(R"(set -e
+      mkdir audio && cp digits/{a,c}.wav audio && cp digits/b.wav 'audio/b 1.wav' && cp digits/text d
+      chmod u+w audio/* && touch -d 2001-01-01 audio/*
+      asr-info model | sed -n 's/^features: //p' | tr ' ' '\n' >d/feats.conf
+      grep -v -e --delta d/feats.conf >fbank.conf
+      extract-segments scp:d/wav.scp d/segments ark:- |
+        compute-fbank-feats --config=fbank.conf ark:- ark:- |
+        add-deltas $(grep -e --delta d/feats.conf) ark:- ark,scp:d.ark,d/feats.scp
+      stamp-audio d d/utt2stamp)");
+  }
+
+  // Keeps the size.
+  static std::string Edit(const std::string &path) {
+    return "printf noise | dd of='" + path + "' bs=1 seek=999 conv=notrunc status=none\n";
+  }
+};
+
+TEST_F(StoredFeatures, OutliveMovedCopiedAndDeletedAudio) {
+  const std::string expected = Succeeds("asr-decode model d -");
+  for (const char *change :
+       {"touch audio/*", "cp -r audio new; sed -i s/audio/new/ d/wav.scp", "rm -r new"}) {
+    EXPECT_EQ(Succeeds(std::string(change) + "; asr-decode model d -"), expected) << change;
+    EXPECT_THAT(log_, testing::Not(testing::HasSubstr("stale"))) << change;
+  }
+}
+
+TEST_F(StoredFeatures, AreRefusedByEveryToolOnceTheAudioChanges) {
+  Succeeds(Edit("audio/b 1.wav"));
+  for (const char *command :
+       {"asr-decode model d -", "asr-align model d -", "asr-train d d digits exp"})
+    Fails(command, "audio of 'b'.*has changed.*stale features for 1 utterance");
+  EXPECT_THAT(Succeeds("! validate-data-dir --allow-pipes d"),
+              testing::HasSubstr("error: stale features: d/feats.scp: The audio of 'b'"));
+  Succeeds("asr-decode --features=audio model d - && asr-decode --features=stored model d -");
+  EXPECT_THAT(log_, testing::HasSubstr("WARNING: The audio of 'b'"));
+}
+
+TEST_F(StoredFeatures, NoticeAMovedSegmentAndAnotherRecording) {
+  Fails("sed -i 's/0 0.5/0.1 0.6/' d/segments; asr-decode model d -", "segment of 'c' has changed");
+  Fails("sed -i s/a.wav/c.wav/ d/wav.scp; asr-decode model d -", "audio of 'a'.*2 utterances");
+}
+
+TEST_F(StoredFeatures, StayStaleThroughTheToolsThatRearrangeThem) {
+  Succeeds(Edit("audio/a.wav") + R"(set -e
+    echo stray >>d/text && fix-data-dir --allow-pipes d
+    echo a | subset-data-dir --utt-list=- d one rest
+    split-data-dir one 1 && rm rest/utt2stamp && combine-data-dirs rest one/split1/1 all)");
+  Fails("asr-decode model all -", "audio of 'a'.*1 utterance");
+}
+
+TEST_F(StoredFeatures, WithoutStampsWorkButShowSignsOfChange) {
+  Succeeds("rm d/utt2stamp; asr-decode model d -");
+  EXPECT_THAT(log_, testing::Not(testing::HasSubstr("stale")));
+  Succeeds("sed -i 's/0 0.5/0 0.2/' d/segments; asr-decode model d -");
+  EXPECT_THAT(log_, testing::HasSubstr("The segment of 'c' lasts 0.20 s"));
+  Succeeds("touch -d tomorrow audio/b*; asr-decode model d -");
+  EXPECT_THAT(log_, testing::HasSubstr("The audio of 'b' is newer"));
+}
+
+TEST_F(StoredFeatures, StampAudioNamesTheFirstDifference) {
+  const std::string compare = "stamp-audio --since=d/utt2stamp d new";
+  EXPECT_EQ(Succeeds(compare), "");
+  EXPECT_EQ(Succeeds("sed -i /^c/d d/segments; " + compare),
+            "The utterance 'c' has been removed.\n");
+  EXPECT_EQ(Succeeds("echo x c 0 1 >>d/segments; " + compare),
+            "The utterance 'x' has been added.\n");
+}
+
+}  // namespace
+}  // namespace jebena
