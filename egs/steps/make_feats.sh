@@ -33,9 +33,15 @@ make_scratch "$data" feats
 printf '%s\n' ${fbank_options:+"$fbank_options"} --dither=0 >"$scratch/fbank.conf"
 delta_options=("--delta-order=$delta_order" "--delta-window=$delta_window")
 
-# A copy that is checked, and is plain enough for awk however the files were saved.
+# A copy of what describes the audio, which is checked, and is plain enough for awk however the files
+# were saved.
 tables=$scratch/tables
-quietly combine-data-dirs "$data" "$tables"
+mkdir -- "$scratch/source"
+for table in wav.scp segments reco2file_and_channel; do
+  [[ ! -e $data/$table && ! -L $data/$table ]] || ln -s -- "$data/$table" "$scratch/source"
+done
+messages=$(combine-data-dirs "$scratch/source" "$tables" 2>&1) ||
+  die "${messages//"$scratch/source"/"$data"}"
 # Before the audio is read, so that a change meanwhile shows later.
 interruptible stamp-audio "$data" "$scratch/utt2stamp"
 mix=--mix-channels

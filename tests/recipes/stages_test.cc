@@ -119,7 +119,8 @@ TEST_F(Stages, TrainingResumesInPlaceButAnOutdatedRunIsMovedAside) {
 
 TEST_F(Stages, AConfigurationMayBeSavedInAnyFormOfUnicode) {
   scratch_.Write("plain", "#\u00a0run.sh: --stop-stage=4\r\n--num-epochs=1\u3000\r\n");
-  EXPECT_EQ(Output("iconv -f UTF-8 -t UTF-16 plain >small.conf") + StagesRun(), "1234");
+  Output("iconv -f UTF-8 -t UTF-16 plain >small.conf");
+  EXPECT_EQ(StagesRun(), "1234");
   EXPECT_THAT(ReadExp("small/inputs"), testing::StartsWith("--num-epochs=1\n"));
   scratch_.Write("small.conf", "# caf\xe9\n");
   ExpectOneLineError(run_, "small.conf:1");
