@@ -32,7 +32,7 @@ make_scratch "${exp%/*}" "${exp##*/}"
 reason=
 [[ $(cat -- "$exp/inputs" 2>/dev/null) == "$inputs" ]] || reason="The options or data have changed."
 # feats.cksum speaks for stored features, and asr-train refuses them if they are stale.
-if [[ -f $train/wav.scp && ! -f $train/feats.cksum ]]; then
+if [[ -f $train/wav.scp && ! (-f $train/feats.scp && -f $train/feats.cksum) ]]; then
   stamp_audio "$train" "$exp/inputs.stamps" "$scratch/inputs.stamps"
   reason=${audio_change:-$reason}
 fi

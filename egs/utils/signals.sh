@@ -11,7 +11,7 @@ terminate_descendants() {
     # Meanwhile it cannot start another.
     kill -STOP "$child" 2>/dev/null || continue
     terminated+=("$child")
-    terminate_descendants "$child"
+    [[ $name == asr-train ]] || terminate_descendants "$child" # It needs its commands for a step.
     # mpirun would kill its ranks a second later. It ends when they do.
     [[ $name == mpirun || $name == prterun ]] || kill -TERM "$child" 2>/dev/null || true
     kill -CONT "$child" 2>/dev/null || true

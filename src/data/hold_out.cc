@@ -7,6 +7,7 @@
 
 #include "base/counted.h"
 #include "base/option_set.h"
+#include "base/random.h"
 #include "base/strings.h"
 #include "data/check_tables.h"
 #include "data/data_dir.h"
@@ -28,6 +29,20 @@ struct Stretches {
   UtteranceList utterances;
   std::vector<Stretch> all;
 };
+
+// The names of an utterance and its speaker go into the history too, as stretches with no sound.
+// They are all that shows a corpus to be the same once it has been both moved and resampled.
+Stretch StretchOfName(Subject subject, std::string_view name) {
+  return {RandomKey().With(subject == Subject::kSpeaker ? "speaker" : "id").With(name).Bits(0), 0, {}};
+}
+
+void AddToTraining(const Stretches &set, Index u, SplitHistory *history) {
+  const Utterance utterance = set.utterances[u];
+  history->train.Add(set.all[u]);
+  history->train.Add(StretchOfName(Subject::kUtterance, utterance.id));
+  if (utterance.speaker != utterance.id)
+    history->train.Add(StretchOfName(Subject::kSpeaker, utterance.speaker));
+}
 
 // For a set that the user has chosen. Until a model has been trained, they may change their mind.
 void CheckIsUnseen(const std::vector<std::pair<std::string_view, Stretch>> &utterances,
@@ -127,7 +142,7 @@ class Splitter {
 
   void WriteHistory() {
     for (Index u = 0; u < Size(parts_); ++u) {
-      if (parts_[u] == Part::kTrain) history_.train.Add(corpus_.all[u]);
+      if (parts_[u] == Part::kTrain) AddToTraining(corpus_, u, &history_);
     }
     history_.dev = held_[Part::kDev];
     history_.test = held_[Part::kTest];
@@ -142,6 +157,7 @@ class Splitter {
     double seconds = 0;      // Of those with words, since the others cannot be scored alone.
     bool is_barred = false;  // From the part in question.
     bool was_held = false;   // By that part.
+    bool has_trained_name = false;
   };
 
   const HoldOutOptions::Part &Given(Part part) const {
@@ -212,6 +228,8 @@ class Splitter {
       // Settings have been tuned on dev.
       unit.is_barred |= history_.train.Overlaps(stretch) || (was_in_dev && !was_held);
       unit.was_held |= was_held;
+      unit.has_trained_name |= history_.train.Overlaps(
+          StretchOfName(subject, subject == Subject::kSpeaker ? name : id));
     }
     std::vector<Unit> units;
     for (auto &[rank, unit] : ranked) {
@@ -236,9 +254,14 @@ class Splitter {
     double total = 0, taken = 0;
     for (const Unit &unit : units) total += unit.seconds;
     const Index num_units = Size(units);
-    units.erase(std::remove_if(units.begin(), units.end(), [](const Unit &u) { return u.is_barred; }),
-                units.end());
+    const auto remove = [&](const auto &goes) {
+      units.erase(std::remove_if(units.begin(), units.end(), goes), units.end());
+    };
+    remove([](const Unit &unit) { return unit.is_barred; });
     if (units.empty()) return {};
+    // New audio may reuse old names, so they bar nothing if there is no other.
+    const auto is_suspect = [](const Unit &unit) { return unit.has_trained_name && !unit.was_held; };
+    if (!std::all_of(units.begin(), units.end(), is_suspect)) remove(is_suspect);
     const Unit smallest = *std::min_element(
         units.begin(), units.end(), [](const Unit &a, const Unit &b) { return a.seconds < b.seconds; });
     std::stable_partition(units.begin(), units.end(), [](const Unit &u) { return u.was_held; });
@@ -346,7 +369,7 @@ void RecordSplit(const std::vector<std::string> &directories, const HistoryOptio
     for (const Stretch &stretch : set.all) (i == 1 ? dev : test).Add(stretch);
   }
   const Stretches train(directories[0]);
-  for (const Stretch &stretch : train.all) history.train.Add(stretch);
+  for (Index u = 0; u < Size(train.all); ++u) AddToTraining(train, u, &history);
   history.dev = std::move(dev);
   history.test = std::move(test);
   history.Write(options.path);

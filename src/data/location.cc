@@ -77,6 +77,13 @@ std::string ObstacleToCommand(std::string_view command, bool blames_missing_fold
     if (std::string obstacle = ObstacleBefore(path, blames_missing_folders); !obstacle.empty())
       return obstacle;
   }
+  // Many decoders write a temporary file.
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
+  if (error) return "The temporary folder, $TMPDIR, cannot be used: " + error.message() + ".";
+  constexpr std::uintmax_t kLeastFreeBytes = 1 << 20;
+  if (std::filesystem::space(folder, error).available < kLeastFreeBytes)
+    return "The temporary folder " + folder.string() + " is full.";
   return "";
 }
 

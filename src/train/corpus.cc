@@ -7,6 +7,7 @@
 #include "base/progress.h"
 #include "base/strings.h"
 #include "data/even_sample.h"
+#include "train/stop_signals.h"
 
 namespace jebena {
 
@@ -167,10 +168,10 @@ Batch Corpus::Load(const std::vector<Index> &planned, std::optional<Index> step)
   for (const Index example : planned) {
     try {
       Append(example, Read(example, step), &batch);
-    } catch (const MachineError &) {
- throw;
-} catch (const Error &error) {
-      if (IsNoiseClip(example)) throw;
+    } catch (const Error &error) {
+      // The signal that stops a run may also end its commands, and must still lead to a checkpoint.
+      const bool is_machine = dynamic_cast<const MachineError *>(&error) != nullptr;
+      if (IsNoiseClip(example) || (is_machine && !StopSignals::HaveArrived())) throw;
       ReportSkipped(examples_[example].utterance, error.what());
       ++batch.num_skipped;
       batch.faults.emplace_back(error.what());

@@ -54,6 +54,16 @@ TEST_F(HoldOutData, KnowsAudioThatWasRenamedAndConverted) {
   EXPECT_EQ(Ids("out/test/text"), "x" + test);
 }
 
+TEST_F(HoldOutData, GoesByNamesWhenACorpusWasMovedAndAltered) {
+  for (const char *speaker : {"ann", "bob", "cy", "di"}) AddSpeaker(speaker, 3);
+  const std::string voice = Succeeds("hold-out-data all out; cut -d' ' -f1 out/test/spk2utt");
+  const std::string other = voice == "ann\n" ? "bob" : "ann";
+  Succeeds(split_ + "--test-speakers=" + other + " all out");
+  Succeeds("mkdir new; for f in *.wav; do perturb-speed --speed=0.99 $f new/$f; done\n"
+           "sed -i 's| | new/|' all/wav.scp; " + split_ + "all out");
+  EXPECT_EQ(Ids("out/test/spk2utt"), other + "\n");
+}
+
 TEST_F(HoldOutData, LeavesCopiesOfHeldOutAudioOutOfTraining) {
   AddSpeaker("ann", 6);
   Add("bob0", "bob", 200);

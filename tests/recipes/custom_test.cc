@@ -140,12 +140,12 @@ TEST_F(CustomRecipe, NoticesChangesOutsideAManifestAndNamesTheUtterance) {
   }
   scratch_.Write("list.json", manifest);
   const std::string run = Recipe("--corpus list.json --stop-stage 4 2>&1");
-  EXPECT_THAT(Output(run + " >/dev/null && " + run), testing::HasSubstr("Stage 1 is up to date"));
+  EXPECT_THAT(Output("(" + run + ") >log && " + run), testing::HasSubstr("Stage 1 is up to date"));
   const std::string id = scratch_.Read("work/data/train/text").substr(0, 1);
   scratch_.Write("clips/" + id + ".wav", WavBytes(Tone(880, 8000)));
   EXPECT_THAT(Output(run), testing::ContainsRegex("audio of '" + id + "'.*Stage 4: Train"));
   scratch_.Write("clips/" + id + ".txt", "NO");
-  EXPECT_THAT(Output(run + " >/dev/null && cat work/data/train/text"), testing::StartsWith(id + " NO\n"));
+  EXPECT_THAT(Output("(" + run + ") >log && cat work/data/train/text"), testing::StartsWith(id + " NO\n"));
 }
 
 TEST_F(CustomRecipe, StopsAndChangesNothingWhenADiskIsMissing) {
