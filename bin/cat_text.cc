@@ -27,7 +27,8 @@ std::string WithPlainSpaces(std::string_view text) {
 
 void Run(CommandLine &command_line) {
   bool trims = false, has_plain_spaces = false, marks_files = false;
-  command_line.Register("trim", &trims, "Drop blank lines, and the space at the ends of the others");
+  command_line.Register("trim", &trims,
+                        "Drop blank lines, and the space at the ends of the others");
   command_line.Register("plain-spaces", &has_plain_spaces, "Turn Unicode's spaces into ASCII's");
   command_line.Register("mark-files", &marks_files,
                         "Begin each file with a line of the byte 1 and its name");

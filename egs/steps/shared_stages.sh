@@ -40,7 +40,8 @@ make_graph() {
   local options
   options=$(config_lines "$decode_config")
   make-graph "--lm=$1" ${lexicon:+"--lexicon=$lexicon"} "$exp/final.safetensors" "$2/graph"
-  write_lines "$2/untuned.conf" ${options:+"$options"} --method=graph "$(option_line graph "$2/graph")"
+  write_lines "$2/untuned.conf" ${options:+"$options"} --method=graph \
+    "$(option_line graph "$2/graph")"
 }
 
 # A model of phones needs some graph to write words, and this one knows no word order.

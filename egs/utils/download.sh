@@ -45,7 +45,8 @@ fetch_all() {
         rm -f -- "$partial"
         ;;
       7:* | 16:* | 18:* | 28:* | 35:* | 52:* | 55:* | 56:* | 92:* | 22:429 | 22:5??)
-        interruptible sleep $((1 + num_fruitless ** 2)) # The connection failed, or the server is busy.
+        # The connection failed or broke, or the server is busy.
+        interruptible sleep $((1 + num_fruitless ** 2))
         ;;
       *) give_up ;;
     esac

@@ -101,8 +101,8 @@ class ContentChecker {
       if (table == nullptr) continue;
       for (const Line &line : table->Lines()) {
         if (IsRefused(line.Value()) && count++ == 0)
-          first = table->Where(line) + ": " + Quoted(line.Key()) + " is a command: " +
-                  InFull(line.Value());
+          first = table->Where(line) + ": " + Quoted(line.Key()) +
+                  " is a command: " + InFull(line.Value());
       }
     }
     if (count == 0) return;
@@ -153,8 +153,7 @@ class ContentChecker {
       const std::string where = table->Where(line) + ": " + Quoted(line.Key()) + ": ";
       if (const std::optional<Result> &result = results[i]) use(line, where, *result);
       if (errors[i].empty()) continue;
-      report_({fault, where + errors[i],
-               TableKind::Named(name).subject, line.Key()});
+      report_({fault, where + errors[i], TableKind::Named(name).subject, line.Key()});
     }
   }
 

@@ -29,8 +29,9 @@ struct DataDir {
   Index audio_cache_bytes = 0;
 
   // Throws, naming the file and line, on a duplicate or a malformed line, and if transcripts are
-  // required and no utterance has one; and at stale features, unless --features=stored. With --channel=each, it opens the audio, and an utterance
-  // with several channels becomes ID-0, ID-1 and so on.
+  // required and no utterance has one; and at stale features, unless --features=stored. With
+  // --channel=each, it opens the audio, and an utterance with several channels becomes ID-0, ID-1
+  // and so on.
   static DataDir Read(const std::string &path, Transcripts transcripts,
                       const DataDirOptions &options = {});
 };

@@ -86,8 +86,7 @@ void CheckSparesSources(const std::string &directory, const std::vector<std::str
       // The source's table may be a link into the directory.
       std::error_code error;
       const auto target = std::filesystem::canonical(source + "/" + name, error);
-      if (AreOneFile(source, directory) ||
-          AreOneFile(target.parent_path(), directory))
+      if (AreOneFile(source, directory) || AreOneFile(target.parent_path(), directory))
         JEBENA_ERROR << "Refusing to replace the tables of " << directory
                      << ", which this command reads. Give the output another name, or give "
                      << "--overwrite.";

@@ -29,7 +29,8 @@ struct Playback {
 
 // The features of a data directory's utterances, stored or computed from audio. Thread-safe.
 // Utterances are numbered as in Dir().utterances. A fault in one throws an Error that names it, and
-// leaves the others readable; a fault of the machine is a MachineError. A `speed` other than 1, or a distortion, needs audio.
+// leaves the others readable; a fault of the machine is a MachineError. A `speed` other than 1, or
+// a distortion, needs audio.
 class FeatureSource {
  public:
   // `config` is what the features should be: a model's, or that of --feature-config. It is an error

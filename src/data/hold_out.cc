@@ -33,7 +33,8 @@ struct Stretches {
 // The names of an utterance and its speaker go into the history too, as stretches with no sound.
 // They are all that shows a corpus to be the same once it has been both moved and resampled.
 Stretch StretchOfName(Subject subject, std::string_view name) {
-  return {RandomKey().With(subject == Subject::kSpeaker ? "speaker" : "id").With(name).Bits(0), 0, {}};
+  return {
+      RandomKey().With(subject == Subject::kSpeaker ? "speaker" : "id").With(name).Bits(0), 0, {}};
 }
 
 void AddToTraining(const Stretches &set, Index u, SplitHistory *history) {
@@ -72,7 +73,8 @@ void CheckIsUnseen(const std::vector<std::pair<std::string_view, Stretch>> &utte
 void CheckIsUnseen(const Stretches &set, const char *part, const HistoryOptions &options,
                    SplitHistory *history) {
   std::vector<std::pair<std::string_view, Stretch>> utterances;
-  for (Index u = 0; u < Size(set.all); ++u) utterances.emplace_back(set.utterances.Id(u), set.all[u]);
+  for (Index u = 0; u < Size(set.all); ++u)
+    utterances.emplace_back(set.utterances.Id(u), set.all[u]);
   CheckIsUnseen(utterances, part, options, history);
 }
 
@@ -124,7 +126,8 @@ class Splitter {
     // A tenth, up to half an hour; from 25 hours on a fiftieth, up to two hours.
     double total = 0;
     for (const Unit &unit : FreeUnits(Subject::kUtterance, Part::kDev)) total += unit.seconds;
-    const double target = total < 90000 ? std::min(total / 10, 1800.0) : std::min(total / 50, 7200.0);
+    const double target =
+        total < 90000 ? std::min(total / 10, 1800.0) : std::min(total / 50, 7200.0);
     for (const Part part : open_parts) {
       Choose(part, target);
       LeaveOutOfTraining(part);
@@ -228,8 +231,8 @@ class Splitter {
       // Settings have been tuned on dev.
       unit.is_barred |= history_.train.Overlaps(stretch) || (was_in_dev && !was_held);
       unit.was_held |= was_held;
-      unit.has_trained_name |= history_.train.Overlaps(
-          StretchOfName(subject, subject == Subject::kSpeaker ? name : id));
+      unit.has_trained_name |=
+          history_.train.Overlaps(StretchOfName(subject, subject == Subject::kSpeaker ? name : id));
     }
     std::vector<Unit> units;
     for (auto &[rank, unit] : ranked) {
@@ -248,7 +251,8 @@ class Splitter {
 
   // Units that add up to about `target` seconds, or else the smallest. None unless `num_to_stay`
   // would stay, and the smallest is not large.
-  std::vector<Unit> ChooseUnits(Subject subject, Part part, double target, Index num_to_stay) const {
+  std::vector<Unit> ChooseUnits(Subject subject, Part part, double target,
+                                Index num_to_stay) const {
     std::vector<Unit> units = FreeUnits(subject, part), chosen;
     if (Size(units) <= num_to_stay) return {};
     double total = 0, taken = 0;
@@ -260,10 +264,13 @@ class Splitter {
     remove([](const Unit &unit) { return unit.is_barred; });
     if (units.empty()) return {};
     // New audio may reuse old names, so they bar nothing if there is no other.
-    const auto is_suspect = [](const Unit &unit) { return unit.has_trained_name && !unit.was_held; };
+    const auto is_suspect = [](const Unit &unit) {
+      return unit.has_trained_name && !unit.was_held;
+    };
     if (!std::all_of(units.begin(), units.end(), is_suspect)) remove(is_suspect);
-    const Unit smallest = *std::min_element(
-        units.begin(), units.end(), [](const Unit &a, const Unit &b) { return a.seconds < b.seconds; });
+    const Unit smallest =
+        *std::min_element(units.begin(), units.end(),
+                          [](const Unit &a, const Unit &b) { return a.seconds < b.seconds; });
     std::stable_partition(units.begin(), units.end(), [](const Unit &u) { return u.was_held; });
     if (!units[0].was_held && smallest.seconds > total / 3) return {};
     for (Unit &unit : units) {

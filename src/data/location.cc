@@ -49,9 +49,8 @@ std::string ObstacleBefore(std::filesystem::path path, bool blames_missing_folde
   const std::string folder = path.has_parent_path() ? path.parent_path() : ".";
   const bool exists = IsDirectory(folder);
   if (exists && !std::filesystem::is_empty(folder, error)) return "";
-  return "The folder " + folder + (exists ? " is empty. " : " does not exist. ") +
-         kMountQuestion +
- (path.is_absolute() ? "" : " Relative paths start at the current folder.");
+  return "The folder " + folder + (exists ? " is empty. " : " does not exist. ") + kMountQuestion +
+         (path.is_absolute() ? "" : " Relative paths start at the current folder.");
 }
 
 // The shell knows its own keywords, and the PATH.
@@ -126,9 +125,10 @@ std::string PathInArgument(const std::string &argument) {
   return path;
 }
 
-void ThrowIfMachineIsAtFault(const std::string &prefix, const Error &error, std::string_view location,
-                             bool blames_missing_folders) {
-  if (dynamic_cast<const MachineError *>(&error) != nullptr) throw MachineError(prefix + error.what());
+void ThrowIfMachineIsAtFault(const std::string &prefix, const Error &error,
+                             std::string_view location, bool blames_missing_folders) {
+  if (dynamic_cast<const MachineError *>(&error) != nullptr)
+    throw MachineError(prefix + error.what());
   InputName name;
   try {
     name = ParseLocation(location);

@@ -31,7 +31,7 @@ inline constexpr char kMountQuestion[] = "Is its disk mounted?";
 // Throws a MachineError if `error`, with which reading the location failed, may be the machine's
 // fault: it says so itself, a file's folder is missing or empty as on a disk that is not mounted, a
 // file is out of our reach, or a program is not installed. `prefix` begins the message.
-void ThrowIfMachineIsAtFault(const std::string &prefix, const Error &error, std::string_view location,
- bool blames_missing_folders = true);
+void ThrowIfMachineIsAtFault(const std::string &prefix, const Error &error,
+                             std::string_view location, bool blames_missing_folders = true);
 
 }  // namespace jebena

@@ -38,8 +38,8 @@ std::string Accumulate(const std::vector<Index> &utterances, Index enough_frames
         try {
           moments[i] = Moments(read(utterances[first + i]));
         } catch (const MachineError &) {
- throw;
-} catch (const Error &error) {
+          throw;
+        } catch (const Error &error) {
           errors[i] = error.what();
         }
       }

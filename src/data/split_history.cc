@@ -12,9 +12,9 @@
 #include "base/random.h"
 #include "base/shell_command.h"
 #include "base/strings.h"
-#include "data/replacement.h"
 #include "data/location.h"
 #include "data/recordings.h"
+#include "data/replacement.h"
 #include "io/text_lines.h"
 
 namespace jebena {
@@ -38,7 +38,8 @@ std::uint64_t HashOfSound(const Utterance &utterance) {
     const std::string_view bytes(reinterpret_cast<const char *>(begin), 4 * (end - begin));
     return RandomKey().With(bytes).With(file.NumSamples()).Bits(0) | 1;
   } catch (const Error &error) {
-    ThrowIfMachineIsAtFault("Utterance " + utterance.id + ": ", error, utterance.location, /*blames_missing_folders=*/false);
+    ThrowIfMachineIsAtFault("Utterance " + utterance.id + ": ", error, utterance.location,
+                            /*blames_missing_folders=*/false);
     return 0;
   }
 }

@@ -112,13 +112,15 @@ void ValidateDataDir(const std::string &path, const CheckOptions &options, Index
   const FindingListener report = [&](const Finding &finding) {
     const Fault &fault = finding.fault;
     num_errors += fault.is_error ? 1 : 0;
-    num_by_hand += fault.remedy == Remedy::kByHand || (fault.is_error && fault.remedy == Remedy::kNone);
+    num_by_hand +=
+        fault.remedy == Remedy::kByHand || (fault.is_error && fault.remedy == Remedy::kNone);
     if (++counts[fault.name] <= max_listed)
       output->Write(Format("%s: %s: ", fault.is_error ? "error" : "warning", fault.name) +
                     finding.message + "\n");
   };
   const DataTables data = ReadAndCheckTables(path, report);
-  const Measurements measurements = CheckUnlessMachineFails(data, options, report, "was not checked");
+  const Measurements measurements =
+      CheckUnlessMachineFails(data, options, report, "was not checked");
   for (const auto &[name, count] : counts) {
     if (count > max_listed)
       output->Write(std::string(name) + ": " + NumberToText(count - max_listed) +

@@ -64,7 +64,7 @@ void LoadLatestCheckpoint(const std::string &directory, const std::string &ident
       file.emplace(path);
     } catch (const MachineError &) {
       throw;  // The file may be whole.
-} catch (const Error &error) {
+    } catch (const Error &error) {
       faults.emplace_back(error.what());
       continue;
     }

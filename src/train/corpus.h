@@ -29,8 +29,8 @@ struct Batch {
 
 // A transcribed data directory as one model can use it. An utterance that cannot be read, is too
 // long, cannot be spelled, or for training has too few frames for its tokens, is left out and named
-// in one warning; but a MachineError is thrown. Plans number the examples: the usable utterances, and then any clips of noise
-// alone. Features and tokens are made anew for each batch. Thread-safe.
+// in one warning; but a MachineError is thrown. Plans number the examples: the usable utterances,
+// and then any clips of noise alone. Features and tokens are made anew for each batch. Thread-safe.
 class Corpus {
  public:
   enum class Use { kTraining, kEvaluation };

@@ -51,8 +51,8 @@ class DurationFinder {
         try {
           num_frames_[some[i]] = source_.NumFrames(some[i]);
         } catch (const MachineError &) {
- throw;
-} catch (const Error &error) {
+          throw;
+        } catch (const Error &error) {
           const std::lock_guard lock(mutex);
           num_frames_[some[i]] = 0;
           durations_.faults[some[i]] = error.what();
@@ -85,8 +85,8 @@ class DurationFinder {
             "Utterance " + std::string(utterances_.Id(u)) +
             Format(" lasts %g s, but they give it %g s.", Seconds(actual), Seconds(num_frames_[u]));
       } catch (const MachineError &) {
- throw;
-} catch (const Error &error) {
+        throw;
+      } catch (const Error &error) {
         complaint = error.what();
       }
     }

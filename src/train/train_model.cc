@@ -118,7 +118,7 @@ void TrainOnRank(const TrainPaths &paths, const TrainOptions &given, const std::
     lock.emplace(paths.experiment);
     RemoveAbandonedOutputs(paths.experiment);
     CheckAudioIsAsKnown(paths.experiment, train.Dir(), train_durations.total_seconds,
- run.allow_changed_audio);
+                        run.allow_changed_audio);
     known_lengths.SaveIfRunIsNew(train_durations);
   }
   Trainer(

@@ -97,11 +97,9 @@ TEST_F(DataTools, ValidateChecksFeaturesAndCanDecodeAllAudio) {
 TEST_F(DataTools, FixDropsWhatIsAtFaultListsItAndKeepsABackup) {
   WriteFaultyDir();
   const std::string text = scratch_.Read("bad/text");
-  EXPECT_EQ(
-      Succeeds(
-          "mv bad/text linked; ln -s ../linked bad/text; "
-"fix-data-dir --allow-pipes bad | cut -d' ' -f1 | xargs"),
-      "late lost mute odd orphan piped right twice wordy unheard idle\n");
+  EXPECT_EQ(Succeeds("mv bad/text linked; ln -s ../linked bad/text; "
+                     "fix-data-dir --allow-pipes bad | cut -d' ' -f1 | xargs"),
+            "late lost mute odd orphan piped right twice wordy unheard idle\n");
   EXPECT_EQ(Succeeds("cd bad; cat wav.scp segments text utt2spk"),
             "r r.wav\nw wide.wav\nalso w 0 -1\nok r 0 5.2\nalso yes\nok 上 下\nalso also\nok ok\n");
   EXPECT_EQ(scratch_.Read("bad/.backup/text"), text);
@@ -179,8 +177,9 @@ TEST_F(DataTools, NoneReplacesItsSourceUnasked) {
         "subset-data-dir --num-speakers=1 links calls", "split-data-dir calls 2 out"})
     Fails(command, "which this command reads");
   Succeeds("diff -r before calls && test ! -e new -a ! -e out/1");
-  EXPECT_EQ(Succeeds("echo ann | subset-data-dir --overwrite --spk-list=- calls calls; cat calls/text"),
-            "a one\n");
+  EXPECT_EQ(
+      Succeeds("echo ann | subset-data-dir --overwrite --spk-list=- calls calls; cat calls/text"),
+      "a one\n");
 }
 
 TEST(FixDataDir, MakesWhateverItAcceptsValidAndLosesNoLineUnlisted) {

@@ -25,7 +25,9 @@ class HoldOutData : public SpeechToolTest {
       Add(speaker + std::to_string(num_tones_), speaker, 200 + num_tones_);
   }
 
-  std::string Ids(const std::string &table) { return Succeeds("cut -d' ' -f1 " + table + " | xargs"); }
+  std::string Ids(const std::string &table) {
+    return Succeeds("cut -d' ' -f1 " + table + " | xargs");
+  }
 
   const std::string split_ = "hold-out-data --history=history ";
   std::map<std::string, std::string> tables_;
@@ -50,7 +52,8 @@ TEST_F(HoldOutData, KnowsAudioThatWasRenamedAndConverted) {
   const std::string test = Ids("out/test/text");
   // The copies have a longer header, so their bytes differ.
   Succeeds(R"(for file in ann*.wav; do { cat $file; printf 'LIST\0\0\0\0'; } >x$file; rm $file; done
-              sed -i s/ann/xann/g all/*; )" + split_ + "all out");
+              sed -i s/ann/xann/g all/*; )" +
+           split_ + "all out");
   EXPECT_EQ(Ids("out/test/text"), "x" + test);
 }
 
@@ -59,8 +62,10 @@ TEST_F(HoldOutData, GoesByNamesWhenACorpusWasMovedAndAltered) {
   const std::string voice = Succeeds("hold-out-data all out; cut -d' ' -f1 out/test/spk2utt");
   const std::string other = voice == "ann\n" ? "bob" : "ann";
   Succeeds(split_ + "--test-speakers=" + other + " all out");
-  Succeeds("mkdir new; for f in *.wav; do perturb-speed --speed=0.99 $f new/$f; done\n"
-           "sed -i 's| | new/|' all/wav.scp; " + split_ + "all out");
+  Succeeds(
+      "mkdir new; for f in *.wav; do perturb-speed --speed=0.99 $f new/$f; done\n"
+      "sed -i 's| | new/|' all/wav.scp; " +
+      split_ + "all out");
   EXPECT_EQ(Ids("out/test/spk2utt"), other + "\n");
 }
 
@@ -80,8 +85,9 @@ TEST_F(HoldOutData, RefusesANamedSetThatWasTrainedOnEvenIfCutDifferently) {
   AddSpeaker("di", 2);
   Succeeds(split_ + "--test-speakers=bob --dev-speakers=cy all out; cp history before");
   Fails(split_ + "--test-speakers=di all out", "2 utterances, such as 'di10'.*trained on");
-  Succeeds("mkdir mine; cp ann0.wav copy.wav; echo r copy.wav >mine/wav.scp\n"
-           "echo part r 0.5 1.5 >mine/segments; echo part word >mine/text");
+  Succeeds(
+      "mkdir mine; cp ann0.wav copy.wav; echo r copy.wav >mine/wav.scp\n"
+      "echo part r 0.5 1.5 >mine/segments; echo part word >mine/text");
   Fails(split_ + "--test=mine all out", "'part'.*trained on");
   Fails("record-split --history=history out/train out/dev mine", "'part'.*trained on");
   Fails("echo 'test 1' >damaged; hold-out-data --history=damaged all out", "damaged:1");

@@ -52,7 +52,8 @@ TEST_F(An4Recipe, UnpacksADownloadWholeOrNotAtAll) {
 TEST_F(An4Recipe, DevKeepsItsSpeakersWhenOthersAreAdded) {
   MakeAn4(6);
   Output(std::string("sed -i /s10/d Bob*/an4/etc/an4_train.fileids && ") + kPrepareAn4);
-  Output(std::string("echo train/s10/an1-s10-b | tee -a Bob*/an4/etc/an4_train.fileids && ") + kPrepareAn4);
+  Output(std::string("echo train/s10/an1-s10-b | tee -a Bob*/an4/etc/an4_train.fileids && ") +
+         kPrepareAn4);
   EXPECT_EQ(scratch_.Read("data/dev/spk2utt"), "s15 s15-an1-b\n");
 }
 
@@ -60,7 +61,8 @@ TEST_F(An4Recipe, ReadsItsListsHoweverTheyAreSaved) {
   MakeAn4(5);
   Output(std::string(R"(for file in Bob*/an4/etc/*; do
       sed 's/ /\xc2\xa0/g' "$file" | iconv -f UTF-8 -t UTF-16 >saved && mv saved "$file"
-    done; )") + kPrepareAn4);
+    done; )") +
+         kPrepareAn4);
   EXPECT_EQ(scratch_.Read("data/dev/text"), "s14-an1-b GO NO YES\n");
 }
 

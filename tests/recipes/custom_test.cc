@@ -136,7 +136,8 @@ TEST_F(CustomRecipe, NoticesChangesOutsideAManifestAndNamesTheUtterance) {
   std::string manifest;
   for (const std::string id : {"1", "2", "3", "4", "5"}) {
     AddClip("clips/" + id, "GO");
-    manifest += R"({"audio_filepath": "clips/)" + id + R"(.wav", "text_filepath": "clips/)" + id + ".txt\"}\n";
+    manifest += R"({"audio_filepath": "clips/)" + id + R"(.wav", "text_filepath": "clips/)" + id +
+                ".txt\"}\n";
   }
   scratch_.Write("list.json", manifest);
   const std::string run = Recipe("--corpus list.json --stop-stage 4 2>&1");
@@ -145,7 +146,8 @@ TEST_F(CustomRecipe, NoticesChangesOutsideAManifestAndNamesTheUtterance) {
   scratch_.Write("clips/" + id + ".wav", WavBytes(Tone(880, 8000)));
   EXPECT_THAT(Output(run), testing::ContainsRegex("audio of '" + id + "'.*Stage 4: Train"));
   scratch_.Write("clips/" + id + ".txt", "NO");
-  EXPECT_THAT(Output("(" + run + ") >log && cat work/data/train/text"), testing::StartsWith(id + " NO\n"));
+  EXPECT_THAT(Output("(" + run + ") >log && cat work/data/train/text"),
+              testing::StartsWith(id + " NO\n"));
 }
 
 TEST_F(CustomRecipe, StopsAndChangesNothingWhenADiskIsMissing) {
@@ -155,15 +157,18 @@ TEST_F(CustomRecipe, StopsAndChangesNothingWhenADiskIsMissing) {
   const std::string before = Output(run + " && rm clips/s3/* && " + sums);
   EXPECT_THAT(Run(run).err, testing::HasSubstr("clips/s3 had audio, and is now empty"));
   EXPECT_EQ(Output(sums), before);
-  EXPECT_EQ(Output("rmdir clips/s3 && " + run + " && wc -l <work/data/imported/corpus/text"), "8\n");
+  EXPECT_EQ(Output("rmdir clips/s3 && " + run + " && wc -l <work/data/imported/corpus/text"),
+            "8\n");
 }
 
 TEST_F(CustomRecipe, RunsNoCommandOfTheCorpusUnasked) {
   AddClip("a", "");
-  Output("mkdir mine; for i in 1 2 3 4 5; do echo $i GO >>mine/text\n"
-         "echo \"$i touch ran.$i; cat a.wav |\" >>mine/wav.scp; done");
+  Output(
+      "mkdir mine; for i in 1 2 3 4 5; do echo $i GO >>mine/text\n"
+      "echo \"$i touch ran.$i; cat a.wav |\" >>mine/wav.scp; done");
   const std::string run = Recipe("--corpus mine --stop-stage 4 ");
-  EXPECT_THAT(Run(run).err, testing::HasSubstr("mine/wav.scp:1: '1' is a command: touch ran.1; cat"));
+  EXPECT_THAT(Run(run).err,
+              testing::HasSubstr("mine/wav.scp:1: '1' is a command: touch ran.1; cat"));
   EXPECT_EQ(Output("echo ran.*"), "ran.*\n");
   Output(run + "--allow-pipes && rm ran.*");
   EXPECT_THAT(Run(run + "--stage 4").err, testing::HasSubstr("give --allow-pipes"));
@@ -174,8 +179,10 @@ TEST_F(CustomRecipe, TakesTheEncodingAndLanguageOfTheCorpus) {
   const std::string options = " --encoding windows-1254 --language tr --stop-stage 1";
   Output(Recipe("--corpus clips" + options));
   EXPECT_THAT(scratch_.Read("work/data/test/text"), testing::EndsWith(" ışık\n"));
-  Output("mkdir mine && for i in 1 2 3 4 5; do echo $i clips/$i.wav >>mine/wav.scp\n"
-         "echo $i $(cat clips/$i.txt) >>mine/text; done; " + Recipe("--corpus mine --work other" + options));
+  Output(
+      "mkdir mine && for i in 1 2 3 4 5; do echo $i clips/$i.wav >>mine/wav.scp\n"
+      "echo $i $(cat clips/$i.txt) >>mine/text; done; " +
+      Recipe("--corpus mine --work other" + options));
   EXPECT_THAT(scratch_.Read("other/data/test/text"), testing::EndsWith(" ışık\n"));
 }
 

@@ -97,7 +97,9 @@ TEST_F(Stages, AConfigurationSetsDefaultsThatTheCommandLineOverrides) {
 }
 
 TEST_F(Stages, ADictionarysPhonesCanBeTheTokens) {
-  scratch_.Write("dict", ";;; A comment\r\nGO 1 0.1 1.0 2.0 G OW # verb\r\nNO 0.5 N OW\nNO(2) N AH\n<sil> SIL\n");
+  scratch_.Write(
+      "dict",
+      ";;; A comment\r\nGO 1 0.1 1.0 2.0 G OW # verb\r\nNO 0.5 N OW\nNO(2) N AH\n<sil> SIL\n");
   EXPECT_EQ(Output(R"("$egs"/steps/make_lang.sh --lexicon dict data lang &&
                       grep -o '[A-Z].* ' lang/tokens.txt | sort | tr -d '\n')"),
             "AH G N OW SIL ");
@@ -154,8 +156,10 @@ class LiveRun : public Stages {
 };
 
 TEST_F(LiveRun, EndsOnASignalOnlyOnceTheTrainerHasSaved) {
-  for (const auto &[kill, status] :
-       {std::pair{"-TERM $!", "143"}, {"-HUP $!", "129"}, {"-INT $!", "130"}, {"-INT -- -$!", "130"}})
+  for (const auto &[kill, status] : {std::pair{"-TERM $!", "143"},
+                                     {"-HUP $!", "129"},
+                                     {"-INT $!", "130"},
+                                     {"-INT -- -$!", "130"}})
     EXPECT_EQ(Output(Start() + "kill " + kill + "; wait $!; echo $? saved*"),
               std::string(status) + " saved\n");
   EXPECT_EQ(Output(Start("--train-cmd 'run_jobs.sh --gpu 0'") + "kill $!; wait $!; echo saved*"),
@@ -165,10 +169,11 @@ TEST_F(LiveRun, EndsOnASignalOnlyOnceTheTrainerHasSaved) {
 TEST_F(LiveRun, AdmitsOnlyAnotherConfigurationOnTheSameData) {
   scratch_.Write("other.conf", "--seed=2\n");
   const std::string other = run_ + "--config other.conf ";
-  EXPECT_EQ(Output(Start() + run_ + "2>>refusals; echo $?\n" + other +
-                   "--delta-order 2 2>>refusals; echo $?\n" + other + ">/dev/null; echo $?\n" +
-                   "touch go; wait $!; echo $?; grep -c 'Another run' refusals; ls my*/exp | xargs"),
-            "1\n1\n0\n0\n2\nother small\n");
+  EXPECT_EQ(
+      Output(Start() + run_ + "2>>refusals; echo $?\n" + other +
+             "--delta-order 2 2>>refusals; echo $?\n" + other + ">/dev/null; echo $?\n" +
+             "touch go; wait $!; echo $?; grep -c 'Another run' refusals; ls my*/exp | xargs"),
+      "1\n1\n0\n0\n2\nother small\n");
 }
 
 TEST_F(Stages, DataThatNoRecipeMadeIsNotReplaced) {

@@ -144,8 +144,9 @@ TEST_F(TrainingSurvives, DamagedCheckpointsAndPrunesOldOnes) {
   const std::string train = Train("--checkpoint-steps=2 --keep-epochs=2");
   const std::string list = "LC_ALL=C ls exp | sed 's/.safetensors//' | xargs";
   Succeeds(train + "\nmv exp/final.safetensors expected");
-  EXPECT_EQ(Succeeds(list),
-            "audio.stamps checkpoint-10 checkpoint-8 checkpoint epoch-3 epoch-4 lengths metrics.jsonl\n");
+  EXPECT_EQ(
+      Succeeds(list),
+      "audio.stamps checkpoint-10 checkpoint-8 checkpoint epoch-3 epoch-4 lengths metrics.jsonl\n");
   Succeeds(R"(
     asr-transcribe exp/epoch-3.safetensors digits/a.wav
     printf damage | dd of=exp/checkpoint.safetensors bs=1 seek=60000 conv=notrunc
@@ -203,8 +204,9 @@ TEST_F(TrainingSurvives, ByNotStartingWithoutMuchOfItsAudio) {
 
 TEST_F(TrainingSurvives, ByStoppingAtAFaultOfTheMachineHoweverFewItAffects) {
   AddClips("clip", 30, 0.5);
-  Succeeds("mkdir disk; cp clip.wav disk; echo far disk/clip.wav >>clips/wav.scp\n"
-           "echo far one >>clips/text; mv disk elsewhere");
+  Succeeds(
+      "mkdir disk; cp clip.wav disk; echo far disk/clip.wav >>clips/wav.scp\n"
+      "echo far one >>clips/text; mv disk elsewhere");
   const std::string train = Train("--max-steps=1", "exp", "clips");
   Fails(train, "Utterance far.*folder disk does not exist");
   Succeeds("mv elsewhere disk; " + train);

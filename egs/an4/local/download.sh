@@ -30,7 +30,8 @@ fi
 make_scratch "${corpus%/*}" "${corpus##*/}"
 remedy="Get a copy of AN4 and name it with --corpus."
 interruptible curl --fail --location --silent --show-error --retry 3 --output "$scratch/an4.tar.gz" \
-  --url "$url" 2>"$scratch/log" || die "Cannot download $url ($(tail -n 1 -- "$scratch/log")). $remedy"
+  --url "$url" 2>"$scratch/log" ||
+  die "Cannot download $url ($(tail -n 1 -- "$scratch/log")). $remedy"
 mkdir -- "$scratch/an4"
 if ! tar -xzf "$scratch/an4.tar.gz" -C "$scratch/an4" --strip-components=1 --no-same-owner \
   2>/dev/null || [[ ! -f $scratch/an4/etc/an4_train.fileids ]]; then

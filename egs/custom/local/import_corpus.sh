@@ -107,7 +107,9 @@ interruptible stamp-audio "$dir/listed" "$dir/listed/utt2stamp"
 as_in_source() {
   local text
   text=$(<"$1")
-  if [[ -f $source/wav.scp ]]; then echo "${text//"$dir"/"$source"}"; else echo "${text//"$dir/"/}"; fi
+  [[ ! -f $source/wav.scp ]] || text=${text//"$dir"/"$source"}
+  text=${text//"$dir/"/}
+  echo "${text//"$dir"/the corpus}"
 }
 interruptible fix-data-dir "--allow-pipes=$allow_pipes" "$dir" >"$dir/dropped" 2>"$dir/log" ||
   die "$source cannot be used. $(as_in_source "$dir/log")"

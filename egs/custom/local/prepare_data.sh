@@ -107,7 +107,8 @@ prepare_data() {
 refuse_commands() {
   local line
   line=$(grep -a -h -s -m 1 '|$' -- "$data"/{train,dev,test}/wav.scp | sed -n 1p) || true
-  [[ -z $line ]] ||
-    die "The corpus gives a command for '${line%% *}': $(tr '\0-\37' '?' <<<"${line#* }" | head -c -1)" \
-      $'\n'"No command was run. If you trust them, give --allow-pipes."
+  [[ -n $line ]] || return 0
+  line=${line//[[:cntrl:]]/?}
+  die "The corpus gives a command for '${line%% *}': ${line#* }"$'\n'"No command was run. If you" \
+    "trust them, give --allow-pipes."
 }
