@@ -4,7 +4,7 @@
 
 dev='' test='' dev_speakers='' test_speakers='' speaker_pattern='' import_config='' init='' config=''
 text=auto sample_rate=auto token_type=auto vocab_size=auto lm_order=auto
-encoding='' language='' allow_pipes=false
+encoding='' language='' allow_pipes=false missing_folders_are_gone=false
 usage="Trains and tests a recogniser on your own speech, with settings that follow from the data.
 Usage: $0 --corpus X [options]
 Stages: 1 data directories, 2 settings, 3 tokens, 4 training, 5 decoding and scoring, 6 decoding with
@@ -21,6 +21,7 @@ a word language model.
   --encoding NAME          Of the corpus's text, where no byte-order mark gives it (UTF-8).
   --language CODE          Whose rules of letter case apply, such as tr.
   --allow-pipes            Run the commands that the corpus gives in place of audio files.
+  --missing-folders-are-gone  Leave out audio whose folder is missing or empty, and do not stop.
   --text MODE              plain removes punctuation and capitals, keep changes nothing, and auto is
                            plain for prose ($text).
   --sample-rate HZ         Of the features ($sample_rate).

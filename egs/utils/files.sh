@@ -81,7 +81,7 @@ fingerprint() {
   local path
   for path in "$@"; do
     if [[ -d $path ]]; then
-      find -L "$path" -type f -printf '%P %s %Ts\n' | sort | sha1sum
+      find -L "$path" -type f -printf '%P %s %T@\n' | sort | sha1sum
     elif [[ -e $path ]]; then
       sha1sum <"$path"
     else

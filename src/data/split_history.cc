@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cinttypes>
-#include <cmath>
 #include <filesystem>
 
 #include "base/files.h"
@@ -19,6 +18,8 @@
 
 namespace jebena {
 namespace {
+
+double EndOf(const Segment &segment) { return segment.end < 0 ? Segment::kMaxSeconds : segment.end; }
 
 std::uint64_t HashOfName(const std::string &location) {
   std::filesystem::path name = location;
@@ -56,9 +57,8 @@ std::optional<std::uint64_t> ParseHash(std::string_view text) {
 bool Stretch::Overlaps(const Stretch &other) const {
   const Segment &a = segment, &b = other.segment;
   if (a.channel >= 0 && b.channel >= 0 && a.channel != b.channel) return false;
-  const auto end_of = [](const Segment &s) { return s.end < 0 ? Segment::kMaxSeconds : s.end; };
-  const double shorter = std::min(end_of(a) - a.start, end_of(b) - b.start);
-  const double shared = std::min(end_of(a), end_of(b)) - std::max(a.start, b.start);
+  const double shorter = std::min(EndOf(a) - a.start, EndOf(b) - b.start);
+  const double shared = std::min(EndOf(a), EndOf(b)) - std::max(a.start, b.start);
   return shared > std::min(0.5, shorter / 4);
 }
 
@@ -86,22 +86,30 @@ std::vector<Stretch> StretchesOf(const UtteranceList &utterances) {
 }
 
 void StretchSet::Add(const Stretch &stretch) {
-  const auto [begin, end] = by_name_.equal_range(stretch.name);
+  const Segment &segment = stretch.segment;
+  const auto [begin, end] = by_name_[stretch.name].by_start.equal_range(segment.start);
   const bool is_there = std::any_of(begin, end, [&](const auto &entry) {
-    const Segment &a = all_[entry.second].segment, &b = stretch.segment;
-    return all_[entry.second].sound == stretch.sound && std::abs(a.start - b.start) < 1e-3 &&
-           std::abs(a.end - b.end) < 1e-3 && a.channel == b.channel;
+    const Stretch &other = all_[entry.second];
+    return other.sound == stretch.sound && other.segment.end == segment.end &&
+           other.segment.channel == segment.channel;
   });
   if (is_there) return;
-  by_name_.emplace(stretch.name, Size(all_));
-  if (stretch.sound != 0) by_sound_.emplace(stretch.sound, Size(all_));
+  const auto add_to = [&](Timeline *timeline) {
+    timeline->by_start.emplace(segment.start, Size(all_));
+    timeline->longest = std::max(timeline->longest, EndOf(segment) - segment.start);
+  };
+  add_to(&by_name_[stretch.name]);
+  if (stretch.sound != 0) add_to(&by_sound_[stretch.sound]);
   all_.push_back(stretch);
 }
 
 bool StretchSet::Overlaps(const Stretch &stretch, By by) const {
-  const auto [begin, end] =
-      by == By::kName ? by_name_.equal_range(stretch.name) : by_sound_.equal_range(stretch.sound);
-  return std::any_of(begin, end,
+  const auto &timelines = by == By::kName ? by_name_ : by_sound_;
+  const auto found = timelines.find(by == By::kName ? stretch.name : stretch.sound);
+  if (found == timelines.end()) return false;
+  const Timeline &timeline = found->second;
+  return std::any_of(timeline.by_start.lower_bound(stretch.segment.start - timeline.longest),
+                     timeline.by_start.upper_bound(EndOf(stretch.segment)),
                      [&](const auto &entry) { return all_[entry.second].Overlaps(stretch); });
 }
 

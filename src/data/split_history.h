@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -36,8 +37,14 @@ class StretchSet {
   const std::vector<Stretch> &All() const { return all_; }
 
  private:
+  // The stretches of one recording, which may have thousands.
+  struct Timeline {
+    std::multimap<double, Index> by_start;
+    double longest = 0;
+  };
+
   std::vector<Stretch> all_;
-  std::unordered_multimap<std::uint64_t, Index> by_name_, by_sound_;
+  std::unordered_map<std::uint64_t, Timeline> by_name_, by_sound_;
 };
 
 // All audio that has ever been in a work folder's training set, and its latest dev and test sets.

@@ -38,6 +38,7 @@ done
 [[ $vocab_size == auto ]] || require_integer vocab_size 1
 [[ $lm_order == auto ]] || require_integer lm_order 0
 require_boolean allow_pipes
+require_boolean missing_folders_are_gone
 # The tools know which names there are.
 quietly cat-text ${encoding:+"--encoding=$encoding"} /dev/null
 [[ -z $language ]] || quietly normalize-text "--language=$language" - - </dev/null

@@ -3,6 +3,7 @@
 . "$(dirname -- "${BASH_SOURCE[0]}")/../../utils/common.sh"
 
 import_config='' speaker_pattern='' encoding='' language='' allow_pipes=false list_only=false
+missing_folders_are_gone=false
 usage="Writes a checked data directory, with utt2dur, from a data directory or whatever import-data
 takes. Utterances with faults are left out, and listed in DIR/dropped. DIR/listed has them all.
 Usage: import_corpus.sh [options] SOURCE DIR
@@ -11,6 +12,7 @@ Usage: import_corpus.sh [options] SOURCE DIR
   --encoding NAME          Of the source's text, where no byte-order mark gives it (UTF-8).
   --language CODE          Whose rules of letter case apply.
   --allow-pipes            Run the commands that the source gives in place of audio files.
+  --missing-folders-are-gone  Leave out audio whose folder is missing or empty, and do not stop.
   --list-only              Stop once DIR/listed is written."
 parse_options "$usage" 2 "$@"
 source=${arguments[0]} dir=${arguments[1]}
@@ -111,7 +113,8 @@ as_in_source() {
   text=${text//"$dir/"/}
   echo "${text//"$dir"/the corpus}"
 }
-interruptible fix-data-dir "--allow-pipes=$allow_pipes" "$dir" >"$dir/dropped" 2>"$dir/log" ||
+interruptible fix-data-dir "--allow-pipes=$allow_pipes" \
+  "--missing-folders-are-gone=$missing_folders_are_gone" "$dir" >"$dir/dropped" 2>"$dir/log" ||
   die "$source cannot be used. $(as_in_source "$dir/log")"
 grep -a ': WARNING: ' -- "$dir/log" >&2 || true
 num_dropped=$(wc -l <"$dir/dropped") num_kept=$(wc -l <"$dir/text")

@@ -5,15 +5,20 @@
 import_part() {
   "$recipe/local/import_corpus.sh" "--import-config=$import_config" "--encoding=$encoding" \
     "--speaker-pattern=$speaker_pattern" "--language=$language" "--allow-pipes=$allow_pipes" \
-    "${@:3}" "${!1}" "$2"
+    "--missing-folders-are-gone=$missing_folders_are_gone" "${@:3}" "${!1}" "$2"
 }
 
 # Whether what the source NAME lists, or the audio of that, has changed since it was imported.
 has_changed() {
-  local listed=$data/imported/$1/listed audio_change
+  local listed=$data/imported/$1/listed audio_change id file
   [[ -f $listed/utt2stamp ]] || return 0
   stamp_audio "$listed" "$listed/utt2stamp" "$scratch/stamps"
   [[ -z $audio_change ]] || { log "In ${!1}: $audio_change" && return 0; }
+  while read -r id file; do
+    [[ ! -e $file && $file != *\| && ! -e ${file%:*} ]] || continue
+    log "In ${!1}: The audio of '$id' is gone."
+    return 0
+  done <"$data/imported/$1/wav.scp"
   # A manifest may take its transcripts from other files.
   [[ -f ${!1} ]] || return 1
   import_part "$1" "$scratch/$1" --list-only 2>/dev/null || return 0
@@ -39,11 +44,11 @@ notice_changes_elsewhere() {
 # A folder's listing cannot tell an unmounted disk from deleted audio, but the earlier import can.
 require_mounted() {
   local folder listed=$data/imported/$1/wav.scp
-  [[ -d ${!1} && -f $listed ]] || return 0
+  [[ -d ${!1} && -f $listed && $missing_folders_are_gone == false ]] || return 0
   while IFS= read -r -d '' folder; do
     ! grep -q -F -e " $folder/" -- "$listed" ||
       die "$folder had audio, and is now empty or leads nowhere. Is its disk mounted? If the audio" \
-        "is meant to go, remove the folder too. Nothing was changed."
+        "was deleted on purpose, give --missing-folders-are-gone. Nothing was changed."
   done < <(find -L "${!1}" \( -type d -empty -o -type l \) -print0)
 }
 
