@@ -19,7 +19,9 @@
 namespace jebena {
 namespace {
 
-double EndOf(const Segment &segment) { return segment.end < 0 ? Segment::kMaxSeconds : segment.end; }
+double EndOf(const Segment &segment) {
+  return segment.end < 0 ? Segment::kMaxSeconds : segment.end;
+}
 
 std::uint64_t HashOfName(const std::string &location) {
   std::filesystem::path name = location;

@@ -166,7 +166,8 @@ TEST_F(CustomRecipe, LeavesOutAudioThatWasDeletedElsewhereButNotAWholeFolderUnas
   Output("import-data clips mine");
   const std::string run = Recipe("--corpus mine --stop-stage 1 ");
   const std::string count = "&& cat work/data/{train,dev,test}/text | wc -l";
-  const std::string file = Output(run + "&& sed -n '1s/.* //p' work/data/train/wav.scp | tr -d '\\n'");
+  const std::string file =
+      Output(run + "&& sed -n '1s/.* //p' work/data/train/wav.scp | tr -d '\\n'");
   EXPECT_EQ(Output("rm " + file + " && " + run + count), "7\n");
   EXPECT_THAT(Run("rm -r $(dirname " + file + "); " + run).err, testing::HasSubstr("disk mounted"));
   EXPECT_EQ(Output("true" + count), "7\n");
