@@ -4,13 +4,23 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <mutex>
+#include <utility>
 
+#include "base/log_sink.h"
 #include "base/run_tool.h"
 
 namespace jebena {
 namespace {
 
 std::atomic<bool> log_is_muted{false};
+
+std::recursive_mutex sink_mutex;  // A sink may itself use the library.
+
+LogSink &CurrentSink() {
+  static LogSink sink;
+  return sink;
+}
 
 std::string &LogPrefix() {
   static std::string prefix = "jebena";
@@ -20,6 +30,11 @@ std::string &LogPrefix() {
 }  // namespace
 
 void SetLogPrefix(const std::string &prefix) { LogPrefix() = prefix; }
+
+void RedirectLog(LogSink sink) {
+  const std::lock_guard lock(sink_mutex);
+  CurrentSink() = std::move(sink);
+}
 
 void MuteLog(bool muted) { log_is_muted = muted; }
 
@@ -55,7 +70,8 @@ void ThrowBug::operator&(const Message &message) const {
 
 void WriteLog::operator&(const Message &message) const {
   if (log_is_muted) return;
-  // One call, so that the lines of several threads do not mix.
+  const std::lock_guard lock(sink_mutex);
+  if (CurrentSink()) return CurrentSink()(*label != '\0', message.Text());
   const std::string line = LogPrefix() + ": " + label + message.Text() + "\n";
   std::fputs(line.c_str(), stderr);
 }

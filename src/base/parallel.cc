@@ -69,16 +69,21 @@ Index QuotaInProcessors() {
 
 }  // namespace
 
-int DefaultNumThreads() {
+int NumUsableProcessors() {
   std::array<cpu_set_t, 8> usable{};  // One set holds only 1,024 processors.
   sched_getaffinity(0, sizeof usable, usable.data());
-  Index count = std::min<Index>(
-      {CPU_COUNT_S(sizeof usable, usable.data()), QuotaInProcessors(), kMaxThreads});
+  const Index count =
+      std::min<Index>(CPU_COUNT_S(sizeof usable, usable.data()), QuotaInProcessors());
+  return static_cast<int>(std::clamp<Index>(count, 1, kMaxThreads));
+}
+
+int DefaultNumThreads() {
+  Index count = NumUsableProcessors();
   if (const char *text = std::getenv("OMP_NUM_THREADS")) {
     const Index requested = std::strtol(text, nullptr, 10);
     if (requested > 0) count = std::min(count, requested);
   }
-  return static_cast<int>(std::max<Index>(count, 1));
+  return static_cast<int>(count);
 }
 
 void SetNumThreads(int num_threads) {

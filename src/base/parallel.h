@@ -6,8 +6,9 @@
 
 namespace jebena {
 
-// The processors that this process may use: its affinity, capped by its cgroup's quota and by
-// OMP_NUM_THREADS.
+// The processors that this process may use: its affinity, capped by its cgroup's quota.
+int NumUsableProcessors();
+// The same, capped by OMP_NUM_THREADS.
 int DefaultNumThreads();
 
 // Sets the size of the one compute pool. 0 means DefaultNumThreads().

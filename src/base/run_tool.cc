@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "base/mapped_file.h"
+#include "base/out_of_memory.h"
 #include "base/output.h"
 #include "base/overwrite.h"
 #include "base/shell_command.h"
@@ -63,14 +64,7 @@ void HandleSignals() {
   }
 }
 
-// The input is named as closely as it is known: an utterance, else a file, else the arguments.
-std::string OutOfMemoryMessage(const CommandLine &command_line) {
-  std::string message = "Out of memory";
-  if (!failed_input.empty()) {
-    message += " while reading " + failed_input;
-  } else if (!command_line.Positional().empty()) {
-    message += " while working on " + Quoted(Join(command_line.Positional()));
-  }
+const char *RemedyForMemory(const CommandLine &command_line) {
   // The first option that the tool has is the one most likely to help.
   constexpr std::array<std::pair<const char *, const char *>, 7> kRemedies{
       {{"max-memory", "Lower --max-memory or --batch-seconds."},
@@ -83,8 +77,19 @@ std::string OutOfMemoryMessage(const CommandLine &command_line) {
        {"audio-cache-gb", "Lower --audio-cache-gb."},
        {"num-threads", "Lower --num-threads, or cut long recordings with extract-segments."}}};
   for (const auto &[option, remedy] : kRemedies)
-    if (command_line.Has(option)) return message + ". " + remedy;
-  return message + ". Split the input, or raise the limit on memory.";
+    if (command_line.Has(option)) return remedy;
+  return "Split the input, or raise the limit on memory.";
+}
+
+// Names the input as closely as it is known.
+std::string OutOfMemoryMessage(const CommandLine &command_line) {
+  std::string message = "Out of memory";
+  if (!failed_input.empty()) {
+    message += " while reading " + failed_input;
+  } else if (!command_line.Positional().empty()) {
+    message += " while working on " + Quoted(Join(command_line.Positional()));
+  }
+  return message + ". " + RemedyForMemory(command_line);
 }
 
 void Report(std::string message) {
@@ -129,6 +134,8 @@ int RunTool(int argc, const char *const *argv, const char *usage,
     return 1;
   } catch (const std::bad_alloc &) {
     Report(OutOfMemoryMessage(command_line));
+  } catch (const OutOfMemory &error) {
+    Report(std::string(error.what()) + " " + RemedyForMemory(command_line));
   } catch (const std::exception &error) {
     Report(error.what());
   }

@@ -5,10 +5,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <climits>
 #include <cstdint>
+#include <mutex>
 #include <system_error>
 #include <thread>
 
@@ -83,28 +86,47 @@ class alignas(64) WatchedCounter {
 class ThreadPool {
  public:
   void Run(int num_threads, const std::function<void(int)> &work) {
-    if (is_taken_.exchange(true)) return work(0);
-    StartWorkers(num_threads - 1);
-    num_wanted_ = num_threads - 1;
-    work_ = &work;
+    const auto offer = std::find_if(offers_.begin(), offers_.end(),
+                                    [](Offer &slot) { return !slot.is_taken.exchange(true); });
+    if (offer == offers_.end()) return work(0);
+    if (num_wanted_ != num_threads - 1) Resize(num_threads - 1);
+    offer->num_threads = num_threads;
+    offer->work = &work;
     num_offers_.Add(1);
     num_offers_.WakeSleepers();
     work(0);
-    work_ = nullptr;
-    while (const std::uint32_t count = num_working_.Get()) {
-      if (num_working_.SpinWhile(count) != WatchedCounter::Wait::kChanged)
-        num_working_.SleepWhile(count);
+    offer->work = nullptr;
+    while (const std::uint32_t count = offer->num_working.Get()) {
+      if (offer->num_working.SpinWhile(count) != WatchedCounter::Wait::kChanged)
+        offer->num_working.SleepWhile(count);
     }
-    is_taken_ = false;
+    offer->is_taken = false;
   }
 
  private:
-  void StartWorkers(int count) {
+  struct Offer {
+    WatchedCounter num_working;
+    std::atomic<const std::function<void(int)> *> work{nullptr};
+    std::atomic<int> num_threads{0};
+    std::atomic<bool> is_taken{false};
+
+    void Join(int thread) {
+      if (work == nullptr) return;
+      // Counted first, so that the caller cannot return between our reading `work` and calling it.
+      num_working.Add(1);
+      if (const auto *call = work.load(); call != nullptr && thread < num_threads) (*call)(thread);
+      if (num_working.Add(-1) == 0) num_working.WakeSleepers();
+    }
+  };
+
+  void Resize(int num_workers) {
+    const std::lock_guard lock(mutex_);
+    num_wanted_ = num_workers;
     try {
-      for (; num_workers_ < count && can_grow_; ++num_workers_)
-        std::thread(&ThreadPool::Serve, this, num_workers_ + 1, num_offers_.Get()).detach();
+      for (; num_started_ < num_workers; ++num_started_)
+        std::thread(&ThreadPool::Serve, this, num_started_ + 1, num_offers_.Get()).detach();
     } catch (const std::system_error &) {
-      can_grow_ = false;  // A limit on threads or memory costs only speed.
+      return;  // A limit on threads or memory costs only speed.
     }
   }
 
@@ -115,20 +137,15 @@ class ThreadPool {
         std::this_thread::sleep_for(kNapTime);
       if (num_offers_.Get() == last_offer) num_offers_.SleepWhile(last_offer);
       last_offer = num_offers_.Get();
-      // Counted first, so that the caller cannot return between our reading work_ and calling it.
-      num_working_.Add(1);
-      const std::function<void(int)> *work = work_;
-      if (work != nullptr && thread <= num_wanted_) (*work)(thread);
-      if (num_working_.Add(-1) == 0) num_working_.WakeSleepers();
+      for (Offer &offer : offers_) offer.Join(thread);
     }
   }
 
-  WatchedCounter num_offers_, num_working_;
-  std::atomic<const std::function<void(int)> *> work_{nullptr};
+  WatchedCounter num_offers_;
+  std::array<Offer, 4> offers_;  // Callers beyond these work alone.
   std::atomic<int> num_wanted_{0};
-  std::atomic<bool> is_taken_{false};
-  int num_workers_ = 0;
-  bool can_grow_ = true;
+  std::mutex mutex_;
+  int num_started_ = 0;
 };
 
 }  // namespace

@@ -109,31 +109,38 @@ struct FewRowsBlock {
   LinearBlock block;
 
   template <Index kLanes, Index kRows, Index kOutputs>
-  JEBENA_INLINE void ComputeRows() const {
+  JEBENA_INLINE void ComputeTile(Index row, Index first) const {
     using Floats = typename Vectors<kLanes>::Floats;
     const Index num_inputs = problem.num_inputs, whole_inputs = num_inputs / kLanes * kLanes;
-    for (Index first = block.first_output; first < block.end_output; first += kOutputs) {
-      const auto output = [&](Index o) { return std::min(first + o, block.end_output - 1); };
-      Floats totals[kOutputs][kRows] = {};
-      for (Index k = 0; k < whole_inputs; k += kLanes) {
-#pragma GCC unroll 8
-        for (Index o = 0; o < kOutputs; ++o) {
-          Floats w, x;
-          LoadVector(weight + output(o) * num_inputs + k, &w);
-          Prefetch(weight + output(o) * num_inputs + k,
-                   kOutputs * num_inputs * Index{sizeof(float)});
-#pragma GCC unroll 4
-          for (Index r = 0; r < kRows; ++r) {
-            LoadVector(problem.x + r * num_inputs + k, &x);
-            totals[o][r] += w * x;
-          }
-        }
-      }
+    const auto output = [&](Index o) { return std::min(first + o, block.end_output - 1); };
+    Floats totals[kOutputs][kRows] = {};
+    for (Index k = 0; k < whole_inputs; k += kLanes) {
 #pragma GCC unroll 8
       for (Index o = 0; o < kOutputs; ++o) {
+        Floats w, x;
+        LoadVector(weight + output(o) * num_inputs + k, &w);
+        Prefetch(weight + output(o) * num_inputs + k, kOutputs * num_inputs * Index{sizeof(float)});
 #pragma GCC unroll 4
-        for (Index r = 0; r < kRows; ++r) Finish(totals[o][r], r, output(o), whole_inputs);
+        for (Index r = 0; r < kRows; ++r) {
+          LoadVector(problem.x + (row + r) * num_inputs + k, &x);
+          totals[o][r] += w * x;
+        }
       }
+    }
+#pragma GCC unroll 8
+    for (Index o = 0; o < kOutputs; ++o) {
+#pragma GCC unroll 4
+      for (Index r = 0; r < kRows; ++r) Finish(totals[o][r], row + r, output(o), whole_inputs);
+    }
+  }
+
+  template <Index kLanes, Index kRows, Index kOutputs>
+  JEBENA_INLINE void ComputeRows() const {
+    const Index end = block.first_row + block.num_rows;
+    for (Index first = block.first_output; first < block.end_output; first += kOutputs) {
+      Index row = block.first_row;
+      for (; row + kRows <= end; row += kRows) ComputeTile<kLanes, kRows, kOutputs>(row, first);
+      for (; row < end; ++row) ComputeTile<kLanes, 1, kOutputs>(row, first);
     }
   }
 
@@ -152,17 +159,18 @@ struct FewRowsBlock {
 
   template <Index kLanes>
   JEBENA_INLINE void Run() const {
-    if (problem.num_rows == 1) return ComputeRows<kLanes, 1, 4>();
-    if (problem.num_rows == 2) return ComputeRows<kLanes, 2, 4>();
-    if (problem.num_rows == 3) return ComputeRows<kLanes, 3, 3>();
-    ComputeRows<kLanes, kMaxRows, 2>();
+    if (block.num_rows == 1) return ComputeRows<kLanes, 1, 4>();
+    if (block.num_rows == 2) return ComputeRows<kLanes, 2, 4>();
+    if (block.num_rows == kMaxRows) return ComputeRows<kLanes, kMaxRows, 2>();
+    ComputeRows<kLanes, 3, 3>();
   }
 };
 
 }  // namespace
 
-void LinearOnCpu(const LinearProblem &problem, const float *weight) {
-  if (problem.num_rows >= kManyRows) {
+void LinearOnCpu(const LinearProblem &problem, const float *weight, Index rows_of_one) {
+  const bool is_few = rows_of_one <= FewRowsBlock::kMaxRows;
+  if (problem.num_rows >= kManyRows && !is_few) {
     const auto matrix = [](const float *data, Index num_rows, Index num_cols) {
       return MatrixRef{const_cast<float *>(data), ElementType::kFloat32, num_rows, num_cols,
                        num_cols};
@@ -175,8 +183,7 @@ void LinearOnCpu(const LinearProblem &problem, const float *weight) {
   const Index row_bytes = std::max<Index>(problem.num_inputs, 1) * Index{sizeof(float)};
   ForEachBlock(problem, std::clamp<Index>(kBlockBytes / row_bytes, 64, 256), kStrip,
                [&](const LinearBlock &block) {
-                 if (problem.num_rows <= FewRowsBlock::kMaxRows)
-                   return RunVectorized(FewRowsBlock{problem, weight, block});
+                 if (is_few) return RunVectorized(FewRowsBlock{problem, weight, block});
                  RunVectorized(FloatBlock{problem, weight, block});
                });
 }

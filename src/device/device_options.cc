@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <map>
+#include <mutex>
 #include <tuple>
 
 #include "base/error.h"
@@ -22,6 +23,8 @@ Device &OpenGpu(const DeviceOptions &options, int index) {
       options.debug || (debug != nullptr && std::string(debug) == "1")};
   // Never freed: the CUDA runtime may be gone before static objects are.
   static std::map<std::tuple<int, ElementType, bool>, Device *> opened;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
   Device *&device = opened[{index, request.activation_type, request.debug}];
   if (device == nullptr) device = OpenCudaDevice(request).release();
   return *device;

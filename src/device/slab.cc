@@ -21,8 +21,7 @@ Index Slab::Allocate(Index bytes) {
   if (gap == gaps_.end())
     throw OutOfMemory("Out of memory: " + std::to_string(DivideRoundingUp(size, 1 << 20)) +
                       " MiB more are needed, with " + std::to_string(in_use_ >> 20) + " of " +
-                      std::to_string(capacity_ >> 20) +
-                      " MiB in use. Lower --batch-seconds, or cut long recordings into segments.");
+                      std::to_string(capacity_ >> 20) + " MiB in use.");
   const Index offset = gap->first;
   auto rest = gaps_.extract(gap);
   rest.key() += size;

@@ -5,14 +5,9 @@
 
 #include "base/error.h"
 #include "base/index.h"
+#include "base/out_of_memory.h"
 
 namespace jebena {
-
-// A device has no room for an allocation. It stays usable, so smaller work may follow.
-class OutOfMemory : public Error {
- public:
-  using Error::Error;
-};
 
 // Hands out offsets within one reserved range of memory, lowest address first. The offsets depend
 // only on the order and sizes of the requests, so equal shapes give an equal peak on any device.

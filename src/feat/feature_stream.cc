@@ -20,6 +20,11 @@ Matrix DeltaStream::Accept(Matrix features, bool is_last) {
   return result;
 }
 
+TransformStream::TransformStream(InputTransform transform, Index dim)
+    : deltas_({transform.options.delta_order}, dim), normalisation_(std::move(transform)) {
+  normalisation_.options.delta_order = 0;
+}
+
 FeatureStream::FeatureStream(const FeatureConfig &config, int sample_rate)
     : frames_(config.fbank.frames),
       fbank_(config.fbank),

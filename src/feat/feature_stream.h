@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "audio/resampler.h"
 #include "feat/feature_config.h"
 #include "feat/frame_queue.h"
+#include "feat/input_transform.h"
 
 // Features of audio that comes in blocks, in flat memory. Each call returns the rows that have
 // become known; `is_last` flushes the rest. Together they equal those of the whole, to the bit.
@@ -23,6 +25,20 @@ class DeltaStream {
   DeltaOptions options_;
   FrameQueue frames_;
   Index dim_, next_frame_ = 0;
+};
+
+// As InputTransform::Apply, for one that needs no whole utterance.
+class TransformStream {
+ public:
+  TransformStream(InputTransform transform, Index dim);
+
+  Matrix Accept(Matrix features, bool is_last) {
+    return deltas_.Accept(normalisation_.Apply(std::move(features)), is_last);
+  }
+
+ private:
+  DeltaStream deltas_;
+  InputTransform normalisation_;  // The transform, less its deltas.
 };
 
 // As FeatureExtractor, for mono audio; but --subtract-mean is left to the caller.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/option_range.h"
 #include "base/option_set.h"
@@ -50,40 +51,77 @@ EncoderStream::EncoderStream(const Network &network, const ChunkOptions &options
       geometry_(GeometryOf(*network.encoder)),
       chunking_(ChunkingFor(geometry_, options, frame_shift)) {}
 
-Tensor EncoderStream::Accept(const Matrix &features) {
-  JEBENA_CHECK(features.NumRows() == 0 || features.NumCols() == network_->config.InputDim());
+void EncoderStream::Push(const Matrix &features) {
+  const Index dim = network_->config.InputDim();
+  JEBENA_CHECK(!has_ended_ && (features.NumRows() == 0 || features.NumCols() == dim));
+  pending_.erase(pending_.begin(), pending_.begin() + std::exchange(next_row_, 0) * dim);
   pending_.insert(pending_.end(), features.Values().begin(), features.Values().end());
-  return EncodePending(ChunkRows() + LookAheadRows());
+}
+
+void EncoderStream::End() {
+  const NetworkConfig &config = network_->config;
+  if (NumPendingRows() > 0)
+    pending_.insert(pending_.end(), config.stream_padding * config.InputDim(), kLogOfSilence);
+  has_ended_ = true;
+}
+
+bool EncoderStream::HasChunk() const {
+  return NumPendingRows() >=
+         (has_ended_ ? network_->encoder->InputFramesFor(1) : ChunkRows() + LookAheadRows());
+}
+
+bool EncoderStream::CanShareBatchWith(const EncoderStream &other) const {
+  const bool is_whole = WindowRows() == ChunkRows() + LookAheadRows();
+  return network_ == other.network_ && chunking_.size == other.chunking_.size &&
+         chunking_.left_chunks == other.chunking_.left_chunks &&
+         WindowRows() == other.WindowRows() &&
+         (is_whole || (state_.num_chunks == 0) == (other.state_.num_chunks == 0));
+}
+
+Tensor EncoderStream::Step(const std::vector<EncoderStream *> &streams) {
+  const EncoderStream &first = *streams.at(0);
+  const Index dim = first.network_->config.InputDim();
+  std::vector<Matrix> windows;
+  std::vector<StreamState *> states;
+  for (EncoderStream *stream : streams) {
+    JEBENA_CHECK(stream->HasChunk() && stream->CanShareBatchWith(first));
+    Matrix &window = windows.emplace_back(stream->WindowRows(), dim);
+    std::copy_n(stream->pending_.begin() + stream->next_row_ * dim, window.NumElements(),
+                window.Data());
+    states.push_back(&stream->state_);
+  }
+  const StreamBatch batch(states);
+  Context context;
+  context.chunking = first.chunking_;
+  context.streams = &batch;
+  Tensor encoded = first.network_->Encode(windows, context);
+  for (EncoderStream *stream : streams) {
+    stream->next_row_ += std::min(stream->NumPendingRows(), first.ChunkRows());
+    ++stream->state_.num_chunks;
+  }
+  return encoded;
+}
+
+Tensor EncoderStream::Accept(const Matrix &features) {
+  Push(features);
+  return EncodePending();
 }
 
 Tensor EncoderStream::Finish() {
-  const NetworkConfig &config = network_->config;
-  if (!pending_.empty())
-    pending_.insert(pending_.end(), config.stream_padding * config.InputDim(), kLogOfSilence);
-  Tensor frames = EncodePending(network_->encoder->InputFramesFor(1));
+  End();
+  Tensor frames = EncodePending();
   pending_.clear();
+  next_row_ = 0;
+  has_ended_ = false;
   state_ = {};
   return frames;
 }
 
-Tensor EncoderStream::EncodePending(Index min_rows) {
-  Device &device = network_->GetDevice();
-  const Index dim = network_->config.InputDim(), num_rows = Size(pending_) / dim;
-  Context context;
-  context.chunking = chunking_;
-  context.stream = &state_;
-
+Tensor EncoderStream::EncodePending() {
   std::vector<Tensor> chunks;
-  Index first = 0;
-  for (; num_rows - first >= min_rows; first += ChunkRows()) {
-    Matrix window(std::min(num_rows - first, ChunkRows() + LookAheadRows()), dim);
-    std::copy_n(pending_.begin() + first * dim, window.NumElements(), window.Data());
-    chunks.push_back(network_->Encode({window}, context));
-    state_.EndChunk();
-  }
-  pending_.erase(pending_.begin(), pending_.begin() + std::min(first, num_rows) * dim);
-  if (chunks.empty()) return Tensor::Frames(Layout(device, {0}), {network_->encoder->OutputDim()});
-  return JoinFrames(chunks);
+  while (HasChunk()) chunks.push_back(Step({this}));
+  if (!chunks.empty()) return JoinFrames(chunks);
+  return Tensor::Frames(Layout(network_->GetDevice(), {0}), {network_->encoder->OutputDim()});
 }
 
 }  // namespace jebena

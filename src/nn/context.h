@@ -12,7 +12,7 @@ namespace jebena {
 // One random decision in a model, such as a module's dropout: a hash of its name.
 using Site = std::uint64_t;
 
-class StreamState;
+class StreamBatch;
 
 // The mode that modules run in. The default is inference on whole utterances: nothing random, no
 // regulariser.
@@ -23,7 +23,7 @@ struct Context {
   RandomKey key{0};        // Of the seed and the step.
   Tensor utterance_ids;  // int64 [utterances]: masks follow an utterance, not its place in a batch.
   Chunking chunking;     // For a causal Zipformer, in 50 Hz frames. In training it draws its own.
-  StreamState *stream = nullptr;  // If set, the input is the next chunk of one utterance.
+  const StreamBatch *streams = nullptr;  // If set, the input is their next chunks.
 
   // A schedule's value now, or 0 outside training.
   float Probability(const Schedule &schedule) const {

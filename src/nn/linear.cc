@@ -17,7 +17,9 @@ void InferOnCpu(const Tensor &x, const Tensor &weight, const Tensor &bias, const
       x.Data(), bias ? bias.Data() : nullptr, y.Data(), x.NumRows(), x.NumCols(), y.NumCols()};
   CountFlops(2.0 * y.NumElements() * x.NumCols());
   if (weight.AsInt8() != nullptr) return LinearOnCpu(problem, *weight.AsInt8());
-  LinearOnCpu(problem, weight.Data());
+  const bool has_frames = x.GetLayout() && x.Dim(0) > 0;
+  LinearOnCpu(problem, weight.Data(),
+              has_frames ? x.NumRows() / x.Dim(0) * x.GetLayout().MaxLength() : x.NumRows());
 }
 
 // `recall` gives x again in the backward pass.

@@ -1,36 +1,42 @@
 #pragma once
 
 #include <unordered_map>
+#include <vector>
 
 #include "nn/context.h"
 
 namespace jebena {
 
-// What the modules of a model keep from one chunk of an utterance to the next, each under its site.
-// Nothing here takes a gradient.
-class StreamState {
- public:
-  // The frames remembered at `site`, at first none, followed by those of x.
-  Tensor Recall(Site site, const Tensor &x) const;
-  // Remembers the `count` frames before frame `end` of x, or as many as there are.
-  void Remember(Site site, const Tensor &x, Index end, Index count);
-  // Recalls, and remembers the last `count` frames of the result.
-  Tensor Extend(Site site, const Tensor &x, Index count);
-
-  // The place for a value that is worth keeping between chunks; at first no tensor.
-  Tensor &Slot(Site site) { return tensors_[site]; }
-
-  // The chunks before the present one.
-  Index NumChunks() const { return num_chunks_; }
-  void EndChunk() { ++num_chunks_; }
-
- private:
-  Index num_chunks_ = 0;
-  std::unordered_map<Site, Tensor> tensors_;
+// The caches of one stream: what a model's modules keep from one chunk to the next, each under its
+// site. Nothing here takes a gradient.
+struct StreamState {
+  Index num_chunks = 0;  // Before the present one.
+  std::unordered_map<Site, Tensor> caches;
 };
 
-// Frames first..first+count-1 of a batch of one utterance. It takes no gradient.
-Tensor SliceFrames(const Tensor &x, Index first, Index count);
+// Streams that are encoded together. Utterance u of each tensor is the next chunk of stream u.
+class StreamBatch {
+ public:
+  explicit StreamBatch(std::vector<StreamState *> streams) : streams_(std::move(streams)) {}
+
+  // Each utterance of x, after the frames cached at `site`, which at first are none. The `count`
+  // frames before the end of `chunks` take their place: x may reach further, to look ahead.
+  Tensor Extend(Site site, const Tensor &x, Index count, const Layout &chunks) const;
+  Tensor Extend(Site site, const Tensor &x, Index count) const {
+    return Extend(site, x, count, x.GetLayout());
+  }
+
+  // The place for a value that depends on no stream, but is worth keeping; at first no tensor.
+  Tensor &Slot(Site site) const { return streams_.front()->caches[site]; }
+  Index NumChunks(Index utterance) const { return streams_[utterance]->num_chunks; }
+  bool HasBegun() const;
+
+ private:
+  std::vector<StreamState *> streams_;
+};
+
+// Undoes Extend: of each utterance, the frames of `chunks`, from where those of `input` began.
+Tensor WithoutCachedFrames(const Tensor &extended, const Layout &input, const Layout &chunks);
 // Batches of one utterance each, at least one, as a single utterance. It takes no gradient.
 Tensor JoinFrames(const std::vector<Tensor> &parts);
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "recognizer/batch_runner.h"
+#include "recognizer/engine.h"
 #include "search/search_options.h"
 
 namespace jebena {
@@ -10,7 +10,7 @@ namespace jebena {
 struct AlignmentOptions {
   std::string lexicon;
   Head head = Head::kAuto;
-  BatchOptions batch;
+  EngineOptions engine;
   DataDirOptions data;
 
   void Register(OptionSet *options);

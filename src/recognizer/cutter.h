@@ -14,6 +14,9 @@ struct Piece {
   Index num_shared = 0;  // Frames at its end that begin the next piece too.
   bool is_last = false;  // It may then have no frames.
   Matrix features{};
+  // Of a stream only.
+  Span untrimmed{};       // Its frames, with the digital silence or the pause that was left out.
+  bool is_guess = false;  // It stops in mid-speech, and a later piece will cover it.
 };
 
 // Cuts a stream of features into pieces that a model can decode, in flat memory. It cuts at

@@ -14,16 +14,16 @@ void WriteLists(const Transcriber &transcriber, const Inputs &inputs, const std:
   std::optional<Output> costs;
   if (!costs_path.empty()) costs.emplace(costs_path, FileKind::kNumbers);
   Progress progress("Decoding", inputs.count);
-  const auto write = [&](const Recognition &result) {
+  const auto write = [&](Index input, const std::vector<Transcript> &transcripts) {
     Index rank = 0;
-    for (const Transcript &entry : result.transcripts) {
-      const std::string id = inputs.name(result.origin.input) + "-" + NumberToText(++rank);
+    for (const Transcript &entry : transcripts) {
+      const std::string id = inputs.name(input) + "-" + NumberToText(++rank);
       text->Write(id + (entry.words.empty() ? "" : " ") + entry.Text() + "\n");
       if (costs) costs->Write(id + Format(" %.3f %.3f\n", entry.acoustic_cost, entry.lm_cost));
     }
     progress.Advance();
   };
-  transcriber.List(inputs, {write, [](Index, const std::string &fault) { JEBENA_ERROR << fault; }});
+  transcriber.List(inputs, write);
   text->Finish();
   if (costs) costs->Close();
 }
@@ -77,7 +77,7 @@ void DecodeDir(const std::string &model_path, const std::string &data_path,
   const Transcriber transcriber(model_path, options.recognizer);
   const DataDir dir = DataDir::Read(data_path, Transcripts::kIgnored, options.data);
   options.output.Check(dir.utterances.size() > 1);
-  const Inputs inputs = transcriber.Runner().InputsOf(dir);
+  const Inputs inputs = transcriber.Loaded().InputsOf(dir);
   Output output(output_name, options.output.directory.empty() ? KindOf(options.output.format)
                                                               : FileKind::kWords);
   if (is_list)

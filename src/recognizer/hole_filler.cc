@@ -4,7 +4,6 @@
 #include <set>
 #include <utility>
 
-#include "base/strings.h"
 #include "recognizer/side_by_side.h"
 #include "recognizer/soft_edges.h"
 #include "text/prose.h"
@@ -75,12 +74,12 @@ const std::vector<HoleFiller::Attempt> HoleFiller::kAttempts = {
 };
 
 std::vector<Word> HoleFiller::WordsOf(const Transcript &transcript, const Piece &piece) const {
-  return TimeWords(transcript, runner_.TimelineOf(piece), runner_.GetModel().tokenizer);
+  return TimeWords(transcript, model_.TimelineOf(piece), model_.GetModel().tokenizer);
 }
 
 std::vector<Span> HoleFiller::PartsFor(const std::vector<Hole> &holes, const Piece &piece,
                                        const Attempt &attempt) const {
-  const PauseFinder &clock = runner_.GetPauseFinder();
+  const PauseFinder &clock = model_.GetPauseFinder();
   const Index margin = clock.Frames(kHoleMargin), origin = piece.frames.begin;
   std::vector<Span> parts;
   parts.reserve(holes.size());
@@ -106,16 +105,16 @@ std::vector<Span> HoleFiller::PartsFor(const std::vector<Hole> &holes, const Pie
 
 Rankings HoleFiller::Decode(const Piece &piece, const std::vector<float> &speaker_mean,
                             const std::vector<Span> &parts, const Attempt &attempt) const {
-  const PauseFinder &clock = runner_.GetPauseFinder();
-  const Network &network = runner_.GetModel().network;
+  const PauseFinder &clock = model_.GetPauseFinder();
+  const Network &network = model_.GetModel().network;
   const Index origin = piece.frames.begin,
               num_added = SoftensEdges() ? clock.Frames(attempt.added) : 0;
   std::vector<Matrix> inputs;
   inputs.reserve(parts.size());
   for (const Span &part : parts)
-    inputs.push_back(runner_.NetworkInput(WithSoftEdges(piece.features, part.Shifted(-origin),
-                                                        num_added, clock.Frames(attempt.fading)),
-                                          speaker_mean));
+    inputs.push_back(model_.NetworkInput(WithSoftEdges(piece.features, part.Shifted(-origin),
+                                                       num_added, clock.Frames(attempt.fading)),
+                                         speaker_mean));
   Rankings rankings = searcher_(EncodeSideBySide(network, std::move(inputs)));
 
   const Index step = network.encoder->SubsamplingFactor();
@@ -138,7 +137,7 @@ Transcript HoleFiller::DecodeUnfinished(const Piece &piece) const {
 
 std::vector<Span> HoleFiller::Fill(const Piece &piece, const std::vector<float> &speaker_mean,
                                    std::vector<Transcript> *transcripts) const {
-  const PauseFinder &clock = runner_.GetPauseFinder();
+  const PauseFinder &clock = model_.GetPauseFinder();
   const SpeechActivity activity(clock, piece.features, piece.frames.begin, piece.pauses);
   const std::vector<Word> words = WordsOf(transcripts->front(), piece);
   const auto is_noise = [&](const Word &word) {
@@ -157,7 +156,7 @@ std::vector<Span> HoleFiller::Fill(const Piece &piece, const std::vector<float> 
   };
   const bool takes_whole = searcher_.NeedsWholeSentences();
   const Index nearby = DivideRoundingUp(clock.Frames(kHoleMargin),
-                                        runner_.GetModel().network.encoder->SubsamplingFactor());
+                                        model_.GetModel().network.encoder->SubsamplingFactor());
   for (const Attempt &attempt : kAttempts) {
     if (holes.empty() || !retries_) break;
     std::vector<Span> parts =
@@ -180,13 +179,6 @@ std::vector<Span> HoleFiller::Fill(const Piece &piece, const std::vector<float> 
   left.reserve(holes.size());
   for (const Hole &hole : holes) left.push_back(hole.speech);
   return left;
-}
-
-void WarnOfHole(const std::string &name, double start_seconds, double end_seconds) {
-  JEBENA_WARN
-      << name
-      << Format(" seems to have speech from %.1f to %.1f s, but the model gives no words for it.",
-                start_seconds, end_seconds);
 }
 
 }  // namespace jebena

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "recognizer/batch_runner.h"
+#include "recognizer/loaded_model.h"
 #include "recognizer/speech_activity.h"
 #include "search/searcher.h"
 
@@ -13,9 +13,9 @@ namespace jebena {
 // holes that are left in another way. Threads may share one.
 class HoleFiller {
  public:
-  // The runner and the searcher must outlive it. Without `retries` it only checks.
-  HoleFiller(const BatchRunner &runner, const Searcher &searcher, bool retries)
-      : runner_(runner), searcher_(searcher), retries_(retries) {}
+  // The model and the searcher must outlive it. Without `retries` it only checks.
+  HoleFiller(const LoadedModel &model, const Searcher &searcher, bool retries)
+      : model_(model), searcher_(searcher), retries_(retries) {}
 
   // Mends the piece's transcripts, of which there is at least one, and returns the speech that
   // still has no words. A piece whose only words are doubtful ones for noise loses them.
@@ -33,19 +33,16 @@ class HoleFiller {
                   const std::vector<Span> &parts, const Attempt &attempt) const;
   std::vector<Word> WordsOf(const Transcript &transcript, const Piece &piece) const;
   // Our own small models have never heard soft edges, and would make up words for them.
-  bool SoftensEdges() const { return runner_.GetModel().tokenizer.IsForeign(); }
+  bool SoftensEdges() const { return model_.GetModel().tokenizer.IsForeign(); }
   // The stretches to decode for these holes.
   std::vector<Span> PartsFor(const std::vector<SpeechActivity::Hole> &holes, const Piece &piece,
                              const Attempt &attempt) const;
 
   static const std::vector<Attempt> kAttempts;
 
-  const BatchRunner &runner_;
+  const LoadedModel &model_;
   const Searcher &searcher_;
   bool retries_;
 };
-
-// Warns of one such stretch of the audio that `name` names.
-void WarnOfHole(const std::string &name, double start_seconds, double end_seconds);
 
 }  // namespace jebena

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/mapped_file.h"
+#include "base/log_sink.h"
 #include "base/option_set.h"
 #include "recognizer/transcriber.h"
 
@@ -24,11 +24,6 @@ RecognizerOptions ParseOptions(const std::vector<std::string> &arguments) {
   return options;
 }
 
-// Words from a model that was written over meanwhile must not reach the caller.
-void CheckModelFile(const Transcriber &transcriber) {
-  if (const auto &file = transcriber.Runner().GetModel().mapped_file) file->CheckUnchanged();
-}
-
 Passage TranscribeWhole(const Transcriber &transcriber, const Inputs &inputs) {
   Passage whole;
   transcriber.Transcribe(inputs, {[&](const Origin &, const Passage &passage) {
@@ -36,13 +31,14 @@ Passage TranscribeWhole(const Transcriber &transcriber, const Inputs &inputs) {
                            whole.words.insert(whole.words.end(), passage.words.begin(),
                                               passage.words.end());
                          }});
-  CheckModelFile(transcriber);
   std::stable_sort(whole.words.begin(), whole.words.end(),
                    [](const Word &a, const Word &b) { return a.start < b.start; });
   return whole;
 }
 
 }  // namespace
+
+void SetLogSink(LogSink sink) { RedirectLog(std::move(sink)); }
 
 std::string Passage::Text() const {
   std::string text;
@@ -52,24 +48,35 @@ std::string Passage::Text() const {
 }
 
 struct Stream::State {
+  State(std::shared_ptr<const Transcriber> owner, int sample_rate)
+      : transcriber(std::move(owner)),
+        features(transcriber->Loaded().FeatureSettings(), sample_rate),
+        session(transcriber->GetEngine(), transcriber->ForStream(/*reports_guesses=*/false)) {}
+
   std::vector<Passage> Accept(const float *samples, Index count, bool is_last) {
-    if (has_ended) JEBENA_ERROR << "The stream has finished. Open another.";
+    if (has_ended) JEBENA_ERROR << "The stream has finished, or failed. Open another.";
     CheckSamples(samples, count);
-    has_ended = is_last;
+    has_ended = true;  // For good, if what follows throws: its audio would be missing.
+    std::vector<Job> jobs = session.Accept(features.Accept(samples, count, is_last), is_last);
+    std::vector<Job *> pointers;
+    pointers.reserve(jobs.size());
+    for (Job &job : jobs) pointers.push_back(&job);
+    transcriber->GetEngine().Run(pointers);
     std::vector<Passage> passages;
-    for (StreamDecoder::Event &event :
-         decoder->Accept(features.Accept(samples, count, is_last), is_last)) {
-      if (event.kind == StreamDecoder::Event::Kind::kHole)
-        WarnOfHole("The stream", event.passage.start, event.passage.end);
-      if (!event.passage.words.empty()) passages.push_back(std::move(event.passage));
+    for (Job &job : jobs) {
+      if (!job.fault.empty()) JEBENA_ERROR << "Cannot decode the stream. " << job.fault;
+      for (Event &event : session.Conclude(std::move(job))) {
+        WarnIfWordsAreMissing("The stream", event);
+        if (!event.passage.words.empty()) passages.push_back(std::move(event.passage));
+      }
     }
-    CheckModelFile(*transcriber);
+    has_ended = is_last;
     return passages;
   }
 
   std::shared_ptr<const Transcriber> transcriber;
   FeatureStream features;
-  std::unique_ptr<StreamDecoder> decoder;
+  Session session;
   bool has_ended = false;
 };
 
@@ -82,7 +89,7 @@ std::vector<Passage> Stream::Accept(const float *samples, std::size_t count) {
   return state_->Accept(samples, count, /*is_last=*/false);
 }
 
-Passage Stream::Partial() const { return state_->decoder->Guess(); }
+Passage Stream::Partial() const { return state_->session.Guess(); }
 
 std::vector<Passage> Stream::Finish() { return state_->Accept(nullptr, 0, /*is_last=*/true); }
 
@@ -94,34 +101,25 @@ Recognizer::Recognizer(std::shared_ptr<const Transcriber> transcriber)
 
 Passage Recognizer::Transcribe(const float *samples, std::size_t count, int sample_rate) const {
   return TranscribeWhole(*transcriber_, InputsOfSamples(samples, count, sample_rate,
-                                                        transcriber_->Runner().FeatureSettings()));
+                                                        transcriber_->Loaded().FeatureSettings()));
 }
 
 Passage Recognizer::TranscribeFile(const std::string &path) const {
   return TranscribeWhole(*transcriber_, InputsOfFiles({path}, transcriber_->Options().audio,
-                                                      transcriber_->Runner().FeatureSettings()));
+                                                      transcriber_->Loaded().FeatureSettings()));
 }
 
 void Recognizer::TranscribeFiles(const std::vector<std::string> &paths,
                                  const Listener &listener) const {
-  Listener checked = listener;
-  for (auto *callback : {&checked.heard, &checked.guessed}) {
-    if (!*callback) continue;
-    *callback = [this, inner = *callback](const Origin &origin, const Passage &passage) {
-      CheckModelFile(*transcriber_);
-      inner(origin, passage);
-    };
-  }
   transcriber_->Transcribe(
-      InputsOfFiles(paths, transcriber_->Options().audio, transcriber_->Runner().FeatureSettings()),
-      checked);
+      InputsOfFiles(paths, transcriber_->Options().audio, transcriber_->Loaded().FeatureSettings()),
+      listener);
 }
 
 Stream Recognizer::OpenStream(int sample_rate) const {
   CheckSampleRate(sample_rate);
-  return Stream(std::make_unique<Stream::State>(Stream::State{
-      transcriber_, FeatureStream(transcriber_->Runner().FeatureSettings(), sample_rate),
-      transcriber_->MakeStreamDecoder(/*reports_guesses=*/false)}));
+  WarnIfNarrowBand("the stream", sample_rate, transcriber_->Loaded().FeatureSettings());
+  return Stream(std::make_unique<Stream::State>(transcriber_, sample_rate));
 }
 
 }  // namespace jebena

@@ -7,9 +7,13 @@
 #include <vector>
 
 // Jebena's public interface: audio in, timed words out. Bad input throws a std::runtime_error whose
-// message names the file or option and the cause. Warnings go to standard error.
+// message names the file or option and the cause. Warnings go to the log.
 
 namespace jebena {
+
+// Sends the lines of the whole process's log to `sink`, one call at a time but from any thread. An
+// empty sink restores the default, which is standard error.
+void SetLogSink(std::function<void(bool is_warning, const std::string &message)> sink);
 
 // In a script without spaces, such as Chinese, a word is one character.
 struct Word {

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
+#include <utility>
 
 #include "base/option_range.h"
 #include "base/option_set.h"
 #include "base/strings.h"
-#include "recognizer/chunk_decoder.h"
-#include "recognizer/pause_decoder.h"
-#include "recognizer/read_through.h"
-#include "recognizer/splicer.h"
+#include "recognizer/run_inputs.h"
 
 namespace jebena {
 namespace {
@@ -26,11 +25,58 @@ std::string NameOf(const Origin &origin, const Inputs &inputs) {
          inputs.name(origin.input);
 }
 
+// Streams are decoded side by side, but a listener hears of one input after the other.
+class OrderedListener {
+ public:
+  OrderedListener(const Inputs &inputs, const Listener &listener)
+      : inputs_(inputs), listener_(listener) {}
+
+  void Add(const Origin &origin, Event event) {
+    if (static_cast<Index>(origin.input) == current_) return Tell(origin, event);
+    later_[static_cast<Index>(origin.input)].events.emplace_back(origin, std::move(event));
+  }
+
+  void End(Index input, const std::string &fault) {
+    later_[input].fault = fault;
+    while (const auto node = later_.extract(current_)) {
+      const Held &held = node.mapped();
+      for (const auto &[origin, event] : held.events) Tell(origin, event);
+      if (!held.fault) break;
+      if (!listener_.failed) ThrowFault(current_, *held.fault);
+      if (!held.fault->empty()) listener_.failed(current_, *held.fault);
+      ++current_;
+    }
+  }
+
+ private:
+  struct Held {
+    std::vector<std::pair<Origin, Event>> events;
+    std::optional<std::string> fault;  // Set once the input has ended.
+  };
+
+  void Tell(const Origin &origin, const Event &event) const {
+    if (event.kind == Event::Kind::kPassage) {
+      if (listener_.heard) listener_.heard(origin, event.passage);
+    } else if (event.kind == Event::Kind::kGuess) {
+      listener_.guessed(origin, event.passage);
+    } else if (event.kind == Event::Kind::kEnd) {
+      if (listener_.finished) listener_.finished(origin);
+    } else {
+      WarnIfWordsAreMissing(NameOf(origin, inputs_), event);
+    }
+  }
+
+  const Inputs &inputs_;
+  const Listener &listener_;
+  Index current_ = 0;
+  std::map<Index, Held> later_;
+};
+
 }  // namespace
 
 void RecognizerOptions::Register(OptionSet *options) {
   search.Register(options);
-  batch.Register(options);
+  engine.Register(options);
   options->Register("piece-seconds", &piece_seconds,
                     "Long audio is cut into pieces of about this length; -1 follows the model's "
                     "training utterances, and 0 never cuts");
@@ -50,101 +96,73 @@ Recognizer Transcriber::MakeRecognizer(const std::string &model_path,
 
 Transcriber::Transcriber(const std::string &model_path, const RecognizerOptions &options)
     : options_(options),
-      runner_(model_path, options.batch),
-      searcher_(runner_.GetModel(), options.search),
-      filler_(runner_, searcher_, options.fills_holes) {
-  if (options_.piece_seconds == -1) options_.piece_seconds = PieceSecondsFor(runner_.GetModel());
+      engine_(model_path, options.engine),
+      searcher_(Loaded().GetModel(), options.search),
+      filler_(Loaded(), searcher_, options.fills_holes),
+      search_([this](const auto &...arguments) { SearchPieces(arguments...); }) {
+  if (options_.piece_seconds == -1) options_.piece_seconds = PieceSecondsFor(Loaded().GetModel());
   if (options_.piece_seconds != 0)
     CheckOptionRange("piece-seconds", options_.piece_seconds, 1, 1e4);
   // What cannot stream is refused once, and not for each input.
-  if (options_.is_streaming) MakeStreamDecoder(false);
+  if (options_.is_streaming) const Session trial(engine_, ForStream(/*reports_guesses=*/false));
 }
 
-std::unique_ptr<StreamDecoder> Transcriber::MakeStreamDecoder(bool reports_guesses) const {
-  const double endpoint = options_.streaming.endpoint_seconds;
-  CheckOptionRange("endpoint-seconds", endpoint, 0.1, 1e6);
-  if (runner_.GetModel().network.encoder->Chunks())
-    return std::make_unique<ChunkDecoder>(runner_, searcher_, options_.streaming, reports_guesses);
-  const double piece_seconds = options_.piece_seconds > 0 ? options_.piece_seconds : kLongestPiece;
-  return std::make_unique<PauseDecoder>(
-      runner_, searcher_, filler_, PauseDecoder::Options{endpoint, piece_seconds, reports_guesses});
+SessionOptions Transcriber::ForStream(bool reports_guesses) const {
+  CheckOptionRange("endpoint-seconds", options_.streaming.endpoint_seconds, 0.1, 1e6);
+  const Cutter::Options cuts{options_.piece_seconds > 0 ? options_.piece_seconds : kLongestPiece,
+                             searcher_.NeedsWholeSentences()};
+  return {&search_, cuts, &options_.streaming, &searcher_, reports_guesses};
 }
 
 void Transcriber::Transcribe(const Inputs &inputs, const Listener &listener) const {
-  Listener whole = listener;
-  if (!whole.heard) whole.heard = [](const Origin &, const Passage &) {};
-  if (!whole.finished) whole.finished = [](const Origin &) {};
-  if (!whole.failed)
-    whole.failed = [](std::size_t, const std::string &message) { JEBENA_ERROR << message; };
-  if (options_.is_streaming)
-    TranscribeStreams(inputs, whole);
-  else
-    TranscribePieces(inputs, whole);
-}
-
-void Transcriber::List(const Inputs &inputs, const BatchRunner::Receiver &receiver) const {
-  runner_.Run(inputs, {}, BatchSearch(inputs), receiver);
-}
-
-void Transcriber::TranscribePieces(const Inputs &inputs, const Listener &listener) const {
-  std::map<int, Splicer> splicers;  // By channel.
-  const auto recognized = [&](const Recognition &result) {
-    const Piece &piece = result.piece;
-    const Timeline timeline = runner_.TimelineOf(piece);
-    const double rate = timeline.frames_per_second;
-    Passage passage{piece.frames.begin / rate, piece.frames.end / rate,
-                    TimeWords(result.transcripts.front(), timeline, runner_.GetModel().tokenizer)};
-    listener.heard(result.origin, splicers[result.origin.channel].Add(std::move(passage),
-                                                                      piece.num_shared / rate));
-    if (!piece.is_last) return;
-    splicers.erase(result.origin.channel);
-    listener.finished(result.origin);
+  const Cutter::Options cuts{options_.piece_seconds,
+                             /*keeps_sentences=*/!options_.search.graph.empty()};
+  OrderedListener ordered(inputs, listener);
+  const auto done = [&](Session &session, Job job) {
+    const Origin origin = job.origin;
+    for (Event &event : session.Conclude(std::move(job))) ordered.Add(origin, std::move(event));
   };
-  const auto failed = [&](Index input, const std::string &message) {
-    splicers.clear();
-    listener.failed(input, message);
-  };
-  runner_.Run(inputs, {options_.piece_seconds, /*keeps_sentences=*/!options_.search.graph.empty()},
-              BatchSearch(inputs), {recognized, failed});
+  RunInputs(engine_, inputs,
+            options_.is_streaming ? ForStream(listener.guessed != nullptr)
+                                  : SessionOptions{&search_, cuts},
+            {done, [&](Index input, const std::string &fault) { ordered.End(input, fault); }});
 }
 
-void Transcriber::TranscribeStreams(const Inputs &inputs, const Listener &listener) const {
-  using Kind = StreamDecoder::Event::Kind;
-  const auto take = [&](const Origin &origin, const StreamDecoder::Event &event) {
-    if (event.kind == Kind::kEnd)
-      listener.finished(origin);
-    else if (event.kind == Kind::kHole)
-      WarnOfHole(NameOf(origin, inputs), event.passage.start, event.passage.end);
-    else
-      (event.kind == Kind::kGuess ? listener.guessed : listener.heard)(origin, event.passage);
+void Transcriber::List(
+    const Inputs &inputs,
+    const std::function<void(Index input, const std::vector<Transcript> &)> &take) const {
+  const auto done = [&](Session &session, Job job) {
+    const Origin origin = job.origin;
+    std::vector<Transcript> transcripts = job.transcripts;
+    for (const Event &event : session.Conclude(std::move(job)))
+      WarnIfWordsAreMissing(NameOf(origin, inputs), event);
+    if (transcripts.empty()) transcripts.emplace_back();
+    take(static_cast<Index>(origin.input), transcripts);
   };
-  ReadThrough<StreamDecoder, StreamDecoder::Event>{
-      [&] { return MakeStreamDecoder(listener.guessed != nullptr); }, take, listener.failed}
-      .Run(inputs);
+  RunInputs(engine_, inputs, {&search_}, {done, ThrowFault});
 }
 
-BatchRunner::BatchSearch Transcriber::BatchSearch(const Inputs &inputs) const {
-  return [&](const Tensor &encoded, const std::vector<Recognition> &items) {
-    Rankings results = searcher_(encoded);
-    for (Index i = 0; i < Size(items); ++i) {
-      const Span &frames = items[i].piece.frames;
-      const double rate = runner_.GetPauseFinder().FramesPerSecond();
-      if (results[i].empty() && !items[i].is_silent)
-        JEBENA_WARN << "No sentence of the graph fits " << inputs.name(items[i].origin.input)
-                    << Format(" from %.2f to %.2f s", frames.begin / rate, frames.end / rate)
-                    << ", so that gets no words.";
-      const bool is_decoded = !results[i].empty() && !items[i].is_silent;
-      if (!is_decoded) {
-        results[i].assign(1, Transcript());
-        continue;
-      }
-      const Origin &origin = items[i].origin;
-      for (const Span &hole :
-           filler_.Fill(items[i].piece, inputs.speaker_mean(origin.input), &results[i]))
-        WarnOfHole(NameOf(origin, inputs), hole.begin / rate, hole.end / rate);
+void Transcriber::SearchPieces(const Tensor &encoded, const std::vector<Job *> &jobs) const {
+  Rankings results = searcher_(encoded);
+  for (Index i = 0; i < Size(jobs); ++i) {
+    Job &job = *jobs[i];
+    if (job.piece.is_guess) {
+      job.transcripts = {filler_.DecodeUnfinished(job.piece)};
+    } else if (!job.is_silent && !results[i].empty()) {
+      job.transcripts = std::move(results[i]);
+      job.holes = filler_.Fill(job.piece, job.speaker_mean, &job.transcripts);
     }
-    return results;
-  };
+  }
+}
+
+void WarnIfWordsAreMissing(const std::string &name, const Event &event) {
+  const auto [start, end] = std::pair(event.passage.start, event.passage.end);
+  if (event.kind == Event::Kind::kHole)
+    JEBENA_WARN << name << Format(" seems to have speech from %.1f to %.1f s", start, end)
+                << ", but the model gives no words for it.";
+  if (event.kind == Event::Kind::kNoSentence)
+    JEBENA_WARN << "No sentence of the graph fits " << name
+                << Format(" from %.2f to %.2f s", start, end) << ", so that gets no words.";
 }
 
 }  // namespace jebena

@@ -1,19 +1,19 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "recognizer/batch_runner.h"
 #include "recognizer/hole_filler.h"
 #include "recognizer/jebena.h"
-#include "recognizer/stream_decoder.h"
+#include "recognizer/session.h"
 #include "search/searcher.h"
 
 namespace jebena {
 
 struct RecognizerOptions {
   SearchOptions search;
-  BatchOptions batch;
+  EngineOptions engine;
   double piece_seconds = -1;
   bool fills_holes = true;
   bool is_streaming = false;
@@ -32,26 +32,30 @@ class Transcriber {
   Transcriber(const Transcriber &) = delete;
   Transcriber &operator=(const Transcriber &) = delete;
 
-  const BatchRunner &Runner() const { return runner_; }
+  const Engine &GetEngine() const { return engine_; }
+  const LoadedModel &Loaded() const { return engine_.Loaded(); }
   const RecognizerOptions &Options() const { return options_; }
 
   void Transcribe(const Inputs &inputs, const Listener &listener) const;
-  // Gives each input's n-best list, for which it is decoded whole. There is at least one entry.
-  void List(const Inputs &inputs, const BatchRunner::Receiver &receiver) const;
-  std::unique_ptr<StreamDecoder> MakeStreamDecoder(bool reports_guesses) const;
+  // Gives each input's n-best list, for which it is decoded whole. There is at least one entry. A
+  // fault throws.
+  void List(const Inputs &inputs,
+            const std::function<void(Index input, const std::vector<Transcript> &)> &take) const;
+  SessionOptions ForStream(bool reports_guesses) const;
 
  private:
-  // The listener has all its members, but perhaps `guessed`.
-  void TranscribePieces(const Inputs &inputs, const Listener &listener) const;
-  void TranscribeStreams(const Inputs &inputs, const Listener &listener) const;
-  // A piece gets no words if it is silent or, with a warning, if no sentence of the graph fits.
-  // Its holes are filled.
-  BatchRunner::BatchSearch BatchSearch(const Inputs &inputs) const;
+  // A piece gets no transcript if it is silent or if no sentence of the graph fits. The holes of
+  // the others are filled.
+  void SearchPieces(const Tensor &encoded, const std::vector<Job *> &jobs) const;
 
   RecognizerOptions options_;
-  BatchRunner runner_;
+  Engine engine_;
   Searcher searcher_;
   HoleFiller filler_;
+  BatchSearch search_;
 };
+
+// Warns of a hole or of a stretch with no sentence, in the audio that `name` names.
+void WarnIfWordsAreMissing(const std::string &name, const Event &event);
 
 }  // namespace jebena

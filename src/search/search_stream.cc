@@ -21,15 +21,13 @@ void SearchStream::StartSentence() {
 
 void SearchStream::Accept(const Tensor &encoded) {
   if (!encoded || encoded.NumRows() == 0) return;
+  for (Matrix &frames : searcher_.Project(encoded)) AcceptProjected(std::move(frames));
+}
+
+void SearchStream::AcceptProjected(Matrix frames) {
   const OpScope scope("Search");
-  const Network &network = searcher_.model_.network;
-  const Tensor projected =
-      joiner_ ? network.transducer->encoder_proj(encoded) : (*network.ctc)(encoded, {});
-  const std::vector<float> values = projected.ToHost();
-  Matrix frames(projected.NumRows(), projected.NumCols());
-  std::copy(values.begin(), values.end(), frames.Data());
+  num_frames_ += frames.NumRows();
   search_->Read(std::move(frames));
-  num_frames_ += projected.NumRows();
 }
 
 Transcript SearchStream::Completed(Transcript transcript) const {

@@ -23,6 +23,8 @@ class SearchStream {
 
   // encoded: [frames, encoder dim], perhaps with no frames.
   void Accept(const Tensor &encoded);
+  // The same after Searcher::Project, which serves many streams at once.
+  void AcceptProjected(Matrix frames);
   Index NumFrames() const { return num_frames_; }
 
   // The words not yet taken, as they stand. Later frames may change them.

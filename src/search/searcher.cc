@@ -82,6 +82,13 @@ std::unique_ptr<SearchStream> Searcher::OpenStream() const {
   return std::make_unique<SearchStream>(*this);
 }
 
+std::vector<Matrix> Searcher::Project(const Tensor &encoded) const {
+  const Network &network = model_.network;
+  return (options_.head == Head::kTransducer ? network.transducer->encoder_proj(encoded)
+                                             : (*network.ctc)(encoded, {}))
+      .Unpack();
+}
+
 std::unique_ptr<FrameSearch> Searcher::StartSearch(Joiner *joiner) const {
   if (graph_) {
     if (joiner == nullptr)

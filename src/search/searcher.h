@@ -29,6 +29,8 @@ class Searcher {
 
   // The same search, for frames that arrive in parts.
   std::unique_ptr<SearchStream> OpenStream() const;
+  // For each utterance, the head's output as such a stream reads it.
+  std::vector<Matrix> Project(const Tensor &encoded) const;
 
  private:
   friend class SearchStream;

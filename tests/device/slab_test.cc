@@ -40,7 +40,7 @@ TEST(Slab, RunningOutSaysHowMuchAndWhatToDo) {
   Slab slab(Index{8} << 30);
   slab.Allocate(Index{5} << 30);
   EXPECT_THAT(ErrorFrom([&] { slab.Allocate(Index{4} << 30); }),
-              testing::ContainsRegex("4096 MiB more .* 5120 of 8192 MiB .*--batch-seconds"));
+              testing::ContainsRegex("4096 MiB more .* 5120 of 8192 MiB in use"));
 }
 
 }  // namespace

@@ -103,10 +103,10 @@ TEST_F(BackEnd, TakesTheCardsMemoryOnlyAsNeededAndSaysWhenItRunsOut) {
     card_.memory = Index{2} << 30;
     const auto gpu = OpenEmulatedGpu(), other_program = OpenEmulatedGpu();
     EXPECT_THAT(ErrorFrom([&] { gpu->Allocate(Index{3} << 30); }),
-                ContainsRegex("3072 MiB more are needed.*Lower --batch-seconds"));
+                ContainsRegex("3072 MiB more are needed"));
     const auto taken = other_program->Allocate(Index{1200} << 20);
     EXPECT_THAT(ErrorFrom([&] { gpu->Allocate(Index{1000} << 20); }),
-                ContainsRegex("Out of GPU memory: [0-9]+ MiB more.*Lower --batch-seconds"));
+                ContainsRegex("Out of GPU memory: [0-9]+ MiB more.*Other programs"));
     EXPECT_EQ(gpu->Memory().BytesInUse(), 0);
     EXPECT_NE(gpu->Allocate(Index{100} << 20), nullptr);
   }

@@ -47,6 +47,12 @@ TEST_F(GpuTools, DecodingGivesTheCpusWordsInBothPrecisions) {
   EXPECT_THAT(log_, HasSubstr("(bf16)"));
 }
 
+TEST_F(GpuTools, StreamsOfSeveralFilesShareTheDevice) {
+  const std::string stream =
+      "asr-transcribe --streaming --num-threads=2 digits/causal-v1.safetensors digits/{a,b,c}.wav";
+  EXPECT_EQ(Succeeds(Emulated() + stream), Succeeds("CUDA_VISIBLE_DEVICES= " + stream));
+}
+
 TEST_F(GpuTools, TrainingFollowsTheCpuAndResumesOnIt) {
   const std::string intervals = "--dev-steps=3 --checkpoint-steps=4 ";
   Succeeds(Train(intervals + "--device=cpu", "cpu"));
@@ -81,7 +87,7 @@ TEST_F(GpuTools, AFailedStepIsNamedSavedAndReplayed) {
 
 TEST_F(GpuTools, RunningOutOfMemorySaysHowMuchAndWhatToLower) {
   Fails(Emulated() + "JEBENA_EMULATED_MIB=769 asr-transcribe --device=cuda model digits/b.wav",
-        "Out of memory: [0-9]+ MiB more are needed.*--batch-seconds");
+        "Out of memory: [0-9]+ MiB more are needed.*--piece-seconds");
 }
 
 TEST_F(GpuTools, WithoutAUsableGpuAutoTakesTheCpuAndCudaIsAnError) {

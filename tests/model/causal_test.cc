@@ -203,6 +203,35 @@ TEST(EncoderStream, GivesTheSameBitsHoweverTheRowsComeAndOnAnyThread) {
   for (const std::vector<float> &result : results) EXPECT_EQ(result, results[0]);
 }
 
+// The streams start at different steps, so their caches differ in length, and end within a chunk.
+TEST_ON_EACH_DEVICE(EncoderStream, StreamsThatShareStepsGiveTheFramesOfEachAlone) {
+  const Network network(device, SmallConfig(), LargeParameters);
+  const std::vector<Index> lengths = {150, 61, 29, 97, 110};
+  std::vector<EncoderStream> streams(lengths.size(), EncoderStream(network, {0.16, 0.32}));
+  std::vector<std::vector<float>> together(lengths.size());
+  for (Index step = 0; step < 40; ++step) {
+    if (step < Size(lengths)) {
+      streams[step].Push(RandomFeatures(lengths[step], 8));
+      streams[step].End();
+    }
+    std::vector<EncoderStream *> ready;
+    for (EncoderStream &stream : streams)
+      if (stream.HasChunk() && (ready.empty() || stream.CanShareBatchWith(*ready[0])))
+        ready.push_back(&stream);
+    if (ready.empty()) continue;
+    const std::vector<Matrix> chunks = EncoderStream::Step(ready).Unpack();
+    for (Index i = 0; i < Size(ready); ++i) {
+      std::vector<float> &frames = together[ready[i] - streams.data()];
+      frames.insert(frames.end(), chunks[i].Values().begin(), chunks[i].Values().end());
+    }
+  }
+  for (Index step = 0; step < Size(lengths); ++step) {
+    EncoderStream alone(network, {0.16, 0.32});
+    const std::vector<float> frames = Streamed(&alone, RandomFeatures(lengths[step], 8), 200);
+    EXPECT_TRUE(AllNear(together[step], frames, device.IsGpu() ? 2e-5 : 0)) << step;
+  }
+}
+
 TEST(EncoderStream, KeepsItsMemoryFlat) {
   const Network network(CpuDevice(), SmallConfig(), LargeParameters);
   EncoderStream stream(network, {});

@@ -16,10 +16,10 @@ namespace {
 class Holes : public testing::Test {
  protected:
   Piece PieceOf(const Wave &wave) const {
-    Matrix features = FeatureExtractor(runner_.FeatureSettings()).Compute(wave);
+    Matrix features = FeatureExtractor(loaded_.FeatureSettings()).Compute(wave);
     constexpr Index kFirst = 1003;
     return {{kFirst, kFirst + features.NumRows()},
-            runner_.GetPauseFinder()(features, kFirst),
+            loaded_.GetPauseFinder()(features, kFirst),
             0,
             false,
             std::move(features)};
@@ -27,7 +27,7 @@ class Holes : public testing::Test {
 
   Transcript FirstAnswer(const Piece &piece) const {
     return searcher_(
-        runner_.GetModel().network.Encode({runner_.NetworkInput(piece.features, {})}))[0][0];
+        loaded_.GetModel().network.Encode({loaded_.NetworkInput(piece.features, {})}))[0][0];
   }
 
   // As if the model had skipped these words.
@@ -38,8 +38,8 @@ class Holes : public testing::Test {
     return rest;
   }
 
-  BatchRunner runner_{DataPath("digits/pauses-v1.safetensors"), {240, "", {"cpu"}}};
-  Searcher searcher_{runner_.GetModel(), {}};
+  LoadedModel loaded_{DataPath("digits/pauses-v1.safetensors"), {"", {"cpu"}}};
+  Searcher searcher_{loaded_.GetModel(), {}};
   JoinedDigits spoken_{3, 0.7};
 };
 
@@ -49,7 +49,7 @@ TEST_F(Holes, AreFilledWhereverTheyLie) {
   ASSERT_EQ(whole.Text(), spoken_.Text());
   for (const Span &skipped : {Span{0, 0}, Span{0, 3}, Span{3, 6}, Span{6, 10}, Span{0, 10}}) {
     std::vector<Transcript> transcripts{Without(whole, skipped)};
-    EXPECT_TRUE(HoleFiller(runner_, searcher_, true).Fill(piece, {}, &transcripts).empty());
+    EXPECT_TRUE(HoleFiller(loaded_, searcher_, true).Fill(piece, {}, &transcripts).empty());
     ASSERT_EQ(transcripts[0].Text(), spoken_.Text()) << skipped.begin << " to " << skipped.end;
     for (Index i = 0; i < Size(whole.words); ++i)
       EXPECT_NEAR(transcripts[0].hypothesis.frames[transcripts[0].words[i].first_token],
@@ -68,14 +68,14 @@ TEST(HolesOfParakeet, AListIsReplacedWhole) {
   }
   const Scratch scratch;
   model.Save(scratch.Path("model"));
-  const BatchRunner runner(scratch.Path("model"), {240, "", {"cpu"}});
+  const LoadedModel loaded(scratch.Path("model"), {"", {"cpu"}});
   const Matrix features =
-      FeatureExtractor(runner.FeatureSettings()).Compute(ReadWave(DataPath("digits/c.wav")));
+      FeatureExtractor(loaded.FeatureSettings()).Compute(ReadWave(DataPath("digits/c.wav")));
   SearchOptions options;
   options.nbest = 3;
-  const Searcher lister(runner.GetModel(), options);
+  const Searcher lister(loaded.GetModel(), options);
   std::vector<Transcript> transcripts(1);
-  HoleFiller(runner, lister, true)
+  HoleFiller(loaded, lister, true)
       .Fill({{0, features.NumRows()}, {}, 0, false, features}, {}, &transcripts);
   ASSERT_EQ(Size(transcripts), 3);
   for (const Transcript &transcript : transcripts) {
@@ -89,7 +89,7 @@ TEST_F(Holes, AreOnlyReportedWithoutRetries) {
   const Piece piece = PieceOf(spoken_.wave);
   std::vector<Transcript> transcripts{Without(FirstAnswer(piece), {3, 6})};
   const std::vector<Span> holes =
-      HoleFiller(runner_, searcher_, false).Fill(piece, {}, &transcripts);
+      HoleFiller(loaded_, searcher_, false).Fill(piece, {}, &transcripts);
   EXPECT_EQ(Size(transcripts[0].words), 7);
   ASSERT_EQ(Size(holes), 1);
   // The faint end of the word before may be part of it.
@@ -109,7 +109,7 @@ TEST_F(Holes, PulsingNoiseIsNoSpeechAndLosesItsDoubtfulWords) {
   const auto words_left = [&](const Wave &wave, float confidence) {
     std::vector<Transcript> transcripts{{{{5}, {20}, {confidence}}, {{"yeah", 0, 1}}}};
     const Index num_holes =
-        Size(HoleFiller(runner_, searcher_, true).Fill(PieceOf(wave), {}, &transcripts));
+        Size(HoleFiller(loaded_, searcher_, true).Fill(PieceOf(wave), {}, &transcripts));
     EXPECT_EQ(num_holes, 0);
     return transcripts[0].Text();
   };

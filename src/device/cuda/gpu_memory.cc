@@ -24,11 +24,10 @@ bool FetchFromDriver(const char *name, Function *function) {
 [[noreturn]] void FailForMemory(Index needed) {
   std::size_t free = 0, total = 0;
   cudaMemGetInfo(&free, &total);
-  throw OutOfMemory(
-      "Out of GPU memory: " + std::to_string(DivideRoundingUp(needed, 1 << 20)) +
-      " MiB more are needed, but only " + std::to_string(free >> 20) + " of the card's " +
-      std::to_string(total >> 20) +
-      " MiB are free. Lower --batch-seconds, or stop other programs that use the card.");
+  throw OutOfMemory("Out of GPU memory: " + std::to_string(DivideRoundingUp(needed, 1 << 20)) +
+                    " MiB more are needed, but only " + std::to_string(free >> 20) +
+                    " of the card's " + std::to_string(total >> 20) +
+                    " MiB are free. Other programs may be using the card.");
 }
 
 }  // namespace

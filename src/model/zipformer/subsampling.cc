@@ -40,14 +40,18 @@ ConvNext::ConvNext(const Scope &scope, Index num_channels)
       output_whitener_(scope / "out_whiten", 5) {}
 
 Tensor ConvNext::operator()(const Tensor &input, const Context &context) const {
-  Tensor x = context.stream ? context.stream->Recall(site_, input) : input;
-  Tensor hidden = DepthwiseConv(x, depthwise_.weight, depthwise_.bias);
-  if (context.stream) {
-    const Index first = x.Dim(0) - input.Dim(0),
-                count = std::min(input.Dim(0), context.chunking.size);
-    context.stream->Remember(site_, x, first + count, kReach);
-    x = SliceFrames(x, first, count);
-    hidden = SliceFrames(hidden, first, count);
+  Tensor x = input, hidden;
+  if (context.streams == nullptr) {
+    hidden = DepthwiseConv(x, depthwise_.weight, depthwise_.bias);
+  } else {
+    // The input reaches beyond each chunk, as far as the filter looks ahead.
+    const Layout &windows = input.GetLayout();
+    const Layout chunks =
+        windows.Map([&](Index length) { return std::min(length, context.chunking.size); });
+    const Tensor extended = context.streams->Extend(site_, input, kReach, chunks);
+    x = WithoutCachedFrames(extended, windows, chunks);
+    hidden = WithoutCachedFrames(DepthwiseConv(extended, depthwise_.weight, depthwise_.bias),
+                                 windows, chunks);
   }
   hidden = expand_(hidden);
   hidden_balancer_(hidden, context);

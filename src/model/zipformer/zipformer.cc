@@ -49,16 +49,17 @@ StackFrames ZipformerStack::DescribeFrames(const Layout &layout, const Context &
   const Chunking chunking = context.chunking.Downsampled(config_.downsampling_factor);
   std::optional<Chunks> chunks;
   if (config_.causal) chunks.emplace(layout, chunking.size);
-  if (!context.stream) {
+  if (context.streams == nullptr) {
     const AttentionLayout attention(layout, layout, chunking);
     return {attention, EncodeOffsets(attention, pos_dim_, context, site_), chunks};
   }
   // A stream needs no mask, since it keeps just the keys that the chunk may see.
-  const Index num_earlier =
-      std::min(context.stream->NumChunks(), chunking.left_chunks) * chunking.size;
-  const AttentionLayout attention(layout,
-                                  layout.Map([&](Index length) { return num_earlier + length; }));
-  Tensor &offsets = context.stream->Slot(site_);
+  std::vector<Index> num_keys(layout.NumUtterances());
+  for (Index u = 0; u < Size(num_keys); ++u)
+    num_keys[u] = std::min(context.streams->NumChunks(u), chunking.left_chunks) * chunking.size +
+                  layout.Length(u);
+  const AttentionLayout attention(layout, Layout(layout.GetDevice(), num_keys));
+  Tensor &offsets = context.streams->Slot(site_);
   if (!offsets || offsets.NumRows() != attention.NumOffsets())
     offsets = EncodeOffsets(attention, pos_dim_, context, site_);
   return {attention, offsets, chunks, chunking.LeftFrames()};
@@ -91,7 +92,7 @@ Context Zipformer::WithChunking(Context context) const {
   }
   JEBENA_CHECK(context.chunking.IsLimited()
                    ? causal_ && context.chunking.size % config_.ChunkUnit() == 0
-                   : !context.stream);
+                   : context.streams == nullptr);
   return context;
 }
 

@@ -14,7 +14,8 @@ namespace {
 // Attention's values, which in a stream follow those of the left context.
 Tensor WithLeftContext(const Tensor &values, Site site, const StackFrames &frames,
                        const Context &context) {
-  return context.stream ? context.stream->Extend(site, values, frames.left_frames) : values;
+  return context.streams != nullptr ? context.streams->Extend(site, values, frames.left_frames)
+                                    : values;
 }
 
 }  // namespace
@@ -42,8 +43,9 @@ AttentionWeights AttentionWeightsModule::operator()(const Tensor &x, const Stack
   key_balancer_(keys, context);
   key_whitener_(keys, context);
   const bool omit_positions = context.Chance(omit_positions_site_, {{0, 0.5}, {4000, 0}});
-  const Tensor stream_keys =
-      context.stream ? WithLeftContext(CopyChannels(keys), keys_site_, frames, context) : Tensor();
+  const Tensor stream_keys = context.streams != nullptr
+                                 ? WithLeftContext(CopyChannels(keys), keys_site_, frames, context)
+                                 : Tensor();
   return ComputeAttentionWeights(projection, omit_positions ? Tensor() : frames.offsets,
                                  position_weight_, frames.layout, sizes_,
                                  context.Chance(penalty_site_, 0.1), stream_keys);
@@ -120,10 +122,11 @@ ChunkCausalConvolution::ChunkCausalConvolution(const Scope &scope, const StackCo
 Tensor ChunkCausalConvolution::operator()(const Tensor &x, const Chunks &chunks,
                                           const Context &context) const {
   const Index reach = past_.weight.Dim(2) - 1;
-  Tensor past = CausalDepthwiseConv(context.stream ? context.stream->Extend(site_, x, reach) : x,
+  const StreamBatch *streams = context.streams;
+  Tensor past = CausalDepthwiseConv(streams != nullptr ? streams->Extend(site_, x, reach) : x,
                                     past_.weight, past_.bias);
-  const bool continues = context.stream && context.stream->NumChunks() > 0;
-  if (continues) past = SliceFrames(past, past.NumRows() - x.NumRows(), x.NumRows());
+  const bool continues = streams != nullptr && streams->HasBegun();
+  if (continues) past = WithoutCachedFrames(past, x.GetLayout(), x.GetLayout());
   return AddWithEdgeGain(past, DepthwiseConvWithin(chunks.layout, x, inside_.weight, inside_.bias),
                          edge_scale_, chunks, continues);
 }
