@@ -1,7 +1,7 @@
 #pragma once
 
+#include "lm/token_bigram.h"
 #include "loss/path_sums.h"
-#include "loss/token_bigram.h"
 
 // The exact sum over all paths through a token bigram, with no graph and no lattice.
 //

@@ -3,10 +3,9 @@
 #include <vector>
 
 #include "tensor/tensor.h"
+#include "text/blank_token.h"
 
 namespace jebena {
-
-constexpr Index kBlankToken = 0;
 
 // The transcripts of a batch. One of U labels takes U + 1 rows: blank, then its labels. That is
 // what the decoder reads, and row u + 1 holds the label that is emitted from position u.

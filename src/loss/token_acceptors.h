@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/graph.h"
-#include "loss/token_bigram.h"
+#include "lm/token_bigram.h"
 
 // Graphs over tokens, such as a language model or the spellings of one transcript. They read
 // LabelOfToken(token), never blank, and the weight of a sequence is the sum over its paths.

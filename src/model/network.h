@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "loss/token_bigram.h"
+#include "lm/token_bigram.h"
 #include "model/encoder.h"
 #include "model/heads/heads.h"
 

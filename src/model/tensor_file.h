@@ -3,7 +3,7 @@
 #include <string>
 
 #include "io/safetensors.h"
-#include "loss/token_bigram.h"
+#include "lm/token_bigram.h"
 #include "model/network_config.h"
 #include "nn/parameters.h"
 

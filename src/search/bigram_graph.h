@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/decoding_graph.h"
-#include "loss/token_bigram.h"
+#include "lm/token_bigram.h"
 
 namespace jebena {
 

@@ -1,9 +1,9 @@
 #include "search/ctc_search.h"
 
 #include "lm/id_table.h"
-#include "loss/labels.h"
 #include "search/confidence.h"
 #include "search/token_beam.h"
+#include "text/blank_token.h"
 
 namespace jebena {
 namespace {

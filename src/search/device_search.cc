@@ -2,8 +2,8 @@
 
 #include "device/device_array.h"
 #include "device/launch.h"
+#include "device/log_math.h"
 #include "device/profile.h"
-#include "loss/loss_math.h"
 #include "nn/linear.h"
 #include "search/confidence.h"
 #include "search/ctc_search.h"

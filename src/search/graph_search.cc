@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "lm/id_table.h"
-#include "loss/labels.h"
 #include "search/backtrace.h"
 #include "search/confidence.h"
 #include "search/hotwords.h"
+#include "text/blank_token.h"
 
 namespace jebena {
 namespace {

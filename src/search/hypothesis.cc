@@ -1,7 +1,7 @@
 #include "search/hypothesis.h"
 
 #include "device/cpu_lanes.h"
-#include "loss/labels.h"
+#include "text/blank_token.h"
 
 namespace jebena {
 

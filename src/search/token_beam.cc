@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "loss/labels.h"
 #include "search/confidence.h"
+#include "text/blank_token.h"
 
 namespace jebena {
 

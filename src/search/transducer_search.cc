@@ -1,8 +1,8 @@
 #include "search/transducer_search.h"
 
 #include "device/profile.h"
-#include "loss/labels.h"
 #include "search/token_beam.h"
+#include "text/blank_token.h"
 
 namespace jebena {
 namespace {

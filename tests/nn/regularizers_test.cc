@@ -1,3 +1,4 @@
+#include "model/zipformer/regularizers.h"
 #include "nn/attention_weights.h"
 #include "nn/balancer.h"
 #include "nn/layers.h"

@@ -1,5 +1,6 @@
 # The sources that hold kernels, which each GPU back end compiles again; and the back end's own.
-file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*/*.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.cc)
+list(FILTER sources EXCLUDE REGEX "/src/device/cuda/")
 set(kernel_sources "")
 foreach(source ${sources})
   file(STRINGS ${source} launcher REGEX "^#include \"device/launch.h\"")

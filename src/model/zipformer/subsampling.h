@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "model/zipformer/norm_and_bypass.h"
+#include "model/zipformer/regularizers.h"
 #include "model/zipformer/zipformer_config.h"
 #include "nn/layers.h"
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <variant>
 
+#include "model/zipformer/regularizers.h"
 #include "model/zipformer/zipformer_config.h"
 #include "nn/attention_weights.h"
 #include "nn/chunk_edges.h"

@@ -1,4 +1,4 @@
-#include "loss/token_bigram.h"
+#include "lm/token_bigram.h"
 
 #include <algorithm>
 #include <cmath>
