@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "device/cpu_vectors.h"
+#include "device/cpu/cpu_vectors.h"
 #include "device/device.h"
 
 namespace jebena {

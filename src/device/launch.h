@@ -3,9 +3,9 @@
 #include <type_traits>
 #include <typeinfo>
 
+#include "device/cpu/vector_set.h"
 #include "device/device.h"
 #include "device/vector_math.h"
-#include "device/vector_set.h"
 
 // A kernel is a plain struct in namespace jebena::kernels, written once beside its op:
 //
@@ -30,7 +30,7 @@
 #include "device/cuda/kernel_registry.h"
 #define JEBENA_DEVICE __device__ __forceinline__
 #else
-#include "device/cpu_lanes.h"
+#include "device/cpu/cpu_lanes.h"
 #define JEBENA_DEVICE JEBENA_INLINE  // Marks a function that takes lanes.
 #endif
 

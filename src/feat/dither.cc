@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "device/cpu_vectors.h"
+#include "device/cpu/cpu_vectors.h"
 #include "feat/vector_log.h"
 
 namespace jebena {

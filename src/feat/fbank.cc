@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "device/cpu_transpose.h"
-#include "device/thread_scratch.h"
+#include "device/cpu/cpu_transpose.h"
+#include "device/cpu/thread_scratch.h"
 #include "feat/dither.h"
 #include "feat/moments.h"
 #include "feat/vector_log.h"

@@ -3,7 +3,7 @@
 #include "device/launch.h"
 #include "device/profile.h"
 #include "loss/band.h"
-#include "nn/row_sums.h"
+#include "nn/ops/row_sums.h"
 #include "tensor/tape.h"
 
 namespace jebena {

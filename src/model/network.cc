@@ -1,6 +1,6 @@
 #include "model/network.h"
 
-#include "nn/norm_layer.h"
+#include "nn/layers/norm_layer.h"
 
 namespace jebena {
 

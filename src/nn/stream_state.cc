@@ -5,7 +5,7 @@
 #include "device/device_array.h"
 #include "device/launch.h"
 #include "device/profile.h"
-#include "nn/row_sums.h"
+#include "nn/ops/row_sums.h"
 
 namespace jebena {
 namespace kernels {

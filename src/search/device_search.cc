@@ -4,7 +4,7 @@
 #include "device/launch.h"
 #include "device/log_math.h"
 #include "device/profile.h"
-#include "nn/linear.h"
+#include "nn/ops/linear.h"
 #include "search/confidence.h"
 #include "search/ctc_search.h"
 

@@ -1,6 +1,6 @@
 #include "search/hypothesis.h"
 
-#include "device/cpu_lanes.h"
+#include "device/cpu/cpu_lanes.h"
 #include "text/blank_token.h"
 
 namespace jebena {

@@ -10,7 +10,7 @@
 #include "loss/joiner_logits.h"
 #include "loss/smoothed_loss.h"
 #include "loss/transducer_loss.h"
-#include "nn/masks.h"
+#include "nn/ops/masks.h"
 
 namespace jebena {
 namespace {

@@ -1,4 +1,4 @@
-#include "device/cpu_linear.h"
+#include "device/cpu/cpu_linear.h"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 
 #include "base/parallel.h"
 #include "base/random.h"
-#include "device/int8_linear.h"
+#include "device/cpu/int8_linear.h"
 #include "support/tensors.h"
 
 namespace jebena {

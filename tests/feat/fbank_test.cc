@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/parallel.h"
-#include "device/cpu_vectors.h"
+#include "device/cpu/cpu_vectors.h"
 #include "feat/dither.h"
 #include "feat/moments.h"
 #include "feat/vector_log.h"

@@ -3,7 +3,7 @@
 #include "device/readback.h"
 #include "device/slab.h"
 #include "emulator/emulator.h"
-#include "nn/activations.h"
+#include "nn/ops/activations.h"
 #include "support/run_tool.h"
 #include "support/tensors.h"
 

@@ -1,8 +1,8 @@
 #include "model/zipformer/zipformer.h"
 
 #include "model/network.h"
-#include "nn/residual.h"
-#include "nn/shape_ops.h"
+#include "nn/ops/residual.h"
+#include "nn/ops/shape_ops.h"
 #include "reference_encoder.h"
 #include "support/tensors.h"
 

@@ -1,9 +1,9 @@
 // The ops of a causal model, on utterances that include an empty one, one shorter than a chunk and
 // one whose chunks straddle the blocks of a sum.
 
-#include "nn/attention_weights.h"
-#include "nn/chunk_edges.h"
-#include "nn/depthwise_conv.h"
+#include "model/zipformer/ops/chunk_edges.h"
+#include "nn/ops/attention_weights.h"
+#include "nn/ops/depthwise_conv.h"
 #include "support/tensors.h"
 
 namespace jebena {

@@ -1,17 +1,17 @@
 // Each op's gradient against finite differences, on utterances that include an empty one and ones
 // shorter than any filter.
 
-#include "nn/activations.h"
-#include "nn/attend.h"
-#include "nn/bias_norm.h"
-#include "nn/conv2d.h"
-#include "nn/depthwise_conv.h"
-#include "nn/linear.h"
-#include "nn/masks.h"
-#include "nn/resampling.h"
-#include "nn/residual.h"
-#include "nn/shape_ops.h"
-#include "nn/token_ops.h"
+#include "model/zipformer/ops/bias_norm.h"
+#include "model/zipformer/ops/resampling.h"
+#include "nn/ops/activations.h"
+#include "nn/ops/attend.h"
+#include "nn/ops/conv2d.h"
+#include "nn/ops/depthwise_conv.h"
+#include "nn/ops/linear.h"
+#include "nn/ops/masks.h"
+#include "nn/ops/residual.h"
+#include "nn/ops/shape_ops.h"
+#include "nn/ops/token_ops.h"
 #include "support/tensors.h"
 
 namespace jebena {

@@ -1,5 +1,5 @@
-#include "nn/halving_conv.h"
-#include "nn/lstm.h"
+#include "nn/ops/halving_conv.h"
+#include "nn/ops/lstm.h"
 #include "support/tensors.h"
 
 // tests/published checks the values of both against Transformers'.

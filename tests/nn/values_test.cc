@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "device/slab.h"
-#include "nn/activations.h"
-#include "nn/attend.h"
-#include "nn/conv2d.h"
-#include "nn/depthwise_conv.h"
-#include "nn/linear.h"
-#include "nn/masks.h"
-#include "nn/residual.h"
+#include "nn/ops/activations.h"
+#include "nn/ops/attend.h"
+#include "nn/ops/conv2d.h"
+#include "nn/ops/depthwise_conv.h"
+#include "nn/ops/linear.h"
+#include "nn/ops/masks.h"
+#include "nn/ops/residual.h"
 #include "support/run_tool.h"
 #include "support/tensors.h"
 

@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "device/cpu/vector_set.h"
 #include "device/device_options.h"
-#include "device/vector_set.h"
 #include "emulator/emulator.h"
 #include "support/paths.h"
 

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "model/conformer/front_ends.h"
-#include "nn/masks.h"
-#include "nn/relative_attention.h"
-#include "nn/residual.h"
+#include "nn/layers/relative_attention.h"
+#include "nn/ops/masks.h"
+#include "nn/ops/residual.h"
 
 namespace jebena {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/encoder.h"
-#include "nn/norm_layer.h"
+#include "nn/layers/norm_layer.h"
 
 namespace jebena {
 

@@ -2,12 +2,12 @@
 
 #include <cmath>
 
-#include "nn/attend.h"
-#include "nn/copy_channels.h"
-#include "nn/depthwise_conv.h"
-#include "nn/linear.h"
-#include "nn/masks.h"
-#include "nn/relative_attention.h"
+#include "nn/layers/relative_attention.h"
+#include "nn/ops/attend.h"
+#include "nn/ops/copy_channels.h"
+#include "nn/ops/depthwise_conv.h"
+#include "nn/ops/linear.h"
+#include "nn/ops/masks.h"
 
 namespace jebena {
 namespace {

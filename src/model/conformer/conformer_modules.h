@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/conformer/conformer_config.h"
-#include "nn/layers.h"
-#include "nn/relative_attention.h"
+#include "nn/layers/linear_layer.h"
+#include "nn/layers/relative_attention.h"
 
 // The parts of a Conformer, under the names of icefall's. Unless said otherwise, the input and the
 // result are [frames, dim].

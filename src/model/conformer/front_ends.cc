@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "nn/copy_channels.h"
-#include "nn/halving_conv.h"
-#include "nn/layers.h"
-#include "nn/row_sums.h"
-#include "nn/shape_ops.h"
-#include "nn/wide_conv2d.h"
+#include "nn/layers/linear_layer.h"
+#include "nn/ops/copy_channels.h"
+#include "nn/ops/halving_conv.h"
+#include "nn/ops/row_sums.h"
+#include "nn/ops/shape_ops.h"
+#include "nn/ops/wide_conv2d.h"
 #include "tensor/tape.h"
 
 namespace jebena {

@@ -1,6 +1,6 @@
 #include "model/heads/heads.h"
 
-#include "nn/masks.h"
+#include "nn/ops/masks.h"
 
 namespace jebena {
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "model/heads/predictor.h"
-#include "nn/layers.h"
+#include "nn/layers/linear_layer.h"
 
 namespace jebena {
 

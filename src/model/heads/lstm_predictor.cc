@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "model/heads/predictor.h"
-#include "nn/lstm.h"
-#include "nn/token_ops.h"
+#include "nn/ops/lstm.h"
+#include "nn/ops/token_ops.h"
 
 namespace jebena {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/network_config.h"
-#include "nn/layers.h"
+#include "nn/layers/linear_layer.h"
 
 namespace jebena {
 

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "model/heads/predictor.h"
-#include "nn/token_ops.h"
+#include "nn/ops/token_ops.h"
 
 namespace jebena {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "nn/bias_norm.h"
-#include "nn/masks.h"
-#include "nn/parameter_limits.h"
-#include "nn/residual.h"
+#include "model/zipformer/ops/bias_norm.h"
+#include "model/zipformer/ops/parameter_limits.h"
+#include "nn/ops/masks.h"
+#include "nn/ops/residual.h"
 
 namespace jebena {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "nn/balancer.h"
-#include "nn/whiten.h"
+#include "model/zipformer/ops/balancer.h"
+#include "model/zipformer/ops/whiten.h"
 #include "tensor/tape.h"
 
 namespace jebena {

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "device/readback.h"
-#include "nn/activations.h"
 #include "nn/context.h"
+#include "nn/ops/activations.h"
 #include "nn/parameters.h"
 
 namespace jebena {

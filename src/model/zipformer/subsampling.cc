@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "nn/conv2d.h"
-#include "nn/depthwise_conv.h"
-#include "nn/linear.h"
-#include "nn/masks.h"
-#include "nn/parameter_limits.h"
-#include "nn/residual.h"
-#include "nn/shape_ops.h"
+#include "model/zipformer/ops/parameter_limits.h"
+#include "nn/ops/conv2d.h"
+#include "nn/ops/depthwise_conv.h"
+#include "nn/ops/linear.h"
+#include "nn/ops/masks.h"
+#include "nn/ops/residual.h"
+#include "nn/ops/shape_ops.h"
 #include "nn/stream_state.h"
 
 namespace jebena {

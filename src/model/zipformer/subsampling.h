@@ -5,7 +5,7 @@
 #include "model/zipformer/norm_and_bypass.h"
 #include "model/zipformer/regularizers.h"
 #include "model/zipformer/zipformer_config.h"
-#include "nn/layers.h"
+#include "nn/layers/linear_layer.h"
 
 namespace jebena {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "nn/masks.h"
-#include "nn/resampling.h"
-#include "nn/shape_ops.h"
+#include "model/zipformer/ops/resampling.h"
+#include "nn/ops/masks.h"
+#include "nn/ops/shape_ops.h"
 #include "nn/stream_state.h"
 
 namespace jebena {

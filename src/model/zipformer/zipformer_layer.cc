@@ -1,7 +1,7 @@
 #include "model/zipformer/zipformer_layer.h"
 
-#include "nn/masks.h"
-#include "nn/residual.h"
+#include "nn/ops/masks.h"
+#include "nn/ops/residual.h"
 
 namespace jebena {
 

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "nn/attend.h"
-#include "nn/copy_channels.h"
-#include "nn/depthwise_conv.h"
-#include "nn/masks.h"
+#include "nn/ops/attend.h"
+#include "nn/ops/copy_channels.h"
+#include "nn/ops/depthwise_conv.h"
+#include "nn/ops/masks.h"
 #include "nn/stream_state.h"
 
 namespace jebena {

@@ -3,11 +3,11 @@
 #include <optional>
 #include <variant>
 
+#include "model/zipformer/ops/chunk_edges.h"
 #include "model/zipformer/regularizers.h"
 #include "model/zipformer/zipformer_config.h"
-#include "nn/attention_weights.h"
-#include "nn/chunk_edges.h"
-#include "nn/layers.h"
+#include "nn/layers/linear_layer.h"
+#include "nn/ops/attention_weights.h"
 
 // The parts of a Zipformer layer. Each maps [frames, dim] to a branch of that shape, which the
 // layer adds to its input. Balancers and whiteners live inside the parts that they regularise.

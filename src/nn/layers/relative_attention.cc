@@ -1,0 +1,144 @@
+#include "nn/layers/relative_attention.h"
+
+#include "device/launch.h"
+#include "device/profile.h"
+#include "nn/ops/linear.h"
+#include "nn/ops/row_sums.h"
+#include "nn/ops/shape_ops.h"
+#include "tensor/tape.h"
+
+namespace jebena {
+namespace kernels {
+
+// e(r) = sin(r w_0), cos(r w_0), sin(r w_1), ..., with w_m = 10000^(-2m / dim). Rows go by rising
+// key - query, and r is query - key.
+struct EncodeSinusoids {
+  float *table;
+  Index dim, zero_row;
+  RandomKey key;
+  float dropout;
+
+  JEBENA_KERNEL(Index row) {
+    const RandomKey own_key = key.With(zero_row - row);
+    lanes.For(dim, [&](Index c) {
+      const double angle = static_cast<double>(zero_row - row) *
+                           exp(-9.210340371976184 * static_cast<double>(c - c % 2) / dim);
+      const auto value = static_cast<float>(c % 2 == 0 ? sin(angle) : cos(angle));
+      table[row * dim + c] = own_key.Uniform(c) < dropout ? 0.0f : value / (1 - dropout);
+    });
+  }
+};
+
+struct AddQueryBiases {
+  View x, y;
+  const float *u, *v;
+  Index dim;
+  float scale;
+
+  JEBENA_KERNEL(Index t) {
+    const auto *from = lanes.Row(x, t);
+    auto *to = lanes.Row(y, t);
+    lanes.For(dim, [&](Index c) {
+      to[c] = scale * (from[c] + u[c]);
+      to[dim + c] = from[dim + c];
+      to[2 * dim + c] = scale * (from[c] + v[c]);
+    });
+  }
+};
+
+struct AddQueryBiasesBackward {
+  static constexpr bool kTakesBlock = true;
+  View gradient;  // dy, replaced by dx.
+  float *du_partial, *dv_partial;
+  Index dim;
+  float scale;
+  RowBlocks blocks;
+
+  JEBENA_KERNEL(Index block) {
+    float *du = du_partial + block * dim, *dv = dv_partial + block * dim;
+    lanes.For(dim, [&](Index c) { du[c] = dv[c] = 0; });
+    for (Index t = blocks.Begin(block); t < blocks.End(block); ++t) {
+      auto *g = lanes.Row(gradient, t);
+      lanes.For(dim, [&](Index c) {
+        const float by_content = scale * g[c], by_position = scale * g[2 * dim + c];
+        du[c] += by_content;
+        dv[c] += by_position;
+        g[c] = by_content + by_position;
+        g[2 * dim + c] = 0.0f;
+      });
+    }
+  }
+};
+
+}  // namespace kernels
+
+namespace {
+
+// For utterances of up to `reach` frames.
+OffsetTable ProjectSinusoids(Index reach, const Tensor &weight, Tensor *sinusoids) {
+  Device &device = weight.GetDevice();
+  const Layout frames(device, {reach});
+  const AttentionLayout layout(frames, frames);
+  if (!*sinusoids) *sinusoids = EncodeOffsetsAsSinusoids(layout, weight.NumCols(), {}, 0);
+  const Tensor &offsets = *sinusoids;
+  const Shape shape{weight.NumRows(), offsets.NumRows()};
+  if (weight.AsInt8() != nullptr)
+    return {TransposeEach(Linear(offsets, weight), shape[1], shape[0]).Alias(shape),
+            layout.ZeroOffsetRow()};
+  const OpScope scope("EncodeOffsets");
+  const Tensor table = Tensor::Empty(device, shape);
+  device.Multiply({weight.AsMatrix(), offsets.AsMatrix().Transposed(), table.AsMatrix()});
+  return {table, layout.ZeroOffsetRow()};
+}
+
+}  // namespace
+
+OffsetTable ProjectedSinusoids::For(const AttentionLayout &layout, const Tensor &position_weight,
+                                    Tensor *sinusoids) {
+  // It grows in steps, so that it is seldom computed. Past the limit it would crowd the memory.
+  constexpr Index kStep = 128, kLongestKept = 1024;
+  const Index reach = RoundUp(layout.ZeroOffsetRow() + 1, kStep);
+  if (reach > kLongestKept) return ProjectSinusoids(reach, position_weight, sinusoids);
+  const std::lock_guard lock(mutex_);
+  if (kept_.zero_offset + 1 < reach) {
+    kept_ = {};
+    kept_ = ProjectSinusoids(reach, position_weight, sinusoids);
+  }
+  return kept_;
+}
+
+Tensor EncodeOffsetsAsSinusoids(const AttentionLayout &layout, Index dim, const Context &context,
+                                Site site) {
+  const OpScope scope("EncodeOffsets");
+  const Index zero_row = layout.ZeroOffsetRow();
+  Tensor table = Tensor::Empty(layout.Queries().GetDevice(), {zero_row + layout.MaxRowSize(), dim});
+  Launch(table.GetDevice(), table.NumRows(), 32 * dim,
+         kernels::EncodeSinusoids{table.Data(), dim, zero_row, context.key.With(site),
+                                  context.Probability(context.dropout)});
+  return table;
+}
+
+Tensor BiasQueries(const Tensor &projection, const Tensor &u, const Tensor &v) {
+  const OpScope scope("BiasQueries");
+  const Index dim = u.NumElements();
+  JEBENA_CHECK(projection.NumCols() == 3 * dim && u.GetShape() == v.GetShape());
+  const float scale = 1 / std::sqrt(static_cast<float>(u.NumCols()));
+  const Tensor y = Tensor::EmptyLike(projection);
+  Launch(
+      y.GetDevice(), y.NumRows(), y.NumCols(),
+      kernels::AddQueryBiases{projection.GetView(), y.GetView(), u.Data(), v.Data(), dim, scale});
+  const Gradient gradient = projection.Grad();
+  return WithBackward(y, {gradient, u.Grad(), v.Grad()}, [=](Tensor dy) {
+    Tensor dx = Writable(std::move(dy));
+    const RowBlocks blocks{dx.NumRows()};
+    const Tensor du = Tensor::Empty(dx.GetDevice(), {blocks.Count(), dim});
+    const Tensor dv = Tensor::EmptyLike(du);
+    Launch(dx.GetDevice(), blocks.Count(), blocks.block_size * dx.NumCols(),
+           kernels::AddQueryBiasesBackward{dx.GetView(), du.Data(), dv.Data(), dim, scale, blocks});
+    u.Grad().Add(SumRows(du, u.GetShape()));
+    v.Grad().Add(SumRows(dv, v.GetShape()));
+    gradient.Add(std::move(dx));
+  });
+}
+
+}  // namespace jebena

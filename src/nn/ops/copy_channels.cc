@@ -1,0 +1,38 @@
+#include "nn/ops/copy_channels.h"
+
+#include "device/launch.h"
+#include "device/profile.h"
+#include "tensor/tape.h"
+
+namespace jebena {
+namespace kernels {
+
+struct TakeChannelRange {
+  View x, y;
+  JEBENA_KERNEL(Index t) {
+    lanes.For(y.stride, [&](Index c) { lanes.Row(y, t)[c] = lanes.Row(x, t)[c]; });
+  }
+};
+
+struct AddToChannelRange {
+  View dx, dy;
+  JEBENA_KERNEL(Index t) {
+    lanes.For(dy.stride, [&](Index c) { lanes.Row(dx, t)[c] += lanes.Row(dy, t)[c]; });
+  }
+};
+
+}  // namespace kernels
+
+Tensor CopyChannels(const Channels &x) {
+  const OpScope scope("CopyChannels");
+  JEBENA_CHECK(x.first >= 0 && x.first + x.count <= x.tensor.NumCols());
+  const Tensor y = Tensor::EmptyLike(x.tensor, x.count);
+  Launch(y.GetDevice(), y.NumRows(), x.count, kernels::TakeChannelRange{x.GetView(), y.GetView()});
+  return WithBackward(y, {x.tensor.Grad()},
+                      [dx = x.tensor.Grad(), first = x.first](const Tensor &dy) {
+                        Launch(dy.GetDevice(), dy.NumRows(), dy.NumCols(),
+                               kernels::AddToChannelRange{dx.Sum().GetView(first), dy.GetView()});
+                      });
+}
+
+}  // namespace jebena

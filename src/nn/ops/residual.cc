@@ -1,0 +1,113 @@
+#include "nn/ops/residual.h"
+
+#include "device/launch.h"
+#include "device/profile.h"
+#include "nn/ops/masks.h"
+#include "nn/ops/row_sums.h"
+#include "tensor/tape.h"
+
+namespace jebena {
+namespace kernels {
+
+// y = x + keep branch, where a null x is zero.
+struct AddKeptBranch {
+  View x, branch, y;
+  Index frame_size;
+  UtteranceRows keep;
+
+  JEBENA_KERNEL(Index t) {
+    const float scale = keep.Scale(t);
+    const auto *b = lanes.Row(branch, 0) + t * frame_size;
+    auto *sum = lanes.Row(y, 0) + t * frame_size;
+    if (x.data == nullptr) return lanes.For(frame_size, [&](Index c) { sum[c] = scale * b[c]; });
+    const auto *a = lanes.Row(x, 0) + t * frame_size;
+    lanes.For(frame_size, [&](Index c) { sum[c] = a[c] + scale * b[c]; });
+  }
+};
+
+struct Blend {
+  View before, after, y;
+  const float *scale;
+  UtteranceRows keep;
+
+  JEBENA_KERNEL(Index t) {
+    const float kept = keep.Scale(t);
+    const auto *a = lanes.Row(before, t), *b = lanes.Row(after, t);
+    lanes.For(y.stride,
+              [&](Index c) { lanes.Row(y, t)[c] = a[c] + kept * scale[c] * (b[c] - a[c]); });
+  }
+};
+
+struct BlendBackward {
+  static constexpr bool kTakesBlock = true;
+  View before, after;
+  View gradient;  // dy, replaced by the gradient of `before`.
+  View d_after;
+  const float *scale;
+  float *d_scale_partial;
+  UtteranceRows keep;
+  RowBlocks blocks;
+
+  JEBENA_KERNEL(Index block) {
+    float *d_scale = d_scale_partial + block * before.stride;
+    lanes.For(before.stride, [&](Index c) { d_scale[c] = 0; });
+    for (Index t = blocks.Begin(block); t < blocks.End(block); ++t) {
+      const float kept = keep.Scale(t);
+      auto *g = lanes.Row(gradient, t);
+      lanes.For(before.stride, [&](Index c) {
+        const float dy = g[c], passed = dy * kept * scale[c];
+        d_scale[c] += dy * kept * (lanes.Row(after, t)[c] - lanes.Row(before, t)[c]);
+        lanes.Row(d_after, t)[c] = passed;
+        g[c] = dy - passed;
+      });
+    }
+  }
+};
+
+}  // namespace kernels
+
+namespace {
+
+Tensor AddKept(const Tensor &x, const Tensor &branch, const Tensor &keep) {
+  Tensor y = Tensor::EmptyLike(branch);
+  Launch(y.GetDevice(), y.Dim(0), FrameSize(y),
+         kernels::AddKeptBranch{x.GetView(), branch.GetView(), y.GetView(), FrameSize(y),
+                                UtteranceMaskFor(y, keep)});
+  return y;
+}
+
+}  // namespace
+
+Tensor AddBranch(const Tensor &x, const Tensor &branch, const Tensor &keep) {
+  const OpScope scope("AddBranch");
+  JEBENA_CHECK(x.GetShape() == branch.GetShape());
+  const Gradient dx = x.Grad(), d_branch = branch.Grad();
+  return WithBackward(AddKept(x, branch, keep), {dx, d_branch}, [=](Tensor dy) {
+    d_branch.Add(keep ? AddKept({}, dy, keep) : dy);
+    dx.Add(std::move(dy));
+  });
+}
+
+Tensor Bypass(const Tensor &before, const Tensor &after, const Tensor &scale, const Tensor &keep) {
+  const OpScope scope("Bypass");
+  JEBENA_CHECK(before.GetShape() == after.GetShape() && scale.NumElements() == before.NumCols());
+  const Tensor y = Tensor::EmptyLike(before);
+  Launch(y.GetDevice(), y.NumRows(), y.NumCols(),
+         kernels::Blend{before.GetView(), after.GetView(), y.GetView(), scale.Data(),
+                        UtteranceMaskFor(before, keep)});
+  return WithBackward(y, {before.Grad(), after.Grad(), scale.Grad()}, [=](Tensor dy) {
+    Device &device = before.GetDevice();
+    const RowBlocks blocks{before.NumRows()};
+    Tensor d_before = Writable(std::move(dy)), d_after = Tensor::EmptyLike(after);
+    const Tensor d_scale = Tensor::Empty(device, {blocks.Count(), before.NumCols()});
+    Launch(device, blocks.Count(), blocks.block_size * before.NumCols(),
+           kernels::BlendBackward{before.GetView(), after.GetView(), d_before.GetView(),
+                                  d_after.GetView(), scale.Data(), d_scale.Data(),
+                                  UtteranceMaskFor(before, keep), blocks});
+    scale.Grad().Add(SumRows(d_scale, scale.GetShape()));
+    after.Grad().Add(std::move(d_after));
+    before.Grad().Add(std::move(d_before));
+  });
+}
+
+}  // namespace jebena
