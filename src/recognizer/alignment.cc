@@ -3,9 +3,9 @@
 #include "base/option_set.h"
 #include "base/output.h"
 #include "base/progress.h"
-#include "recognizer/formatter.h"
-#include "recognizer/run_inputs.h"
-#include "search/aligner.h"
+#include "recognizer/engine/run_inputs.h"
+#include "recognizer/output/formatter.h"
+#include "search/graph/aligner.h"
 
 namespace jebena {
 

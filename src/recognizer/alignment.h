@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "recognizer/engine.h"
+#include "recognizer/engine/engine.h"
 #include "search/search_options.h"
 
 namespace jebena {

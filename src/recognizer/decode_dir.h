@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "recognizer/result_writer.h"
+#include "recognizer/output/result_writer.h"
 #include "recognizer/transcriber.h"
 
 namespace jebena {

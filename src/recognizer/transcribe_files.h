@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "recognizer/result_writer.h"
+#include "recognizer/output/result_writer.h"
 #include "recognizer/transcriber.h"
 
 namespace jebena {

@@ -8,7 +8,7 @@
 #include "base/option_range.h"
 #include "base/option_set.h"
 #include "base/strings.h"
-#include "recognizer/run_inputs.h"
+#include "recognizer/engine/run_inputs.h"
 
 namespace jebena {
 namespace {

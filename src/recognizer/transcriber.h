@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "recognizer/hole_filler.h"
+#include "recognizer/engine/hole_filler.h"
+#include "recognizer/engine/session.h"
 #include "recognizer/jebena.h"
-#include "recognizer/session.h"
 #include "search/searcher.h"
 
 namespace jebena {

@@ -1,11 +1,11 @@
 #include "search/search.h"
 
 #include "base/parallel.h"
-#include "search/batch_graph_search.h"
-#include "search/bigram_graph.h"
-#include "search/ctc_search.h"
-#include "search/device_search.h"
-#include "search/transducer_search.h"
+#include "search/beam/ctc_search.h"
+#include "search/beam/device_search.h"
+#include "search/beam/transducer_search.h"
+#include "search/graph/batch_graph_search.h"
+#include "search/graph/bigram_graph.h"
 
 namespace jebena {
 namespace {

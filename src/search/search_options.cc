@@ -2,7 +2,7 @@
 
 #include "base/option_range.h"
 #include "base/option_set.h"
-#include "search/hotword_list.h"
+#include "search/bias/hotword_list.h"
 
 namespace jebena {
 namespace {

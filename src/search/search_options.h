@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/network.h"
-#include "search/graph_search_options.h"
+#include "search/graph/graph_search_options.h"
 
 namespace jebena {
 

@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "lm/arpa.h"
-#include "search/batch_graph_search.h"
-#include "search/bigram_graph.h"
-#include "search/ctc_search.h"
-#include "search/hotword_list.h"
+#include "search/beam/ctc_search.h"
+#include "search/beam/transducer_search.h"
+#include "search/bias/hotword_list.h"
+#include "search/graph/batch_graph_search.h"
+#include "search/graph/bigram_graph.h"
 #include "search/search.h"
 #include "search/second_blank.h"
-#include "search/transducer_search.h"
 #include "text/prose.h"
 
 namespace jebena {

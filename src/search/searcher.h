@@ -6,10 +6,10 @@
 
 #include "graph/decoding_graph.h"
 #include "model/model.h"
-#include "search/rescoring.h"
+#include "search/bias/token_scorer.h"
+#include "search/graph/rescoring.h"
 #include "search/search_options.h"
 #include "search/search_stream.h"
-#include "search/token_scorer.h"
 
 namespace jebena {
 

@@ -1,4 +1,4 @@
-#include "recognizer/cutter.h"
+#include "recognizer/pieces/cutter.h"
 
 #include <gmock/gmock.h>
 

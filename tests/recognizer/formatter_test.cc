@@ -1,10 +1,10 @@
-#include "recognizer/formatter.h"
+#include "recognizer/output/formatter.h"
 
 #include <gmock/gmock.h>
 
 #include "base/random.h"
 #include "base/strings.h"
-#include "recognizer/subtitles.h"
+#include "recognizer/output/subtitles.h"
 
 namespace jebena {
 namespace {

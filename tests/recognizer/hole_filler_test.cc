@@ -1,10 +1,10 @@
-#include "recognizer/hole_filler.h"
+#include "recognizer/engine/hole_filler.h"
 
 #include <gmock/gmock.h>
 
 #include "audio/audio_file.h"
 #include "feat/feature_extractor.h"
-#include "recognizer/soft_edges.h"
+#include "recognizer/pieces/soft_edges.h"
 #include "support/paths.h"
 #include "support/recordings.h"
 #include "support/scratch.h"

@@ -1,4 +1,4 @@
-#include "recognizer/side_by_side.h"
+#include "recognizer/engine/side_by_side.h"
 
 #include <gmock/gmock.h>
 

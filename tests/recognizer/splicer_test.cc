@@ -1,4 +1,4 @@
-#include "recognizer/splicer.h"
+#include "recognizer/pieces/splicer.h"
 
 #include <gtest/gtest.h>
 

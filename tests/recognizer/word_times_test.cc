@@ -1,4 +1,4 @@
-#include "recognizer/word_times.h"
+#include "recognizer/pieces/word_times.h"
 
 #include <gmock/gmock.h>
 

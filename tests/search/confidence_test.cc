@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "search/bigram_graph.h"
-#include "search/ctc_search.h"
-#include "search/graph_search.h"
+#include "search/beam/ctc_search.h"
+#include "search/graph/bigram_graph.h"
+#include "search/graph/graph_search.h"
 
 namespace jebena {
 namespace {

@@ -1,4 +1,4 @@
-#include "search/ctc_search.h"
+#include "search/beam/ctc_search.h"
 
 #include <gtest/gtest.h>
 

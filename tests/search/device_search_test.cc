@@ -1,8 +1,8 @@
-#include "search/device_search.h"
+#include "search/beam/device_search.h"
 
 #include "model/network.h"
-#include "search/ctc_search.h"
-#include "search/transducer_search.h"
+#include "search/beam/ctc_search.h"
+#include "search/beam/transducer_search.h"
 #include "support/tensors.h"
 
 namespace jebena {

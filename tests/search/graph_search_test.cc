@@ -1,11 +1,11 @@
-#include "search/graph_search.h"
+#include "search/graph/graph_search.h"
 
 #include <gmock/gmock.h>
 
 #include <set>
 
-#include "search/backtrace.h"
-#include "search/bigram_graph.h"
+#include "search/graph/backtrace.h"
+#include "search/graph/bigram_graph.h"
 #include "support/graphs.h"
 
 namespace jebena {

@@ -1,13 +1,13 @@
-#include "search/hotwords.h"
+#include "search/bias/hotwords.h"
 
 #include <gmock/gmock.h>
 
 #include "base/strings.h"
-#include "search/bigram_graph.h"
-#include "search/ctc_search.h"
-#include "search/graph_search.h"
-#include "search/hotword_list.h"
-#include "search/token_scorer.h"
+#include "search/beam/ctc_search.h"
+#include "search/bias/hotword_list.h"
+#include "search/bias/token_scorer.h"
+#include "search/graph/bigram_graph.h"
+#include "search/graph/graph_search.h"
 #include "support/saved_text.h"
 #include "support/speech_tools.h"
 #include "text/tokenizer_training.h"

@@ -1,11 +1,11 @@
-#include "search/lm_fusion.h"
+#include "search/bias/lm_fusion.h"
 
 #include <gtest/gtest.h>
 
 #include "base/strings.h"
 #include "lm/kneser_ney.h"
-#include "search/ctc_search.h"
-#include "search/token_scorer.h"
+#include "search/beam/ctc_search.h"
+#include "search/bias/token_scorer.h"
 #include "support/graphs.h"
 
 namespace jebena {

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "loss/labels.h"
-#include "search/graph_search.h"
-#include "search/transducer_search.h"
+#include "search/beam/transducer_search.h"
+#include "search/graph/graph_search.h"
 #include "support/tensors.h"
 
 namespace jebena {

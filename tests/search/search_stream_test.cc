@@ -7,7 +7,7 @@
 #include "base/strings.h"
 #include "lm/arpa.h"
 #include "lm/kneser_ney.h"
-#include "search/device_search.h"
+#include "search/beam/device_search.h"
 #include "search/searcher.h"
 #include "support/graphs.h"
 #include "support/run_tool.h"

@@ -4,9 +4,9 @@
 
 #include "base/strings.h"
 #include "lm/kneser_ney.h"
-#include "search/graph_search.h"
-#include "search/rescoring.h"
-#include "search/token_scorer.h"
+#include "search/bias/token_scorer.h"
+#include "search/graph/graph_search.h"
+#include "search/graph/rescoring.h"
 #include "support/graphs.h"
 #include "support/run_tool.h"
 #include "support/scratch.h"

@@ -8,8 +8,8 @@
 #include "base/run_tool.h"
 #include "base/strings.h"
 #include "model/model.h"
-#include "search/ctc_search.h"
-#include "search/graph_search.h"
+#include "search/beam/ctc_search.h"
+#include "search/graph/graph_search.h"
 #include "text/edit_distance.h"
 #include "text/tokenizer_training.h"
 

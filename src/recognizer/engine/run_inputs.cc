@@ -1,0 +1,177 @@
+#include "recognizer/engine/run_inputs.h"
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <future>
+#include <map>
+#include <memory>
+#include <new>
+#include <utility>
+
+#include "base/parallel.h"
+
+namespace jebena {
+namespace {
+
+// A job and its session. With no session, it marks the end of its input, perhaps with a fault.
+struct SessionJob {
+  std::shared_ptr<Session> session;
+  Job job;
+};
+using JobRound = std::vector<SessionJob>;
+
+// Reads inputs, and deals their jobs into rounds of about one batch.
+class JobReader {
+ public:
+  JobReader(const Engine &engine, const Inputs &inputs, const SessionOptions &options)
+      : engine_(engine), inputs_(inputs), options_(options) {}
+
+  bool HasEnded() const { return open_.empty() && next_input_ == inputs_.count; }
+  // Reads no more of an input that has failed, which if it is live might never end.
+  void Abandon(Index input) { abandoned_ = input; }
+  JobRound Next() { return options_.streaming != nullptr ? NextSideBySide() : NextInOrder(); }
+
+ private:
+  struct Reading {
+    Index input;
+    std::function<FeatureBlock()> next{};
+    std::vector<std::shared_ptr<Session>> sessions{};
+    std::deque<SessionJob> jobs{};
+    Index num_frames = 0;
+    bool has_ended = false;
+  };
+
+  // Reading ahead of a live input could wait for a speaker.
+  void OpenUpTo(Index count) {
+    while (Size(open_) < (inputs_.is_live ? 1 : count) && next_input_ < inputs_.count)
+      open_.push_back({next_input_++});
+  }
+
+  void ForEachOpen(const std::function<void(Reading *)> &read) {
+    if (open_.size() == 1) return read(&open_.front());  // Its features can then use all threads.
+    ParallelFor(Size(open_), 1, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) read(&open_[i]);
+    });
+  }
+
+  // Threads start on several inputs at once, which finishes the short ones. A long one is read only
+  // as its jobs are taken.
+  JobRound NextInOrder() {
+    constexpr Index kHeadStartFrames = 4000, kMaxJobs = 4096;  // Silent ones take no frames.
+    JobRound round;
+    for (Index num_frames = 0; !HasEnded();) {
+      if (open_.empty()) {
+        OpenUpTo(Index{2} * NumThreads());
+        ForEachOpen([&](Reading *reading) {
+          while (!inputs_.is_live && !reading->has_ended && reading->num_frames < kHeadStartFrames)
+            ReadOn(reading);
+        });
+      }
+      Reading &front = open_.front();
+      while (front.jobs.empty()) ReadOn(&front);
+      num_frames += front.jobs.front().job.NumFrames();
+      if (!round.empty() && (num_frames > engine_.MaxBatchFrames() || Size(round) == kMaxJobs))
+        break;
+      round.push_back(std::move(front.jobs.front()));
+      front.jobs.pop_front();
+      if (round.back().session != nullptr) continue;
+      open_.pop_front();
+      if (inputs_.is_live && !round.back().job.fault.empty()) break;
+    }
+    return round;
+  }
+
+  // One block of each of many inputs, whose chunks then share steps.
+  JobRound NextSideBySide() {
+    constexpr Index kFramesPerStream = 750, kMaxStreams = 256;  // The first is about a block.
+    const bool is_causal = engine_.Loaded().GetModel().network.encoder->Chunks().has_value();
+    OpenUpTo(is_causal
+                 ? std::clamp<Index>(engine_.MaxBatchFrames() / kFramesPerStream, 1, kMaxStreams)
+                 : Index{2} * NumThreads());
+    ForEachOpen([this](Reading *reading) { ReadOn(reading); });
+    JobRound round;
+    for (Reading &reading : std::exchange(open_, {})) {
+      for (SessionJob &job : std::exchange(reading.jobs, {})) round.push_back(std::move(job));
+      if (!reading.has_ended) open_.push_back(std::move(reading));
+    }
+    return round;
+  }
+
+  void ReadOn(Reading *reading) const {
+    Job end{{static_cast<std::size_t>(reading->input)}};
+    try {
+      ReadBlock(reading);
+    } catch (const Error &error) {
+      end.fault = error.what();
+    } catch (const std::bad_alloc &) {
+      end.fault = "Out of memory while reading " + inputs_.name(reading->input) +
+                  ". Lower --num-threads or --piece-seconds, or cut it into segments.";
+    }
+    if (!end.fault.empty() || reading->input == abandoned_) reading->has_ended = true;
+    if (!reading->has_ended) return;
+    reading->next = nullptr;
+    reading->jobs.push_back({nullptr, std::move(end)});
+  }
+
+  void ReadBlock(Reading *reading) const {
+    if (!reading->next) reading->next = inputs_.open(reading->input);
+    FeatureBlock block = reading->next();
+    reading->has_ended = block.is_last;
+    const int num_signals = static_cast<int>(block.signals.size());
+    for (int i = 0; i < num_signals; ++i) {
+      const Origin origin{static_cast<std::size_t>(reading->input), num_signals > 1 ? i : -1,
+                          num_signals};
+      if (i == Size(reading->sessions))
+        reading->sessions.push_back(std::make_shared<Session>(
+            engine_, options_, origin, inputs_.speaker_mean(reading->input)));
+      reading->num_frames += block.signals[i].NumRows();
+      for (Job &job : reading->sessions[i]->Accept(std::move(block.signals[i]), block.is_last))
+        reading->jobs.push_back({reading->sessions[i], std::move(job)});
+    }
+  }
+
+  const Engine &engine_;
+  const Inputs &inputs_;
+  const SessionOptions &options_;
+  std::deque<Reading> open_;
+  Index next_input_ = 0;
+  std::atomic<Index> abandoned_{-1};
+};
+
+}  // namespace
+
+void RunInputs(const Engine &engine, const Inputs &inputs, const SessionOptions &options,
+               const JobReceiver &receiver) {
+  // --num-threads=1 on a CPU means one processor.
+  const bool reads_ahead =
+      !inputs.is_live &&
+      (NumThreads() > 1 || !engine.Loaded().GetModel().network.GetDevice().IsHost());
+  const std::launch policy =
+      reads_ahead ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  JobReader reader(engine, inputs, options);
+  std::map<Index, std::string> faults;  // Of the inputs that have not yet ended.
+  const auto read = [&] { return reader.Next(); };
+  for (std::future<JobRound> next = std::async(std::launch::deferred, read); next.valid();) {
+    JobRound round = next.get();
+    if (!reader.HasEnded()) next = std::async(policy, read);
+    std::vector<Job *> jobs;
+    for (auto &[session, job] : round)
+      if (faults.count(static_cast<Index>(job.origin.input)) == 0) jobs.push_back(&job);
+    engine.Run(jobs);
+    for (auto &[session, job] : round) {
+      const auto input = static_cast<Index>(job.origin.input);
+      if (session == nullptr) {
+        const auto earlier = faults.extract(input);
+        receiver.ended(input, earlier ? earlier.mapped() : job.fault);
+      } else if (!job.fault.empty()) {
+        faults.emplace(input, "Cannot decode " + inputs.name(input) + ". " + job.fault);
+        reader.Abandon(input);
+      } else if (faults.count(input) == 0) {
+        receiver.done(*session, std::move(job));
+      }
+    }
+  }
+}
+
+}  // namespace jebena

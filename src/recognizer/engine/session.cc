@@ -1,0 +1,104 @@
+#include "recognizer/engine/session.h"
+
+#include <utility>
+
+namespace jebena {
+
+Session::Session(const Engine &engine, const SessionOptions &options, const Origin &origin,
+                 std::vector<float> speaker_mean)
+    : engine_(engine), options_(options), origin_(origin) {
+  const LoadedModel &loaded = engine.Loaded();
+  const Model &model = loaded.GetModel();
+  if (options.streaming == nullptr) {
+    speaker_mean_ = std::move(speaker_mean);  // A stream cannot know its speaker's.
+    cutter_.emplace(loaded.GetPauseFinder(), options.cuts, model.FeatureDim());
+  } else if (model.network.encoder->Chunks()) {
+    chunk_decoder_ = std::make_unique<ChunkDecoder>(loaded, *options.searcher, *options.streaming,
+                                                    options.reports_guesses);
+    transform_.emplace(model.transform, model.FeatureDim());
+  } else {
+    pause_cutter_.emplace(
+        loaded.GetPauseFinder(),
+        PauseCutter::Options{options.streaming->endpoint_seconds, options.cuts.piece_seconds,
+                             options.cuts.keeps_sentences},
+        model.FeatureDim());
+  }
+}
+
+Session::~Session() {
+  if (chunk_decoder_) engine_.OnDevice([this] { chunk_decoder_.reset(); });
+}
+
+Job Session::JobFor(Piece piece) const {
+  Job job{origin_};
+  job.is_silent = engine_.Loaded().IsSilent(piece);
+  job.piece = std::move(piece);
+  job.speaker_mean = speaker_mean_;
+  if (cutter_ || !job.is_silent) job.search = options_.search;
+  return job;
+}
+
+std::vector<Job> Session::Accept(Matrix features, bool is_last) {
+  std::vector<Job> jobs;
+  if (transform_) {
+    if (features.NumRows() == 0 && !is_last) return jobs;
+    Job &job = jobs.emplace_back(Job{origin_});
+    job.stream_input = transform_->Accept(features, is_last);
+    job.piece.features = std::move(features);
+    job.piece.is_last = is_last;
+    job.stream = chunk_decoder_.get();
+    return jobs;
+  }
+  for (Piece &piece :
+       cutter_ ? cutter_->Accept(features, is_last) : pause_cutter_->Accept(features, is_last))
+    jobs.push_back(JobFor(std::move(piece)));
+  // Only once a call, so that a decoder that has fallen behind guesses less.
+  if (pause_cutter_ && options_.reports_guesses && !is_last) {
+    if (std::optional<Piece> piece = pause_cutter_->Guess())
+      jobs.push_back(JobFor(std::move(*piece)));
+  }
+  return jobs;
+}
+
+std::vector<Event> Session::Conclude(Job job) {
+  if (job.stream != nullptr) return std::move(job.events);
+  const LoadedModel &loaded = engine_.Loaded();
+  const Piece &piece = job.piece;
+  const double rate = loaded.GetPauseFinder().FramesPerSecond();
+  const auto stretch = [&](const Span &frames) {
+    return Passage{frames.begin / rate, frames.end / rate, {}};
+  };
+  Passage passage = stretch(cutter_ ? piece.frames : piece.untrimmed);
+  if (!job.transcripts.empty())
+    passage.words =
+        TimeWords(job.transcripts.front(), loaded.TimelineOf(piece), loaded.GetModel().tokenizer);
+
+  std::vector<Event> events;
+  if (piece.is_guess) {
+    if (passage.words.empty()) return events;
+    if (passage.Text() != guess_.Text()) events.push_back({Event::Kind::kGuess, passage});
+    guess_ = std::move(passage);
+    return events;
+  }
+  guess_ = {};
+  if (job.transcripts.empty() && !job.is_silent)
+    events.push_back({Event::Kind::kNoSentence, stretch(piece.frames)});
+  for (const Span &hole : job.holes) events.push_back({Event::Kind::kHole, stretch(hole)});
+  events.push_back(
+      {Event::Kind::kPassage, splicer_.Add(std::move(passage), piece.num_shared / rate)});
+  if (piece.is_last) events.push_back({Event::Kind::kEnd});
+  return events;
+}
+
+Passage Session::Guess() {
+  if (chunk_decoder_) return chunk_decoder_->Guess();
+  if (std::optional<Piece> piece = pause_cutter_.value().Guess()) {
+    Job job = JobFor(std::move(*piece));
+    engine_.Run({&job});
+    if (!job.fault.empty()) JEBENA_ERROR << job.fault;
+    Conclude(std::move(job));
+  }
+  return guess_;
+}
+
+}  // namespace jebena

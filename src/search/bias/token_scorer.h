@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "search/bias/hotwords.h"
+#include "search/bias/lm_fusion.h"
+
+namespace jebena {
+
+// What beam search adds to a head's log-probabilities: a language model's score, a bonus for each
+// word, and the rewards of hotwords.
+class TokenScorer {
+ public:
+  // A search puts this many more of a frame's likeliest tokens to the scorer than its beam holds.
+  static constexpr Index kSpareTokens = 8;
+
+  TokenScorer(const Tokenizer &tokenizer, std::optional<LmFusion> lm, float word_bonus,
+              std::optional<Hotwords> hotwords = {});
+
+  bool HasLanguageModel() const { return lm_.has_value(); }
+
+  // A function of the tokens so far.
+  struct State {
+    double Score() const { return lm.score + bonus; }
+
+    LmFusion::State lm{};
+    Hotwords::Match match = Hotwords::kStart;
+    float promise = 0;  // Of a hotword in progress. It is no part of the score.
+    double bonus = 0;   // For words and hotwords.
+  };
+  State Start() const { return lm_ ? State{lm_->Start()} : State{}; }
+  State Extend(State state, Index token) const;
+  // The score if the sentence ends here.
+  double FinalScore(const State &state) const;
+
+ private:
+  std::optional<LmFusion> lm_;
+  std::vector<float> word_bonuses_;  // By token.
+  std::optional<Hotwords> hotwords_;
+};
+
+}  // namespace jebena
