@@ -1,5 +1,5 @@
 #include "base/run_tool.h"
-#include "interop/import_icefall.h"
+#include "interop/icefall/import_icefall.h"
 
 constexpr char kUsage[] =
     R"(Makes a model file from a checkpoint of icefall's Zipformer, executing nothing in it.

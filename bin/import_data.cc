@@ -1,4 +1,4 @@
-#include "interop/corpus/import_data.h"
+#include "data/import/import_data.h"
 
 #include "base/run_tool.h"
 #include "data/rearrange.h"

@@ -2,7 +2,7 @@
 // pickle to put among intact storages (changes to a file seldom pass its checksums), or a list.
 #include "base/error.h"
 #include "fuzz/harness.h"
-#include "interop/import_icefall.h"
+#include "interop/icefall/import_icefall.h"
 #include "support/torch_writer.h"
 
 namespace jebena {

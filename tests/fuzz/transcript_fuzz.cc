@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "data/check_tables.h"
+#include "data/import/import_data.h"
 #include "fuzz/harness.h"
-#include "interop/corpus/import_data.h"
 
 namespace jebena {
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/strings.h"
-#include "interop/corpus/import_data.h"
+#include "data/import/import_data.h"
 #include "support/run_tool.h"
 #include "support/saved_text.h"
 #include "support/speech_tools.h"

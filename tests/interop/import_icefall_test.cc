@@ -1,4 +1,4 @@
-#include "interop/import_icefall.h"
+#include "interop/icefall/import_icefall.h"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/strings.h"
-#include "interop/corpus/read_corpus.h"
+#include "data/import/read_corpus.h"
 #include "support/run_tool.h"
 #include "support/saved_text.h"
 #include "support/scratch.h"

@@ -1,4 +1,4 @@
-#include "interop/torch_file.h"
+#include "interop/torch/torch_file.h"
 
 #include <gmock/gmock.h>
 

@@ -11,7 +11,7 @@
 #include "base/overwrite.h"
 #include "base/strings.h"
 #include "interop/download/fetch.h"
-#include "interop/import_icefall.h"
+#include "interop/icefall/import_icefall.h"
 #include "interop/nemo/parakeet_source.h"
 #include "model/quantization.h"
 

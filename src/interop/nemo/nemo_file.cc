@@ -2,7 +2,7 @@
 #include "interop/nemo/parakeet_source.h"
 #include "interop/nemo/settings.h"
 #include "interop/nemo/tar_archive.h"
-#include "interop/torch_file.h"
+#include "interop/torch/torch_file.h"
 
 // An absent setting has the value that NeMo would give it.
 
