@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "device/launch.h"
-#include "device/log_math.h"
 #include "device/profile.h"
+#include "loss/loss_math.h"
 
 namespace jebena {
 namespace kernels {

@@ -1,8 +1,8 @@
 #include "loss/consistency_loss.h"
 
 #include "device/launch.h"
-#include "device/log_math.h"
 #include "device/profile.h"
+#include "loss/loss_math.h"
 #include "tensor/tape.h"
 
 namespace jebena {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "device/launch.h"
-#include "device/log_math.h"
 #include "device/profile.h"
+#include "loss/loss_math.h"
 #include "tensor/tape.h"
 
 // Each frame has a node for each of the 2U + 1 states blank, y_1, blank, ..., y_U, blank. A path

@@ -5,8 +5,8 @@
 #include <unordered_map>
 
 #include "device/launch.h"
-#include "device/log_math.h"
 #include "device/profile.h"
+#include "loss/loss_math.h"
 
 namespace jebena {
 namespace kernels {

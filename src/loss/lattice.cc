@@ -1,9 +1,9 @@
 #include "loss/lattice.h"
 
 #include "device/launch.h"
-#include "device/log_math.h"
 #include "device/profile.h"
 #include "loss/band.h"
+#include "loss/loss_math.h"
 
 namespace jebena {
 

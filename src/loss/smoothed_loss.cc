@@ -1,10 +1,10 @@
 #include "loss/smoothed_loss.h"
 
 #include "device/launch.h"
-#include "device/log_math.h"
 #include "device/profile.h"
 #include "loss/band.h"
 #include "loss/lattice.h"
+#include "loss/loss_math.h"
 #include "tensor/tape.h"
 
 // The normaliser of softmax(a[t] + l[u]) is a matrix product, so no T x U x V array exists:

@@ -1,10 +1,10 @@
 #include "loss/transducer_loss.h"
 
 #include "device/launch.h"
-#include "device/log_math.h"
 #include "device/profile.h"
 #include "loss/band.h"
 #include "loss/lattice.h"
+#include "loss/loss_math.h"
 #include "tensor/tape.h"
 
 namespace jebena {

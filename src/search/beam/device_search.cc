@@ -7,6 +7,7 @@
 #include "nn/ops/linear.h"
 #include "search/beam/ctc_search.h"
 #include "search/confidence.h"
+#include "text/blank_token.h"
 
 // Each utterance has `beam_size` slots, and each frame notes for each slot the slot and token that
 // it came from. The host follows those back at the end.
