@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "model/heads/predictor.h"
+#include "model/zipformer/regularizers.h"
 #include "nn/ops/token_ops.h"
 
 namespace jebena {
