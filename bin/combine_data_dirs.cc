@@ -1,6 +1,6 @@
 #include "base/run_tool.h"
-#include "data/check_tables.h"
-#include "data/rearrange.h"
+#include "data/check/check_tables.h"
+#include "data/dir/rearrange.h"
 
 constexpr char kUsage[] = R"(Writes one data directory with the utterances of several.
 Usage: combine-data-dirs [options] <data-dir>... <combined-dir>

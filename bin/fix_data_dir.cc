@@ -1,6 +1,6 @@
 #include "base/run_tool.h"
 #include "base/shell_command.h"
-#include "data/validate.h"
+#include "data/check/validate.h"
 
 constexpr char kUsage[] =
     R"(Repairs a data directory: sorts it, and drops the utterances that validate-data-dir finds at

@@ -1,5 +1,5 @@
 #include "base/run_tool.h"
-#include "data/hold_out.h"
+#include "data/dir/hold_out.h"
 
 constexpr char kUsage[] =
     R"(Divides a data directory that has durations into <out-dir>/train, dev and test: by speaker if

@@ -1,7 +1,7 @@
 #include "data/import/import_data.h"
 
 #include "base/run_tool.h"
-#include "data/rearrange.h"
+#include "data/dir/rearrange.h"
 
 constexpr char kUsage[] = R"(Makes a data directory from a corpus's folder or its manifest. It reads
   audio alone, or with .txt, .lab, TextGrid, SRT, VTT or STM files, or with lines of 'NAME words';

@@ -1,5 +1,5 @@
 #include "base/run_tool.h"
-#include "data/hold_out.h"
+#include "data/dir/hold_out.h"
 
 constexpr char kUsage[] =
     R"(Adds a split to a history of splits, and fails if dev or test has audio that was in training.

@@ -1,7 +1,7 @@
 #include "base/files.h"
 #include "base/run_tool.h"
-#include "data/audio_stamp.h"
-#include "data/data_tables.h"
+#include "data/dir/audio_stamp.h"
+#include "data/dir/data_tables.h"
 
 namespace jebena {
 namespace {

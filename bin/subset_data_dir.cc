@@ -1,6 +1,6 @@
 #include "base/run_tool.h"
-#include "data/check_tables.h"
-#include "data/rearrange.h"
+#include "data/check/check_tables.h"
+#include "data/dir/rearrange.h"
 
 namespace jebena {
 namespace {

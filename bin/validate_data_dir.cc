@@ -2,7 +2,7 @@
 
 #include "base/run_tool.h"
 #include "base/shell_command.h"
-#include "data/validate.h"
+#include "data/check/validate.h"
 
 constexpr char kUsage[] =
     R"(Lists all that is wrong with a data directory, and sums up its hours, speakers and durations.

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/strings.h"
-#include "data/data_dir.h"
+#include "data/dir/data_dir.h"
 #include "io/text_lines.h"
 
 namespace jebena {

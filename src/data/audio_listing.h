@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "audio/raw_format.h"
-#include "data/utterance_list.h"
+#include "data/dir/utterance_list.h"
 
 namespace jebena {
 

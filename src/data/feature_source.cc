@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/shell_command.h"
 #include "base/strings.h"
-#include "data/location.h"
+#include "data/dir/location.h"
 #include "data/recordings.h"
 #include "io/table.h"
 #include "io/wild_values.h"

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/matrix.h"
-#include "data/data_dir.h"
+#include "data/dir/data_dir.h"
 #include "feat/feature_extractor.h"
 
 namespace jebena {

@@ -12,10 +12,10 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "base/shell_command.h"
-#include "data/data_tables.h"
-#include "data/location.h"
-#include "data/speaker_stats.h"
-#include "data/volume.h"
+#include "data/augment/volume.h"
+#include "data/dir/data_tables.h"
+#include "data/dir/location.h"
+#include "data/dir/speaker_stats.h"
 
 namespace jebena {
 namespace {

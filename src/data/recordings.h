@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "audio/audio_file.h"
-#include "data/data_dir.h"
+#include "data/dir/data_dir.h"
 #include "data/paged_wave.h"
 
 namespace jebena {

@@ -14,7 +14,7 @@
 #include "base/strings.h"
 #include "model/tensor_file.h"
 #include "train/checkpoint_files.h"
-#include "train/float_model.h"
+#include "train/init/float_model.h"
 
 namespace jebena {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "io/safetensors.h"
 #include "model/network.h"
-#include "train/model_average.h"
-#include "train/optimizer_options.h"
+#include "optim/model_average.h"
+#include "optim/optimizer_options.h"
 
 namespace jebena {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "train/corpus.h"
+#include "train/feed/corpus.h"
 
 namespace jebena {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "text/edit_distance.h"
-#include "train/batch_feed.h"
+#include "train/feed/batch_feed.h"
 
 namespace jebena {
 

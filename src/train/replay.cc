@@ -9,7 +9,7 @@
 #include "model/tensor_file.h"
 #include "train/checkpoint.h"
 #include "train/divergence.h"
-#include "train/freeze.h"
+#include "train/init/freeze.h"
 #include "train/steps.h"
 
 namespace jebena {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "model/model.h"
-#include "train/corpus.h"
+#include "train/feed/corpus.h"
 
 namespace jebena {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "train/ranks.h"
+#include "distributed/ranks.h"
 
 namespace jebena {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/feature_masks.h"
+#include "data/augment/feature_masks.h"
 #include "tensor/tape.h"
 
 namespace jebena {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "train/corpus.h"
+#include "train/feed/corpus.h"
 
 namespace jebena {
 

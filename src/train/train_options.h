@@ -2,17 +2,17 @@
 
 #include <string>
 
-#include "data/acoustics.h"
-#include "data/augment.h"
-#include "data/data_dir.h"
-#include "data/volume.h"
+#include "data/augment/augment.h"
+#include "data/augment/volume.h"
+#include "data/augment/waveform_augmentation.h"
+#include "data/dir/data_dir.h"
 #include "device/device_options.h"
 #include "feat/input_transform.h"
 #include "model/network_config.h"
-#include "train/durations.h"
-#include "train/learning_rate.h"
+#include "optim/learning_rate.h"
+#include "optim/optimizer_options.h"
+#include "train/feed/durations.h"
 #include "train/objective.h"
-#include "train/optimizer_options.h"
 
 namespace jebena {
 

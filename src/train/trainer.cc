@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "base/files.h"
+#include "base/stop_signals.h"
 #include "base/strings.h"
 #include "train/checkpoint_files.h"
-#include "train/stop_signals.h"
 
 namespace jebena {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "data/prefetcher.h"
 #include "train/checkpoint.h"
-#include "train/memory_budget.h"
+#include "train/feed/memory_budget.h"
 #include "train/run_options.h"
 #include "train/step_runner.h"
 

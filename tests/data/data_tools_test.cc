@@ -4,9 +4,9 @@
 
 #include "base/files.h"
 #include "base/strings.h"
-#include "data/check_tables.h"
-#include "data/data_dir.h"
-#include "data/validate.h"
+#include "data/check/check_tables.h"
+#include "data/check/validate.h"
+#include "data/dir/data_dir.h"
 #include "support/run_tool.h"
 #include "support/saved_text.h"
 #include "support/speech_tools.h"

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "data/location.h"
+#include "data/dir/location.h"
 #include "support/speech_tools.h"
 
 namespace jebena {

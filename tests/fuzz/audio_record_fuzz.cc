@@ -1,8 +1,8 @@
 // What we record of audio, its stamps and the history of splits, and the commands that name it.
 #include "base/error.h"
-#include "data/audio_stamp.h"
-#include "data/location.h"
-#include "data/split_history.h"
+#include "data/dir/audio_stamp.h"
+#include "data/dir/location.h"
+#include "data/dir/split_history.h"
 #include "fuzz/harness.h"
 
 namespace jebena {

@@ -3,10 +3,10 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "data/check_tables.h"
-#include "data/data_dir.h"
-#include "data/rearrange.h"
-#include "data/validate.h"
+#include "data/check/check_tables.h"
+#include "data/check/validate.h"
+#include "data/dir/data_dir.h"
+#include "data/dir/rearrange.h"
 #include "fuzz/harness.h"
 
 namespace jebena {

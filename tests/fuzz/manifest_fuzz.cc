@@ -1,7 +1,7 @@
 // Tables and JSON manifests: whatever is imported must be a sound data directory.
 #include "base/error.h"
 #include "base/strings.h"
-#include "data/check_tables.h"
+#include "data/check/check_tables.h"
 #include "data/import/import_data.h"
 #include "fuzz/harness.h"
 

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/error.h"
-#include "data/check_tables.h"
+#include "data/check/check_tables.h"
 #include "data/import/import_data.h"
 #include "fuzz/harness.h"
 

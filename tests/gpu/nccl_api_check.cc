@@ -1,7 +1,7 @@
 // Compiles only if our declarations of NCCL agree with NVIDIA's. It is never linked.
 #include <nccl.h>
 
-#include "train/ranks_nccl_api.h"
+#include "distributed/nccl_api.h"
 
 namespace jebena::nccl {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "train/scaled_adam.h"
+#include "optim/scaled_adam.h"
 #include "train/steps.h"
 
 namespace jebena {

@@ -3,7 +3,7 @@
 
 #include "base/run_tool.h"
 #include "base/strings.h"
-#include "train/scaled_adam.h"
+#include "optim/scaled_adam.h"
 #include "workload.h"
 #include "yardstick.h"
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "data/data_tables.h"
+#include "data/dir/data_tables.h"
 #include "data/import/import_options.h"
 
 namespace jebena {

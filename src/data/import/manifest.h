@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/index.h"
-#include "data/segment.h"
+#include "data/dir/segment.h"
 
 namespace jebena {
 

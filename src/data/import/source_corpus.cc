@@ -8,8 +8,8 @@
 #include "base/files.h"
 #include "base/strings.h"
 #include "data/audio_listing.h"
+#include "data/dir/table_kind.h"
 #include "data/import/audio_paths.h"
-#include "data/table_kind.h"
 
 namespace jebena {
 

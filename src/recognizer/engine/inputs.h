@@ -6,7 +6,7 @@
 
 #include "audio/channel_choice.h"
 #include "audio/raw_format.h"
-#include "data/data_dir.h"
+#include "data/dir/data_dir.h"
 #include "model/model.h"
 
 namespace jebena {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "data/data_dir.h"
+#include "data/dir/data_dir.h"
 #include "recognizer/jebena.h"
 
 namespace jebena {

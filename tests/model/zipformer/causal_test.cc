@@ -4,7 +4,7 @@
 
 #include "device/slab.h"
 #include "model/encoder_stream.h"
-#include "reference_encoder.h"
+#include "model/reference_encoder.h"
 
 namespace jebena {
 namespace {

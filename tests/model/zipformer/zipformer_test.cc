@@ -1,9 +1,9 @@
 #include "model/zipformer/zipformer.h"
 
 #include "model/network.h"
+#include "model/reference_encoder.h"
 #include "nn/ops/residual.h"
 #include "nn/ops/shape_ops.h"
-#include "reference_encoder.h"
 #include "support/tensors.h"
 
 namespace jebena {

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "audio/wave.h"
+#include "base/random.h"
+#include "data/augment/padding.h"
+
+namespace jebena {
+
+class OptionSet;
+class SoundLibrary;
+
+// The rooms and noises that training puts speech in.
+struct AcousticsOptions {
+  static constexpr char kSyntheticRooms[] = "synthetic";
+
+  std::string noise, reverb;  // Sources for a SoundLibrary; `reverb` may be kSyntheticRooms.
+  float noise_probability = 0.5f;
+  std::vector<float> snr{10, 20};  // Decibels.
+  float noise_clips = 0.02f;       // For each utterance.
+  float reverb_probability = 0.3f;
+  std::vector<float> decay_seconds{0.2f, 0.8f};
+  PaddingOptions padding;
+
+  // The files may move between a run and its resumption, so they are registered apart.
+  void RegisterSources(OptionSet *options);
+  void Register(OptionSet *options);
+  void Check() const;
+  // Throws if they need audio, which the data directory `path` would not be read as.
+  void CheckSuitsStoredFeatures(const std::string &path) const;
+};
+
+// Each result is a pure function of the key. Thread-safe.
+class Acoustics {
+ public:
+  // Throws if a source is unusable. Decoded recordings take up to `cache_bytes` of disk.
+  Acoustics(AcousticsOptions options, Index cache_bytes);
+  ~Acoustics();
+
+  // What happens to one utterance, as Playback::distort: perhaps pauses, a room, and then noise.
+  // Null if nothing does.
+  std::function<Wave(Wave)> DrawDistortion(RandomKey key) const;
+  // Noise alone, from barely audible to as loud as speech. There must be noise.
+  Wave DrawNoiseClip(Index num_samples, int sample_rate, RandomKey key) const;
+
+  // Of the recordings; empty if there are none.
+  std::string Fingerprint() const;
+  // For the log; empty if nothing is asked for.
+  std::string Summary() const;
+
+ private:
+  Wave AddRoom(const Wave &speech, RandomKey key) const;
+  void AddNoise(RandomKey key, Wave *speech) const;
+  std::optional<Wave> DrawNoise(Index num_samples, int sample_rate, double power,
+                                RandomKey key) const;
+
+  AcousticsOptions options_;
+  std::unique_ptr<const SoundLibrary> noises_, rooms_;
+};
+
+}  // namespace jebena

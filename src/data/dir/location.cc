@@ -1,0 +1,146 @@
+#include "data/dir/location.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+#include "base/file_kind.h"
+#include "base/files.h"
+#include "base/shell_command.h"
+#include "base/strings.h"
+
+namespace jebena {
+namespace {
+
+// Takes one word off the front of `text`.
+std::string TakeShellWord(std::string_view *text) {
+  std::string word;
+  for (char quote = 0; !text->empty(); text->remove_prefix(1)) {
+    const char c = text->front();
+    if (quote == 0 && (IsSpace(c) || std::string_view("|;&()<>").find(c) != std::string::npos))
+      break;
+    if (c == '\\' && quote != '\'' && text->size() > 1) {
+      text->remove_prefix(1);
+      word += text->front();
+    } else if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+    } else {
+      word += c;
+    }
+  }
+  return word;
+}
+
+// Why the machine is to blame that the file cannot be opened, or "".
+std::string ObstacleBefore(std::filesystem::path path, bool blames_missing_folders) {
+  if (access(path.c_str(), R_OK) == 0) return "";
+  const int cause = errno;
+  if (cause == ENOTDIR || cause == ELOOP || cause == ENAMETOOLONG) return "";
+  if (cause != ENOENT) return path.string() + " is out of reach: " + std::strerror(cause) + ".";
+  if (!blames_missing_folders) return "";
+  std::error_code error;
+  constexpr int kMaxLinks = 40;
+  for (int i = 0; i < kMaxLinks && std::filesystem::is_symlink(path, error); ++i)
+    path = path.parent_path() / std::filesystem::read_symlink(path, error);
+  const std::string folder = path.has_parent_path() ? path.parent_path() : ".";
+  const bool exists = IsDirectory(folder);
+  if (exists && !std::filesystem::is_empty(folder, error)) return "";
+  return "The folder " + folder + (exists ? " is empty. " : " does not exist. ") + kMountQuestion +
+         (path.is_absolute() ? "" : " Relative paths start at the current folder.");
+}
+
+// The shell knows its own keywords, and the PATH.
+bool IsInstalled(const std::string &program) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+./ ").find(c) != std::string::npos;
+  };
+  if (!PipeOptions::Global().allow || !std::all_of(program.begin(), program.end(), is_plain))
+    return true;
+  return !Input("command -v -- '" + program + "' || true |").ReadAll().empty();
+}
+
+std::string ObstacleToCommand(std::string_view command, bool blames_missing_folders) {
+  const CommandWords words = CommandWords::Parse(command);
+  for (const std::string &program : words.programs) {
+    if (!IsInstalled(program)) return program + " is not installed, or not on the PATH.";
+  }
+  for (const std::string &argument : words.arguments) {
+    const std::string path = PathInArgument(argument);
+    const bool looks_like_path = StartsWith(path, "/") || HasAudioExtension(path) ||
+                                 EndsWith(path, ".ark") || FileExists(path);
+    if (!looks_like_path || path.find_first_of("$`*") != std::string::npos) continue;
+    if (std::string obstacle = ObstacleBefore(path, blames_missing_folders); !obstacle.empty())
+      return obstacle;
+  }
+  // Many decoders write a temporary file.
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
+  if (error) return "The temporary folder, $TMPDIR, cannot be used: " + error.message() + ".";
+  constexpr std::uintmax_t kLeastFreeBytes = 1 << 20;
+  if (std::filesystem::space(folder, error).available < kLeastFreeBytes)
+    return "The temporary folder " + folder.string() + " is full.";
+  return "";
+}
+
+}  // namespace
+
+InputName ParseLocation(std::string_view location) {
+  const std::size_t bracket = location.rfind('[');
+  const bool has_range = EndsWith(location, "]") && location.find(':', bracket) != location.npos;
+  return InputName::Parse(std::string(has_range ? location.substr(0, bracket) : location));
+}
+
+CommandWords CommandWords::Parse(std::string_view command) {
+  CommandWords words;
+  bool awaits_program = true;
+  char redirection = 0;
+  while (!command.empty()) {
+    const char first = command.front();
+    const std::size_t size = command.size();
+    std::string word = TakeShellWord(&command);
+    if (command.size() == size) {
+      command.remove_prefix(1);
+      if (first == '<' || first == '>') redirection = first;
+      // The & of 2>&1 ends no command.
+      if (redirection == 0 && !IsSpace(first)) awaits_program = first != ')';
+    } else if (const char sign = std::exchange(redirection, 0); sign != '>') {
+      const bool is_program = awaits_program && sign == 0 && word.find('=') == std::string::npos;
+      (is_program ? words.programs : words.arguments).push_back(std::move(word));
+      awaits_program &= !is_program;
+    }
+  }
+  return words;
+}
+
+std::string PathInArgument(const std::string &argument) {
+  if (FileExists(argument)) return argument;
+  const std::size_t equals = argument.find('=');
+  std::string path = equals < argument.find('/') ? argument.substr(equals + 1) : argument;
+  const std::size_t colon = path.rfind(':');
+  if (colon != std::string::npos && ParseNumber<Index>(path.substr(colon + 1))) path.resize(colon);
+  return path;
+}
+
+void ThrowIfMachineIsAtFault(const std::string &prefix, const Error &error,
+                             std::string_view location, bool blames_missing_folders) {
+  if (dynamic_cast<const MachineError *>(&error) != nullptr)
+    throw MachineError(prefix + error.what());
+  InputName name;
+  try {
+    name = ParseLocation(location);
+  } catch (const Error &) {
+    return;  // A malformed name is the data's fault.
+  }
+  std::string obstacle;
+  if (name.kind == InputName::Kind::kFile)
+    obstacle = ObstacleBefore(name.target, blames_missing_folders);
+  if (name.kind == InputName::Kind::kCommand)
+    obstacle = ObstacleToCommand(name.target, blames_missing_folders);
+  if (!obstacle.empty()) JEBENA_MACHINE_ERROR << prefix << error.what() << " " << obstacle;
+}
+
+}  // namespace jebena

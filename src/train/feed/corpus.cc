@@ -1,0 +1,251 @@
+#include "train/feed/corpus.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/progress.h"
+#include "base/stop_signals.h"
+#include "base/strings.h"
+#include "data/even_sample.h"
+
+namespace jebena {
+
+Corpus::Corpus(ModelInput input, const Durations &durations, const Encoder &encoder,
+               const Supervision &supervision, TrainOptions options, Use use)
+    : input_(std::move(input)), supervision_(supervision), options_(std::move(options)), use_(use) {
+  supervision.CheckKnows(input_.Source().Dir(), use == Use::kTraining);
+  const Index num_utterances = input_.Source().NumUtterances();
+  examples_.reserve(num_utterances);
+  std::vector<std::pair<Index, std::string>> faults;
+  RandomKey hash;
+  {
+    Progress progress("Spelling " + Path(), num_utterances);
+    for (Index u = 0; u < num_utterances; ++u, progress.Advance()) {
+      try {
+        hash = AddExample(u, durations, encoder, hash);
+      } catch (const Error &error) {
+        faults.emplace_back(u, error.what());
+      }
+    }
+  }
+  if (examples_.empty())
+    JEBENA_ERROR << "No utterance of " << Path() << " can be used. "
+                 << (faults.empty() ? "" : faults.front().second);
+  for (const auto &[utterance, reason] : faults) ReportSkipped(utterance, reason);
+  if (std::all_of(examples_.begin(), examples_.end(),
+                  [](const Example &example) { return example.num_tokens == 0; }))
+    JEBENA_WARN << "Every transcript in " << Path() << "/text is empty.";
+  fingerprint_ =
+      std::to_string(NumUsable()) + " utterances with the hash " + std::to_string(hash.Bits(0));
+  if (use == Use::kTraining) SetUpAugmentation();
+}
+
+// Returns the hash with the example's added, or throws.
+RandomKey Corpus::AddExample(Index utterance, const Durations &durations, const Encoder &encoder,
+                             RandomKey hash) {
+  if (const auto fault = durations.faults.find(utterance); fault != durations.faults.end())
+    throw Error(fault->second);
+  const std::string text(Utterances().Text(utterance));
+  std::vector<Index> tokens;
+  try {
+    tokens = supervision_.Tokens(text);
+  } catch (const Error &error) {
+    JEBENA_ERROR << "Utterance " << Utterances().Id(utterance) << ": " << error.what();
+  }
+  Example example{utterance, Size(tokens), 0};
+  if (use_ == Use::kTraining)
+    example.min_frames = encoder.InputFramesFor(MinEncoderFrames(tokens, options_.objective));
+  Index num_frames = durations.num_frames[utterance];
+  if (durations.is_estimate[utterance]) {
+    const double limit = options_.max_utterance_seconds * input_.Source().FramesPerSecond();
+    num_frames = std::max(std::min(num_frames, static_cast<Index>(limit)), example.min_frames);
+  }
+  CheckLength(example, num_frames, 1);
+  examples_.push_back(example);
+  num_frames_.push_back(num_frames);
+
+  hash = hash.With(Utterances().Id(utterance)).With(num_frames);
+  for (const Index token : tokens) hash = hash.With(token);
+  return supervision_.HasLexicon() ? hash.With(supervision_.SpellingsHash(text)) : hash;
+}
+
+void Corpus::SetUpAugmentation() {
+  const FeatureSource &source = input_.Source();
+  if (!source.Config() && options_.volume.probability > 0) {
+    options_.volume.probability = 0;
+    if (!options_.input.NeedsWholeUtterance())
+      JEBENA_WARN << "The volume of features of unknown origin cannot be changed, so the model may "
+                     "fail on quieter speech. Give --feature-config=FILE or --cmvn=utterance.";
+  }
+  if (!source.FromAudio()) options_.acoustics.CheckSuitsStoredFeatures(Path());
+  acoustics_ = std::make_unique<Acoustics>(options_.acoustics, source.Dir().audio_cache_bytes);
+  if (acoustics_->Summary().empty()) return;
+  if (const std::string sources = acoustics_->Fingerprint(); !sources.empty())
+    fingerprint_ += " and " + sources;
+
+  // As long as utterances are, so that length does not give them away.
+  const Index num_clips =
+      options_.acoustics.noise.empty()
+          ? 0
+          : std::llround(options_.acoustics.noise_clips * static_cast<double>(NumUsable()));
+  for (const Index model : EvenSample(NumUsable(), num_clips))
+    num_frames_.push_back(num_frames_[model]);
+  JEBENA_LOG << "From step " << std::max<Index>(options_.augment_from_step, 1) << ", "
+             << acoustics_->Summary() << ". Clips of noise alone in each epoch: " << num_clips
+             << ".";
+}
+
+std::string Corpus::IdOf(Index example) const {
+  // With spaces, which no utterance's id has.
+  if (IsNoiseClip(example)) return "(noise clip " + std::to_string(example - NumUsable()) + ")";
+  return std::string(Utterances().Id(examples_[example].utterance));
+}
+
+Index Corpus::NumSkipped() const {
+  const std::lock_guard lock(mutex_);
+  return input_.Source().Dir().num_skipped + Size(skipped_);
+}
+
+double Corpus::SecondsOf(double num_frames) const {
+  return num_frames / input_.Source().FramesPerSecond();
+}
+
+double Corpus::Seconds() const {
+  return SecondsOf(std::accumulate(num_frames_.begin(), num_frames_.begin() + NumUsable(), 0.0));
+}
+
+TokenBigram Corpus::EstimateBigram(Index vocab_size) const {
+  constexpr Index kMaxTranscripts = 100000;
+  std::vector<std::vector<Index>> transcripts;
+  for (const Index example : EvenSample(NumUsable(), kMaxTranscripts)) {
+    const Utterance utterance = Utterances()[examples_[example].utterance];
+    transcripts.push_back(supervision_.DrawTokens(utterance.text, RandomKey().With(utterance.id)));
+  }
+  return TokenBigram::Estimate(transcripts, vocab_size);
+}
+
+Index Corpus::BatchFrames() const {
+  return BatchFrameLimit(options_.batch_seconds, input_.Source().FramesPerSecond());
+}
+
+BatchPlan Corpus::PlanEpoch(Index epoch) const {
+  return PlanShuffledBatches(num_frames_, BatchFrames(),
+                             RandomKey(options_.seed).With("epoch").With(epoch));
+}
+
+BatchPlan Corpus::PlanSorted() const { return PlanSortedBatches(num_frames_, BatchFrames()); }
+
+Index Corpus::MaxPaddingFrames() const {
+  return static_cast<Index>(
+      std::ceil(2 * options_.acoustics.padding.seconds * input_.Source().FramesPerSecond()));
+}
+
+Corpus::Extent Corpus::ExtentOf(Index example) const {
+  Extent extent{num_frames_[example], IsNoiseClip(example) ? 0 : examples_[example].num_tokens};
+  if (use_ == Use::kEvaluation) return extent;
+  const float slowest = *std::min_element(options_.speeds.begin(), options_.speeds.end());
+  if (const auto &config = input_.Source().Config();
+      config && input_.Source().FromAudio() && slowest < 1) {
+    // The audio may be up to a window longer than its frames' shifts.
+    const FrameOptions &frames = config->fbank.frames;
+    extent.frames += frames.snip_edges ? DivideRoundingUp(frames.Length(), frames.Shift()) : 1;
+    extent.frames = static_cast<Index>(static_cast<double>(extent.frames) / slowest) + 1;
+  }
+  extent.frames += MaxPaddingFrames();
+  extent.frames = options_.augment.MaxFrames(extent.frames);
+  return extent;
+}
+
+Batch Corpus::Outline(Index example) const {
+  Batch batch;
+  Append(example, Matrix(ExtentOf(example).frames, input_.Dim()), &batch);
+  return batch;
+}
+
+Batch Corpus::Load(const std::vector<Index> &planned, std::optional<Index> step) const {
+  Batch batch;
+  for (const Index example : planned) {
+    try {
+      Append(example, Read(example, step), &batch);
+    } catch (const Error &error) {
+      // The signal that stops a run may also end its commands, and must still lead to a checkpoint.
+      const bool is_machine = dynamic_cast<const MachineError *>(&error) != nullptr;
+      if (IsNoiseClip(example) || (is_machine && !StopSignals::HaveArrived())) throw;
+      ReportSkipped(examples_[example].utterance, error.what());
+      ++batch.num_skipped;
+      batch.faults.emplace_back(error.what());
+    }
+  }
+  return batch;
+}
+
+void Corpus::Append(Index example, Matrix features, Batch *batch) const {
+  const std::string text(IsNoiseClip(example) ? std::string_view()
+                                              : Utterances().Text(examples_[example].utterance));
+  batch->ids.push_back(IdOf(example));
+  batch->texts.push_back(text);
+  batch->features.push_back(std::move(features));
+  batch->transcripts.push_back(supervision_.FirstSpelling(text));
+  if (supervision_.HasLexicon()) batch->spellings.push_back(supervision_.Spellings(text));
+  batch->seconds += SecondsOf(num_frames_[example]);
+}
+
+Matrix Corpus::Read(Index example, std::optional<Index> step) const {
+  JEBENA_CHECK(!step || use_ == Use::kTraining);
+  const RandomKey key = AugmentationKey(options_, step.value_or(0), IdOf(example));
+  Matrix features = IsNoiseClip(example) ? ReadNoiseClip(num_frames_[example], key.With("clip"))
+                                         : ReadUtterance(examples_[example], step, key);
+  if (!step || *step < options_.augment_from_step) return features;
+  const Index min_frames =
+      IsNoiseClip(example) ? features.NumRows() : examples_[example].min_frames;
+  return WarpFeatures(std::move(features), input_.NumBlocks(), min_frames, options_.augment, key);
+}
+
+Matrix Corpus::ReadUtterance(const Example &example, std::optional<Index> step,
+                             RandomKey key) const {
+  Playback playback;
+  float decibels = 0;
+  if (step && input_.Source().FromAudio())
+    playback.speed = options_.speeds[key.With("speed").Below(Size(options_.speeds), 0)];
+  if (step && *step >= options_.augment_from_step) {
+    playback.distort = acoustics_->DrawDistortion(key.With("acoustics"));
+    decibels = options_.volume.Draw(key.With("volume"));
+  }
+  Matrix features = input_.Read(example.utterance, playback, decibels);
+  if (playback.speed > 1 && features.NumRows() < example.min_frames) {
+    playback.speed = 1;
+    features = input_.Read(example.utterance, playback, decibels);
+  }
+  // The length was checked before, but perhaps as an estimate, and at another speed.
+  constexpr double kTolerance = 1.1;
+  const double pauses = SecondsOf(MaxPaddingFrames()) / options_.max_utterance_seconds;
+  CheckLength(example, features.NumRows(), kTolerance / playback.speed + pauses);
+  return features;
+}
+
+Matrix Corpus::ReadNoiseClip(Index num_frames, RandomKey key) const {
+  const FrameOptions &frames = input_.Source().Config().value().fbank.frames;
+  const Index num_samples =
+      (num_frames - 1) * frames.Shift() + (frames.snip_edges ? frames.Length() : frames.Shift());
+  return input_.Compute(acoustics_->DrawNoiseClip(num_samples, frames.SampleRate(), key));
+}
+
+// `tolerance` is a factor on the longest length.
+void Corpus::CheckLength(const Example &example, Index num_frames, double tolerance) const {
+  const std::string_view id = Utterances().Id(example.utterance);
+  if (num_frames < example.min_frames)
+    JEBENA_ERROR << "Utterance " << id << " has " << num_frames << " frames, but needs "
+                 << example.min_frames << " for its " << example.num_tokens << " tokens.";
+  if (SecondsOf(num_frames) > options_.max_utterance_seconds * tolerance)
+    JEBENA_ERROR << "Utterance " << id << " lasts " << SecondsOf(num_frames)
+                 << " s. Cut it with a segments file, or raise --max-utterance-seconds.";
+}
+
+void Corpus::ReportSkipped(Index utterance, const std::string &reason) const {
+  const std::lock_guard lock(mutex_);
+  if (skipped_.insert(utterance).second)
+    JEBENA_WARN << "Skipping an utterance of " << Path() << ". " << reason;
+}
+
+}  // namespace jebena

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "data/batch_plan.h"
+#include "data/model_input.h"
+#include "model/model.h"
+#include "train/feed/durations.h"
+#include "train/feed/supervision.h"
+#include "train/train_options.h"
+
+namespace jebena {
+
+// Utterances ready for the network; the vectors run in parallel, but for `faults`.
+struct Batch {
+  std::vector<std::string> ids, texts;
+  std::vector<Matrix> features;
+  std::vector<std::vector<Index>> transcripts;
+  std::vector<Graph> spellings;  // With a lexicon.
+  double seconds = 0;
+  Index num_skipped = 0;            // Planned, but found unusable when read.
+  std::vector<std::string> faults;  // The reason for each of those, which names it.
+};
+
+// A transcribed data directory as one model can use it. An utterance that cannot be read, is too
+// long, cannot be spelled, or for training has too few frames for its tokens, is left out and named
+// in one warning; but a MachineError is thrown. Plans number the examples: the usable utterances,
+// and then any clips of noise alone. Features and tokens are made anew for each batch. Thread-safe.
+class Corpus {
+ public:
+  enum class Use { kTraining, kEvaluation };
+  struct Extent {
+    Index frames, tokens;
+  };
+
+  // Throws if no utterance is usable. `supervision` must outlive the corpus.
+  Corpus(ModelInput input, const Durations &durations, const Encoder &encoder,
+         const Supervision &supervision, TrainOptions options, Use use);
+
+  const DataDir &Dir() const { return input_.Source().Dir(); }
+  const std::string &Path() const { return Dir().path; }
+  Index NumUsable() const { return Size(examples_); }
+  Index NumExamples() const { return Size(num_frames_); }
+  // Those left out before any batch was read, and those that have been left out by now.
+  Index NumExcluded() const {
+    return input_.Source().Dir().num_skipped + input_.Source().NumUtterances() - NumUsable();
+  }
+  Index NumSkipped() const;
+  double Seconds() const;
+  const Supervision &GetSupervision() const { return supervision_; }
+  // From at most 100,000 transcripts, evenly spaced.
+  TokenBigram EstimateBigram(Index vocab_size) const;
+  // Of the usable utterances' ids, spellings and lengths, and of the noises and rooms.
+  const std::string &Fingerprint() const { return fingerprint_; }
+
+  BatchPlan PlanEpoch(Index epoch) const;
+  BatchPlan PlanSorted() const;
+
+  // As stored, or distorted for a training step. The masks come later, on the device. An example's
+  // features do not depend on the others'.
+  Batch Load(const std::vector<Index> &planned, std::optional<Index> step = std::nullopt) const;
+  // The most that Load gives, unless the example's length is an estimate or from a wrong table.
+  Extent ExtentOf(Index example) const;
+  // As Load({example}), but reads nothing: the features are zeros of that extent.
+  Batch Outline(Index example) const;
+
+ private:
+  struct Example {
+    Index utterance, num_tokens, min_frames;
+  };
+
+  const UtteranceList &Utterances() const { return input_.Source().Dir().utterances; }
+  bool IsNoiseClip(Index example) const { return example >= NumUsable(); }
+  std::string IdOf(Index example) const;
+  double SecondsOf(double num_frames) const;
+  RandomKey AddExample(Index utterance, const Durations &durations, const Encoder &encoder,
+                       RandomKey hash);
+  void SetUpAugmentation();
+  Index BatchFrames() const;
+  Index MaxPaddingFrames() const;
+  void Append(Index example, Matrix features, Batch *batch) const;
+  Matrix Read(Index example, std::optional<Index> step) const;
+  Matrix ReadUtterance(const Example &example, std::optional<Index> step, RandomKey key) const;
+  Matrix ReadNoiseClip(Index num_frames, RandomKey key) const;
+  void CheckLength(const Example &example, Index num_frames, double tolerance) const;
+  void ReportSkipped(Index utterance, const std::string &reason) const;
+
+  ModelInput input_;
+  const Supervision &supervision_;
+  TrainOptions options_;
+  Use use_;
+  std::vector<Example> examples_;  // The usable utterances.
+  std::vector<Index> num_frames_;  // Of each example.
+  std::unique_ptr<const Acoustics> acoustics_;
+  std::string fingerprint_;
+  mutable std::mutex mutex_;
+  mutable std::set<Index> skipped_;
+};
+
+}  // namespace jebena

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "train/checkpoint.h"
+#include "train/feed/corpus.h"
+
+namespace jebena {
+
+// Shares out --max-memory, which on the CPU bounds the process's resident set, and on a GPU what it
+// holds of the card.
+class MemoryBudget {
+ public:
+  // Measures the process, so all that lasts through training must exist by now. `max_memory` is 0
+  // for most of what is free. Of the ranks, `local_ranks` are on this machine.
+  MemoryBudget(Index max_memory, const Network &network, const Corpus &train, const Corpus &dev,
+               double batch_seconds, Index num_ranks, Index local_ranks);
+
+  // The room of the run so far, unless the option or the device has changed, or so much is no
+  // longer there. Throws if the budget is too small to train in.
+  StepRoom Choose(const std::optional<StepRoom> &saved) const;
+  void Log(const StepRoom &room) const;
+
+ private:
+  Index max_memory_;
+  bool is_gpu_;
+  Index resident_;  // In the slab.
+  Index total_ = 0;
+  Index usual_room_ = 0, most_room_ = 0;  // With some to spare, and with none.
+};
+
+// The most that the process has held so far, as --max-memory counts it.
+Index PeakMemory(Device &device);
+
+}  // namespace jebena
