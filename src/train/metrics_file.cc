@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cmath>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 
 #include "base/error.h"
@@ -28,6 +29,14 @@ Index SizeUpToStep(const std::string &path, Index last_step) {
   return size;
 }
 
+// Each field follows a comma.
+std::string ToJson(const MetricsFile::Fields &fields) {
+  std::string json;
+  for (const auto &[name, value] : fields)
+    json += Format(", \"%s\": ", name) + (std::isfinite(value) ? Format("%.9g", value) : "null");
+  return json;
+}
+
 }  // namespace
 
 MetricsFile::MetricsFile(std::string path, Index last_step) : path_(std::move(path)) {
@@ -40,9 +49,7 @@ MetricsFile::MetricsFile(std::string path, Index last_step) : path_(std::move(pa
 MetricsFile::~MetricsFile() { close(descriptor_); }
 
 void MetricsFile::Append(Index step, const Fields &fields) {
-  std::string line = std::string(kLineStart) + std::to_string(step);
-  for (const auto &[name, value] : fields)
-    line += Format(", \"%s\": ", name) + (std::isfinite(value) ? Format("%.9g", value) : "null");
+  std::string line = std::string(kLineStart) + std::to_string(step) + ToJson(fields);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
   line += Format(", \"elapsed_seconds\": %.4f}\n", elapsed.count());
   for (std::string_view rest = line; !rest.empty();) {
@@ -51,6 +58,27 @@ void MetricsFile::Append(Index step, const Fields &fields) {
     if (written > 0) rest.remove_prefix(written);
   }
   size_ += Size(line);
+}
+
+// One write replaces the end of the line, so a kill leaves either the old line or the new one.
+void MetricsFile::Amend(Index step, const Fields &fields) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path_, ignored)) return;
+  const Index start = SizeUpToStep(path_, step - 1);
+  std::fstream file(path_);
+  std::string line;
+  if (!std::getline(file.seekg(start), line) || file.peek() != EOF ||
+      !StartsWith(line, std::string(kLineStart) + std::to_string(step) + ","))
+    return;
+  const std::size_t end =
+      std::min(line.find(std::string(", \"") + fields[0].first), line.size() - 1);
+  std::string tail = ToJson(fields);
+  tail.resize(std::max(tail.size(), line.size() - 1 - end), ' ');  // Covers longer values.
+  tail += "}\n";
+  file.clear();
+  size_ = start;  // A failure drops the line, which it may have cut short.
+  if (!(file.seekp(start + static_cast<Index>(end)) << tail << std::flush)) Fail();
+  size_ = file.tellp();
 }
 
 void MetricsFile::Fail() const {

@@ -23,6 +23,9 @@ class MetricsFile {
   // A value that is not finite is written as null. The line ends with `elapsed_seconds`, the time
   // since this object was made.
   void Append(Index step, const Fields &fields);
+  // Adds fields to the end of the last line, in place of those that an earlier call added. Does
+  // nothing unless that is the line of `step`, as when the user has removed the file.
+  void Amend(Index step, const Fields &fields);
 
  private:
   [[noreturn]] void Fail() const;

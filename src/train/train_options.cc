@@ -42,7 +42,6 @@ constexpr char kSmallCorpusOptions[] = R"(
 --random-gain=0.3
 --random-tilt=0.3
 --checkpoint-steps=1000
---dev-steps=1000
 --log-steps=200
 )";
 
@@ -132,7 +131,9 @@ void TrainOptions::Register(OptionSet *options) {
   options->Register("max-steps", &max_steps,
                     "Stop after this step, leaving the schedules as they are; 0 is no limit");
   options->Register("checkpoint-steps", &checkpoint_steps, "Steps between checkpoints");
-  options->Register("dev-steps", &dev_steps, "Steps between evaluations on the dev set");
+  options->Register(
+      "dev-steps", &dev_steps,
+      "Steps between evaluations on the dev set; 0 evaluates at least 8 times in a run");
   options->Register("log-steps", &log_steps, "Steps between lines of the log");
   options->Register("feature-config", &feature_config,
                     "A feats.conf: how to compute features, or how the stored ones were made");
@@ -176,6 +177,7 @@ TrainOptions TrainOptions::ForCorpus(double seconds, const std::string &given) {
   options.architecture = Architecture::OfSize(size);
   if (size == "tiny") {
     options.Apply(kSmallCorpusOptions);
+    options.long_run_dev_steps = 1000;
     if (is_causal) options.Apply(kCausalSmallCorpusOptions);
     constexpr double kSecondsToHear = 40 * 3600;
     options.num_epochs =
@@ -237,7 +239,7 @@ void TrainOptions::Check() const {
   CheckOptionRange("num-epochs", num_epochs, 1, 1e9);
   CheckOptionRange("max-steps", max_steps, 0, 1e15);
   CheckOptionRange("checkpoint-steps", checkpoint_steps, 1, 1e15);
-  CheckOptionRange("dev-steps", dev_steps, 1, 1e15);
+  CheckOptionRange("dev-steps", dev_steps, 0, 1e15);
   CheckOptionRange("log-steps", log_steps, 1, 1e15);
 }
 

@@ -44,7 +44,8 @@ struct TrainOptions {
 
   // What may change between a run and its resumption.
   Index num_epochs = 30, max_steps = 0;
-  Index checkpoint_steps = 2000, dev_steps = 2000, log_steps = 50;
+  Index checkpoint_steps = 2000, dev_steps = 0, log_steps = 50;
+  Index long_run_dev_steps = 2000;  // The most that --dev-steps=0 comes to. It is no option.
   std::string feature_config, replay;
   std::string init, lexicon, den_graph;  // The files may move, but their contents may not change.
   DeviceOptions device;

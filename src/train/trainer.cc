@@ -19,6 +19,18 @@ Index FirstWarmStep(const ObjectiveOptions &objective) {
                       objective.Has("mmi") ? objective.ctc_warmup_steps : 0);
 }
 
+// Unless the user has chosen, a short run is evaluated often enough to draw a curve.
+Index StepsBetweenEvaluations(const TrainOptions &options, const Corpus &train) {
+  if (options.dev_steps > 0) return options.dev_steps;
+  constexpr Index kMinEvaluations = 8;
+  Index limit = kMinEvaluations * options.long_run_dev_steps;
+  if (options.max_steps > 0) limit = std::min(limit, options.max_steps);
+  Index num_steps = 0;
+  for (Index epoch = 0; epoch < options.num_epochs && num_steps < limit; ++epoch)
+    num_steps += Size(train.PlanEpoch(epoch));
+  return std::max<Index>(std::min(num_steps, limit) / kMinEvaluations, 1);
+}
+
 }  // namespace
 
 Trainer::Trainer(TrainingJob job, Team *team)
@@ -28,7 +40,8 @@ Trainer::Trainer(TrainingJob job, Team *team)
       team_(*team),
       identity_(Identity()),
       state_(network_, options_.optimizer),
-      predictor_(network_, job_.train.GetSupervision(), options_) {}
+      predictor_(network_, job_.train.GetSupervision(), options_),
+      dev_steps_(StepsBetweenEvaluations(options_, job_.train)) {}
 
 std::string Trainer::Identity() const {
   const Model &model = job_.model;
@@ -75,7 +88,8 @@ void Trainer::Resume() {
   team_.Sum(&saved_step_);
   if (!team_.IsLeader() && saved_step_ > 0) state_.Load(directory + kCheckpointName, identity_);
   const std::string view = identity_ + std::to_string(state_.position.step) + " " +
-                           std::to_string(options_.num_epochs) + " " + job_.dev.Fingerprint();
+                           std::to_string(options_.num_epochs) + " " + std::to_string(dev_steps_) +
+                           " " + job_.dev.Fingerprint();
   const std::vector<std::string> views = team_.Gather(std::to_string(RandomKey::Hash(view)));
   for (Index rank = 1; rank < Size(views); ++rank)
     if (views[rank] != views[0])
@@ -128,7 +142,7 @@ void Trainer::RunEpoch() {
     checkpoint_is_due_ |= position.step % options_.checkpoint_steps == 0;
     const bool writes_model = position.epoch > epoch && job_.run.keep_epochs > 0;
     const bool runs_ahead = network_.GetDevice().IsGpu() && !checkpoint_is_due_ && !writes_model &&
-                            !IsDone() && position.step % options_.dev_steps != 0;
+                            !IsDone() && position.step % dev_steps_ != 0;
     FinishSteps(runs_ahead ? 1 : 0);
     if (writes_model) WriteEpochModel();
     // A state that may have diverged must not push out the good ones.
@@ -175,7 +189,7 @@ void Trainer::FinishSteps(Index num_left) {
     last_step_was_finite_ = step.clipping.finite;
     if (log_) log_->Note(step);
     std::optional<Evaluation> dev;
-    if (step.number % options_.dev_steps == 0) {
+    if (step.number % dev_steps_ == 0) {
       constexpr Index kStepsToAlign = 1000;
       dev = EvaluateAndLog("step " + std::to_string(step.number),
                            step.number >= FirstWarmStep(options_.objective) + kStepsToAlign);
@@ -230,6 +244,7 @@ void Trainer::WriteFinalModel() {
              dev->score.Errors().WordErrorRate());
   const std::string path = job_.directory + kModelName;
   job_.model.Save(path);
+  log_->AddFinalModel(state_.position.step, *dev);
   JEBENA_LOG << "Wrote " << path << ". Utterances skipped: " << train_feed_->NumSkipped()
              << " in training, " << dev_feed_->NumSkipped() << " in dev. Peak memory: "
              << DivideRoundingUp(PeakMemory(network_.GetDevice()), 1 << 20) << " MiB.";

@@ -57,6 +57,7 @@ class Trainer {
   std::optional<BatchFeed> train_feed_, dev_feed_;
   std::optional<StepRunner> runner_;
   std::optional<TrainingLog> log_;  // The leader's.
+  Index dev_steps_;                 // Between evaluations.
   Index saved_step_ = 0;
   bool checkpoint_is_due_ = false, last_step_was_finite_ = true;
 };

@@ -78,4 +78,9 @@ void TrainingLog::AppendMetrics(const StepRecord &step, const std::optional<Eval
   metrics_.Append(step.number, fields);
 }
 
+void TrainingLog::AddFinalModel(Index last_step, const Evaluation &dev) {
+  metrics_.Amend(last_step, {{"final_dev_loss", dev.losses.PerFrame(dev.losses.total)},
+                             {"final_dev_wer", dev.score.Errors().WordErrorRate()}});
+}
+
 }  // namespace jebena

@@ -32,6 +32,8 @@ class TrainingLog {
   void Note(const StepRecord &step);
   void AppendMetrics(const StepRecord &step, const std::optional<Evaluation> &dev,
                      Index peak_memory);
+  // Records the evaluation of final.safetensors on the line of the last step.
+  void AddFinalModel(Index last_step, const Evaluation &dev);
 
  private:
   using Clock = std::chrono::steady_clock;

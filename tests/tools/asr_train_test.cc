@@ -60,6 +60,25 @@ TEST_F(AsrTrain, LogsItsProgressAndWritesAModelThatDecodes) {
   EXPECT_EQ(Succeeds("asr-decode exp/final.safetensors data - | cut -d' ' -f1"), "a\nb\nc\n");
 }
 
+TEST_F(AsrTrain, EvaluatesAShortRunEightTimesAndRecordsTheFinalModel) {
+  const auto steps_with = [&](const std::string &name) {
+    return Succeeds("grep -n '\"" + name + "\"' exp/metrics.jsonl | cut -d: -f1 | xargs");
+  };
+  Succeeds(Train("--num-epochs=6"));
+  const std::string log = log_, metrics = scratch_.Read("exp/metrics.jsonl");
+  EXPECT_EQ(steps_with("dev_wer"), "2 4 6 8 10 12 14 16 18\n");
+  EXPECT_EQ(steps_with("final_dev_wer"), "18\n");
+  const auto last = [&](const char *name) { return std::stod(SplitWords(Metric(name)).back()); };
+  EXPECT_THAT(log, testing::HasSubstr(Format("final model: dev loss %.4f, dev WER %.2f%%",
+                                             last("final_dev_loss"), last("final_dev_wer"))));
+  Succeeds(Train("--num-epochs=6"));
+  EXPECT_EQ(scratch_.Read("exp/metrics.jsonl"), metrics);
+
+  Succeeds("mv exp often\n" + Train("--num-epochs=6 --dev-steps=7") +
+           "cmp exp/final.safetensors often/final.safetensors");
+  EXPECT_EQ(steps_with("dev_wer"), "7 14\n");
+}
+
 TEST_F(AsrTrain, ResumesBitForBit) {
   Succeeds(Train("--num-threads=1", "straight") + Train("--max-steps=4") +
            "cp exp/checkpoint.safetensors early\n" + Train("--max-steps=6") +

@@ -21,7 +21,6 @@ constexpr char kFineTuningOptions[] = R"(
 --lr-decay-from=0.5
 --average-steps=20
 --checkpoint-steps=500
---dev-steps=500
 --log-steps=50
 )";
 
@@ -123,6 +122,7 @@ TrainOptions FineTuningOptions(const Model &model, bool has_new_tokens, double s
   defaults += uses_adam ? Line("base-lr", is_tiny ? 1e-3 : 1e-4) + Line("lr-warmup-steps", 200)
                         : Line("base-lr", is_tiny ? 0.015 : 0.0045);
   TrainOptions options = TrainOptions::ForCorpus(seconds, defaults + given + base);
+  options.long_run_dev_steps = 500;
   options.size = "auto";
   for (const char *size : {"tiny", "small", "medium", "large"}) {
     if (FirstConflict(model, size, "").empty()) options.size = size;

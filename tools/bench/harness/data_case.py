@@ -45,6 +45,7 @@ def data_wait(session: Session) -> list[Row]:
             session.program("asr-train"),
             *("--device=cpu", "--num-threads=2", "--features=audio", f"--size={size}"),
             *("--log-steps=1", f"--max-steps={WARM_UP_STEPS + steps}", "--augment-from-step=0"),
+            "--dev-steps=1000",
             # Statistics would take a pass over the corpus.
             *("--cmvn=none", session.data, dev, lang, experiment),
         ]

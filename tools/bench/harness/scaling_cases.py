@@ -36,6 +36,7 @@ def utterances(session: Session) -> list[Row]:
     execute([session.program("bpe-train"), "--vocab-size=30", data[usual] / "text", lang])
     options = ["--device=cpu", "--num-threads=2"]
     train: Command = [session.program("asr-train"), *options, "--size=tiny", "--num-epochs=1"]
+    train.append("--dev-steps=1000")
     model = session.model("tiny", f"--speech={session.speech.sample}")
     decode: Command = [session.program("asr-decode"), *options, model]
     trainers, decoders = [], []
