@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "audio/audio_file.h"
 #include "base/progress.h"
 #include "base/run_tool.h"
@@ -32,7 +34,7 @@ void Run(CommandLine &command_line) {
   }
   if (count == 0) JEBENA_ERROR << rspecifier << " has no recordings.";
   durations.Close();
-  JEBENA_LOG << count << " recordings last " << Format("%.2f", total) << " s in all.";
+  JEBENA_LOG << count << " recordings last " << fmt::format("{:.2f}", total) << " s in all.";
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "audio/audio_file.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -176,7 +178,7 @@ void AudioFile::ReadAnyFormat(const Bytes &bytes) {
       is_cut_off_ |= wav ? wav->is_cut_off : StopsShort(&window);
     if (wav && wav->goes_on && IsNews("length of " + name_))
       JEBENA_WARN << name_ << " goes on past the length in its header; reading all "
-                  << Format("%.2f", Seconds()) << " s.";
+                  << fmt::format("{:.2f}", Seconds()) << " s.";
     return;
   } catch (const MachineError &) {
     throw;
@@ -321,7 +323,7 @@ Wave AudioFile::Decode(Index begin, Index end, Decoder *decoder) const {
 void AudioFile::WarnOfCut(Index num_samples) const {
   if (IsNews("end of " + name_))
     JEBENA_WARN << "The audio in " << name_ << " is cut off or damaged; using the "
-                << Format("%.2f", static_cast<double>(num_samples) / sample_rate_)
+                << fmt::format("{:.2f}", static_cast<double>(num_samples) / sample_rate_)
                 << " s that can be read.";
 }
 

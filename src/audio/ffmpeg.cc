@@ -1,5 +1,6 @@
 #include "audio/ffmpeg.h"
 
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -126,9 +127,9 @@ std::optional<FfmpegResult> RunJob(const AudioBytes &bytes, FfmpegJob *job) {
   CheckOutcome(ffmpeg.Wait(), log, bytes);
   if (log.clock && log.clock->GapSeconds() > LengthLimit::kAllowance)
     throw TooLong(
-        Format("its time stamps leave gaps of more than %g hours, the limit. Converting "
-               "it to FLAC closes them.",
-               LengthLimit::kAllowance / 3600));
+        fmt::format("its time stamps leave gaps of more than {:g} hours, the limit. Converting "
+                    "it to FLAC closes them.",
+                    LengthLimit::kAllowance / 3600));
   return FfmpegResult{OnClock(output.Bytes(), log), !log.first_complaint.empty(),
                       log.DescribeTracks()};
 }

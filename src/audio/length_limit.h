@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -33,7 +35,8 @@ class LengthLimit {
   void Check(double seconds) const {
     if (seconds > seconds_)
       throw TooLong("its " + NumberToText(num_bytes_) + " bytes expand to more than " +
-                    Format("%.3g", seconds_ / 3600) + " hours, the limit for a file of that " +
+                    fmt::format("{:.3g}", seconds_ / 3600) +
+                    " hours, the limit for a file of that " +
                     "size. It is damaged or nearly all silence; cut out the part to use.");
   }
 

@@ -1,5 +1,7 @@
 #include "base/option_set.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -19,7 +21,7 @@ template <class Number>
 struct Value {
   static std::string Expected() {
     if (std::is_floating_point_v<Number>) return "a finite number";
-    return Format("an integer of at most %zu bits", 8 * sizeof(Number));
+    return fmt::format("an integer of at most {} bits", 8 * sizeof(Number));
   }
   static std::string ToText(Number value) { return NumberToText(value); }
   static bool Parse(std::string_view text, Number *value) {
@@ -82,7 +84,7 @@ std::string ConfigLine(const std::string &name, std::string_view value) {
   while (!value.empty()) {
     const unsigned byte = static_cast<unsigned char>(value[0]);
     const int length = byte < ' ' || byte == '#' || byte == '\\' ? 0 : Utf8Length(value);
-    line += length > 0 ? std::string(value.substr(0, length)) : Format("\\x%02x", byte);
+    line += length > 0 ? std::string(value.substr(0, length)) : fmt::format("\\x{:02x}", byte);
     value.remove_prefix(std::max(length, 1));
   }
   return line + "\n";

@@ -1,6 +1,7 @@
 #include "base/output.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -59,7 +60,7 @@ std::string FreeNumberedName(const std::filesystem::path &path) {
   for (int number = 1;; ++number) {
     const std::filesystem::path name =
         path.parent_path() /
-        (path.stem().string() + Format("-%d", number) + path.extension().string());
+        (path.stem().string() + fmt::format("-{}", number) + path.extension().string());
     if (!FileExists(name)) return name;
   }
 }
@@ -198,7 +199,7 @@ void Output::OpenTemporary(const std::string &target) {
     JEBENA_ERROR << "Two outputs of this command are the same file, " << name_ << ".";
   final_path_ = final_path.empty() ? target : final_path;
   do {
-    temporary_path_ = DirectoryOf(target) + Format(".jebena-%d-%d.tmp", getpid(), serial++);
+    temporary_path_ = DirectoryOf(target) + fmt::format(".jebena-{}-{}.tmp", getpid(), serial++);
     descriptor_ = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   } while (descriptor_ < 0 && errno == EEXIST);
   if (descriptor_ < 0) {

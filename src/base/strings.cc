@@ -1,13 +1,12 @@
 #include "base/strings.h"
 
+#include <fmt/format.h>
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cstdarg>
-#include <cstdio>
 #include <utility>
 
 #include "base/index.h"
@@ -119,24 +118,13 @@ template std::string NumberToText(Index);
 template std::string NumberToText(float);
 template std::string NumberToText(double);
 
-std::string Format(const char *format, ...) {
-  std::va_list arguments;
-  va_start(arguments, format);
-  std::string text(std::max(std::vsnprintf(nullptr, 0, format, arguments), 0), '\0');
-  va_end(arguments);
-  va_start(arguments, format);
-  std::vsnprintf(text.data(), text.size() + 1, format, arguments);
-  va_end(arguments);
-  return text;
-}
-
 std::string Quoted(std::string_view text) {
   constexpr Index kMaxLength = 120;
   std::string result = "'";
   while (!text.empty() && Size(result) < kMaxLength) {
     const unsigned byte = static_cast<unsigned char>(text[0]);
     const int length = byte < ' ' || byte == 0x7f ? 0 : Utf8Length(text);
-    result += length > 0 ? std::string(text.substr(0, length)) : Format("\\x%02x", byte);
+    result += length > 0 ? std::string(text.substr(0, length)) : fmt::format("\\x{:02x}", byte);
     text.remove_prefix(std::max(length, 1));
   }
   return result + (text.empty() ? "'" : "...'");

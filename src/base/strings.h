@@ -34,9 +34,6 @@ std::optional<Number> ParseNumber(std::string_view text);
 template <class Number>
 std::string NumberToText(Number value);
 
-// As printf.
-std::string Format(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
 // Text from a file, made fit for a message: in quotes, shortened, and with control bytes escaped.
 std::string Quoted(std::string_view text);
 

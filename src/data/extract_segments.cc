@@ -1,5 +1,7 @@
 #include "data/extract_segments.h"
 
+#include <fmt/format.h>
+
 #include <map>
 #include <optional>
 
@@ -71,7 +73,7 @@ std::string Objection(const ExtractOptions &options, const RecordingInfo &record
                       Segment *segment) {
   const double seconds = recording.Seconds();
   if (segment->start >= seconds || segment->end > seconds + options.max_overshoot)
-    return Format("its recording lasts only %g s", seconds);
+    return fmt::format("its recording lasts only {:g} s", seconds);
   if (segment->end < 0 || segment->end > seconds) segment->end = seconds;
   if (segment->end - segment->start < options.min_length)
     return "it is shorter than --min-segment-length";

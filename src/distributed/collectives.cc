@@ -1,5 +1,6 @@
 #include "distributed/collectives.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -79,7 +80,8 @@ void Exchange::WithEachPeer(const Start &start, double patience) {
   const double seconds = patience * timeout_;
   const int silent = TryWithEachPeer(seconds, start);
   if (silent >= 0)
-    Abort(TimeoutMessage(seconds, Format("rank %d has not answered at %s", silent, occasion_)));
+    Abort(
+        TimeoutMessage(seconds, fmt::format("rank {} has not answered at {}", silent, occasion_)));
 }
 
 void Exchange::StartGreeting(int peer, std::vector<Greeting> *greetings) {
@@ -96,8 +98,8 @@ std::vector<Index> Exchange::Greet(const char *occasion, Index count, double pat
     // That rank has said why.
     if (greetings[rank].IsAt(kFailure)) AbortJob(&messenger_);
     if (!greetings[rank].IsAt(occasion))
-      Abort(Format("Rank %d is at %s, but rank %d at %s. ", Rank(), occasion, rank,
-                   greetings[rank].occasion) +
+      Abort(fmt::format("Rank {} is at {}, but rank {} at {}. ", Rank(), occasion, rank,
+                        greetings[rank].occasion) +
             "All ranks need the same options, data and version.");
     counts[rank] = greetings[rank].count;
   }
@@ -108,8 +110,8 @@ void Exchange::Meet(const char *occasion, Index count, double patience) {
   const std::vector<Index> counts = Greet(occasion, count, patience);
   for (int rank = 0; rank < Count(); ++rank) {
     if (counts[rank] != count)
-      Abort(Format("At %s, rank %d has %s values, but rank %d has %s. ", occasion, Rank(),
-                   std::to_string(count).c_str(), rank, std::to_string(counts[rank]).c_str()) +
+      Abort(fmt::format("At {}, rank {} has {} values, but rank {} has {}. ", occasion, Rank(),
+                        count, rank, counts[rank]) +
             "All ranks need the same options, data and version.");
   }
 }

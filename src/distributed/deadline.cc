@@ -1,5 +1,6 @@
 #include "distributed/deadline.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -41,7 +42,7 @@ Deadline::~Deadline() {
 }
 
 std::string TimeoutMessage(double seconds, const std::string &failure) {
-  return Format("After %g seconds, %s, so the job ends. ", seconds, failure.c_str()) +
+  return fmt::format("After {:g} seconds, {}, so the job ends. ", seconds, failure) +
          "Run it again to resume. If nothing is amiss but a slow rank, raise --rank-timeout.";
 }
 

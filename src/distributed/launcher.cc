@@ -1,6 +1,7 @@
 #include "distributed/launcher.h"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -41,7 +42,8 @@ std::string BackEndPath() {
 
 Messenger *Join(const Launcher &launcher, double timeout) {
   const int num_tasks = NumTasks(launcher);
-  const std::string started = Format("%s has started %d tasks, but ", launcher.name, num_tasks);
+  const std::string started =
+      fmt::format("{} has started {} tasks, but ", launcher.name, num_tasks);
   const std::string back_end = BackEndPath();
   if (!FileExists(back_end))
     JEBENA_ERROR << started << "this build has no MPI back end (" << back_end

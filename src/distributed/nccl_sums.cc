@@ -1,6 +1,7 @@
 #include "distributed/nccl_sums.h"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 
@@ -77,8 +78,8 @@ void Nccl::Close() {
 
 void Nccl::Check(int result, const char *action) {
   if (result == nccl::kSuccess) return;
-  exchange_.Abort(Format("NCCL failed in %s: %s. NCCL_DEBUG=WARN makes it say more.", action,
-                         functions_.get_error_string(result)));
+  exchange_.Abort(fmt::format("NCCL failed in {}: {}. NCCL_DEBUG=WARN makes it say more.", action,
+                              functions_.get_error_string(result)));
 }
 
 }  // namespace jebena

@@ -1,5 +1,6 @@
 #include "distributed/ranks.h"
 
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -97,7 +98,7 @@ Ranks::Ranks(const RankOptions &options) : exceptions_at_start_(std::uncaught_ex
   count_ = place.count;
   local_rank_ = place.local_rank;
   local_count_ = place.local_count;
-  if (rank_ > 0) SetLogPrefix(Format("%s (rank %d)", program_invocation_short_name, rank_));
+  if (rank_ > 0) SetLogPrefix(fmt::format("{} (rank {})", program_invocation_short_name, rank_));
 }
 
 Ranks::~Ranks() {

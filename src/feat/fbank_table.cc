@@ -1,5 +1,7 @@
 #include "feat/fbank_table.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -40,14 +42,15 @@ std::string Objection(const FbankTableOptions &options, const Wave &wave) {
   const FbankOptions &fbank = options.fbank;
   const int rate = fbank.frames.SampleRate();
   if (wave.Seconds() < options.min_duration)
-    return Format("it lasts %g s, less than --min-duration", wave.Seconds());
+    return fmt::format("it lasts {:g} s, less than --min-duration", wave.Seconds());
   if (fbank.channel >= wave.NumChannels())
-    return Format("--channel is %d, but its last channel is %d", fbank.channel,
-                  static_cast<int>(wave.NumChannels() - 1));
+    return fmt::format("--channel is {}, but its last channel is {}", fbank.channel,
+                       static_cast<int>(wave.NumChannels() - 1));
   if (wave.sample_rate != rate && !fbank.AllowsResamplingFrom(wave.sample_rate))
-    return Format("it is sampled at %d Hz, but --sample-frequency is %d. Change that or add %s",
-                  wave.sample_rate, rate,
-                  wave.sample_rate > rate ? "--allow-downsample" : "--allow-upsample");
+    return fmt::format(
+        "it is sampled at {} Hz, but --sample-frequency is {}. Change that or add {}",
+        wave.sample_rate, rate,
+        wave.sample_rate > rate ? "--allow-downsample" : "--allow-upsample");
   return "";
 }
 

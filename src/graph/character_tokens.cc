@@ -1,5 +1,7 @@
 #include "graph/character_tokens.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/strings.h"
@@ -29,7 +31,7 @@ std::vector<Id> SpellInCharacters(std::string_view text, const Tokenizer &tokeni
   for (const std::string &character : SplitIntoCharacters({std::string(text)})) {
     if (add(character)) continue;
     for (const char byte : character)
-      if (!add(Format("<0x%02X>", byte & 0xff))) return {};
+      if (!add(fmt::format("<0x{:02X}>", byte & 0xff))) return {};
   }
   return tokens;
 }

@@ -1,8 +1,9 @@
 #include "io/safetensors.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
-#include <cinttypes>
 #include <cstring>
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -97,7 +98,7 @@ std::string Checksum(const MetadataMap &metadata, const TensorMap &tensors,
     add(tensor.shape.data(), Size(tensor.shape) * Index{sizeof(Index)});
     chain(hash_values(name));
   }
-  return std::string(kChecksumPrefix) + Format("%016" PRIx64, hash);
+  return std::string(kChecksumPrefix) + fmt::format("{:016x}", hash);
 }
 
 std::vector<Index> ParseSizes(const Json &entry, const char *field) {

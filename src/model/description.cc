@@ -1,5 +1,7 @@
 #include "model/description.h"
 
+#include <fmt/format.h>
+
 #include <sstream>
 
 #include "base/option_set.h"
@@ -33,8 +35,9 @@ std::string DescribeModel(const Model &model, bool list_tensors) {
        << "input transform: " << one_line(transform_options.ToConfigText()) << "\n"
        << "network: " << one_line(config.ToText()) << "\n"
        << "longest utterance: "
-       << (model.longest_utterance_seconds > 0 ? Format("%g s", model.longest_utterance_seconds)
-                                               : "unknown")
+       << (model.longest_utterance_seconds > 0
+               ? fmt::format("{:g} s", model.longest_utterance_seconds)
+               : "unknown")
        << "\n"
        << "format version: " << model.format_version << "\n"
        << model.training_summary;

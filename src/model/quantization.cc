@@ -1,5 +1,7 @@
 #include "model/quantization.h"
 
+#include <fmt/format.h>
+
 #include "base/strings.h"
 #include "device/int8_matrix.h"
 #include "model/model.h"
@@ -67,8 +69,8 @@ Network Quantized(const Network &network) {
 std::string DescribeWeights(const Network &network) {
   const Index count = NumQuantized(network);
   if (count == 0) return "float32";
-  return Format("int8 (%.1f%% of the parameters; the rest are float32)",
-                100.0 * count / network.NumParameters());
+  return fmt::format("int8 ({:.1f}% of the parameters; the rest are float32)",
+                     100.0 * count / network.NumParameters());
 }
 
 void QuantizeModel(const std::string &model_path, const std::string &output_path) {

@@ -1,5 +1,7 @@
 #include "recognizer/decode_dir.h"
 
+#include <fmt/format.h>
+
 #include <optional>
 
 #include "base/option_set.h"
@@ -19,7 +21,8 @@ void WriteLists(const Transcriber &transcriber, const Inputs &inputs, const std:
     for (const Transcript &entry : transcripts) {
       const std::string id = inputs.name(input) + "-" + NumberToText(++rank);
       text->Write(id + (entry.words.empty() ? "" : " ") + entry.Text() + "\n");
-      if (costs) costs->Write(id + Format(" %.3f %.3f\n", entry.acoustic_cost, entry.lm_cost));
+      if (costs)
+        costs->Write(id + fmt::format(" {:.3f} {:.3f}\n", entry.acoustic_cost, entry.lm_cost));
     }
     progress.Advance();
   };

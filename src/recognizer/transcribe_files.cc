@@ -1,5 +1,6 @@
 #include "recognizer/transcribe_files.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -39,7 +40,7 @@ std::string FullName(const std::filesystem::path &path) {
   constexpr Index kMostBytes = 200;
   const std::string name = FileNameFor(path.lexically_normal());
   if (Size(name) > kMostBytes)
-    return path.stem().string() + Format("-%016zx", std::hash<std::string>()(name));
+    return path.stem().string() + fmt::format("-{:016x}", std::hash<std::string>()(name));
   return name[0] == '.' ? "%2E" + name.substr(1) : name;
 }
 

@@ -1,5 +1,7 @@
 #include "recognizer/transcriber.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <optional>
@@ -158,11 +160,12 @@ void Transcriber::SearchPieces(const Tensor &encoded, const std::vector<Job *> &
 void WarnIfWordsAreMissing(const std::string &name, const Event &event) {
   const auto [start, end] = std::pair(event.passage.start, event.passage.end);
   if (event.kind == Event::Kind::kHole)
-    JEBENA_WARN << name << Format(" seems to have speech from %.1f to %.1f s", start, end)
+    JEBENA_WARN << name << fmt::format(" seems to have speech from {:.1f} to {:.1f} s", start, end)
                 << ", but the model gives no words for it.";
   if (event.kind == Event::Kind::kNoSentence)
     JEBENA_WARN << "No sentence of the graph fits " << name
-                << Format(" from %.2f to %.2f s", start, end) << ", so that gets no words.";
+                << fmt::format(" from {:.2f} to {:.2f} s", start, end)
+                << ", so that gets no words.";
 }
 
 }  // namespace jebena

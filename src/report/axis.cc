@@ -1,5 +1,7 @@
 #include "report/axis.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -65,8 +67,8 @@ double Axis::Position(double value) const {
 
 std::string TickLabel(double value) {
   const double size = std::abs(value);
-  if (size >= 1e9 || size < 1e3) return Format("%g", value);
-  return size >= 1e6 ? Format("%gM", value / 1e6) : Format("%gk", value / 1e3);
+  if (size >= 1e9 || size < 1e3) return fmt::format("{:g}", value);
+  return size >= 1e6 ? fmt::format("{:g}M", value / 1e6) : fmt::format("{:g}k", value / 1e3);
 }
 
 }  // namespace jebena

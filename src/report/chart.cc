@@ -1,5 +1,7 @@
 #include "report/chart.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -29,13 +31,14 @@ std::string Grid(const Plot &plot) {
   std::string svg;
   for (const double tick : plot.values.Ticks()) {
     const double y = plot.Y(tick);
-    svg += Format("<line x2='100%%' y1='%.2f%%' y2='%.2f%%'/>", y, y) +
-           Element(Format("text x='-6' y='%.2f%%' dy='4' text-anchor='end'", y), TickLabel(tick));
+    svg += fmt::format("<line x2='100%' y1='{:.2f}%' y2='{:.2f}%'/>", y, y) +
+           Element(fmt::format("text x='-6' y='{:.2f}%' dy='4' text-anchor='end'", y),
+                   TickLabel(tick));
   }
   for (const double tick : plot.steps.Ticks()) {
     const double x = plot.X(tick);
-    svg += Format("<line x1='%.2f%%' x2='%.2f%%' y2='100%%'/>", x, x) +
-           Element(Format("text x='%.2f%%' y='100%%' dy='17' text-anchor='middle'", x),
+    svg += fmt::format("<line x1='{:.2f}%' x2='{:.2f}%' y2='100%'/>", x, x) +
+           Element(fmt::format("text x='{:.2f}%' y='100%' dy='17' text-anchor='middle'", x),
                    TickLabel(tick));
   }
   return svg + "<text x='50%' y='100%' dy='33' text-anchor='middle'>step</text>\n";
@@ -47,7 +50,7 @@ std::string Marks(const Plot &plot, const std::vector<Index> &steps) {
   for (const Index step : steps) {
     const double x = plot.X(step);
     if (x - previous < 1) continue;  // Closer ones would only darken the chart.
-    svg += Format("<line class='mark' x1='%.2f%%' x2='%.2f%%' y2='100%%'/>", x, x);
+    svg += fmt::format("<line class='mark' x1='{:.2f}%' x2='{:.2f}%' y2='100%'/>", x, x);
     previous = x;
   }
   return svg;
@@ -61,10 +64,11 @@ std::string CurveSvg(const Plot &plot, const std::vector<ChartPoint> &points) {
   for (Index i = 0; i < Size(points); ++i) {
     if (!is_drawn(i)) continue;
     const double x = plot.X(points[i].step), y = plot.Y(points[i].value);
-    path += Format("%c%.2f %.2f", is_drawn(i - 1) ? 'L' : 'M', x, y);
+    path += fmt::format("{:c}{:.2f} {:.2f}", is_drawn(i - 1) ? 'L' : 'M', x, y);
     if (Size(points) > kMaxDots && (is_drawn(i - 1) || is_drawn(i + 1))) continue;
-    dots += Element(Format("circle cx='%.2f%%' cy='%.2f%%' r='3'", x, y),
-                    Element("title", Format("step %.0f: %.4g", points[i].step, points[i].value)));
+    dots += Element(
+        fmt::format("circle cx='{:.2f}%' cy='{:.2f}%' r='3'", x, y),
+        Element("title", fmt::format("step {:.0f}: {:.4g}", points[i].step, points[i].value)));
   }
   return Element("svg viewBox='0 0 100 100' preserveAspectRatio='none'",
                  "<path d='" + path + "'/>") +

@@ -1,5 +1,7 @@
 #include "report/errors_section.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/counted.h"
@@ -14,7 +16,8 @@ std::string UnitName(const ErrorAnalysis &errors) {
 }
 
 std::string Rate(const ErrorAnalysis &errors) {
-  return Format("%.2f%% %s", errors.total.WordErrorRate(), errors.by_character ? "CER" : "WER");
+  return fmt::format("{:.2f}% {}", errors.total.WordErrorRate(),
+                     errors.by_character ? "CER" : "WER");
 }
 
 // Right-to-left text must not reorder what stands around it.
@@ -90,7 +93,7 @@ std::string ScoresSection(const std::vector<ScoredSet> &sets,
     const ErrorCounts &total = errors.total;
     rows.push_back({Isolated(name) + (errors.num_without_hypothesis > 0 ? " (partial)" : ""),
                     Element("b", Rate(errors)),
-                    Format("%.2f to %.2f", errors.interval.low, errors.interval.high),
+                    fmt::format("{:.2f} to {:.2f}", errors.interval.low, errors.interval.high),
                     WithCommas(total.Errors()) + " / " + WithCommas(total.reference_words),
                     WithCommas(total.substitutions), WithCommas(total.deletions),
                     WithCommas(total.insertions),

@@ -1,5 +1,7 @@
 #include "report/training_section.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -70,8 +72,9 @@ std::vector<Curve> LossTermCurves(const Steps &steps) {
 }
 
 std::string Duration(double seconds) {
-  if (seconds < 120) return Format("%.1f s", seconds);
-  return seconds < 7200 ? Format("%.1f min", seconds / 60) : Format("%.1f h", seconds / 3600);
+  if (seconds < 120) return fmt::format("{:.1f} s", seconds);
+  return seconds < 7200 ? fmt::format("{:.1f} min", seconds / 60)
+                        : fmt::format("{:.1f} h", seconds / 3600);
 }
 
 std::string Totals(const Steps &steps, Index num_resumptions) {
@@ -94,9 +97,10 @@ std::string Totals(const Steps &steps, Index num_resumptions) {
   add(steps.back().epoch > 0, "Epoch", WithCommas(steps.back().epoch));
   add(audio_seconds > 0, "Audio trained on", Duration(audio_seconds));
   add(seconds > 0, "Time", Duration(seconds));
-  add(peak_mib > 0, "Peak memory", Format("%.0f MiB", peak_mib));
+  add(peak_mib > 0, "Peak memory", fmt::format("{:.0f} MiB", peak_mib));
   if (best)
-    add(true, "Lowest dev WER", Format("%.2f%% at step ", best->dev_wer) + WithCommas(best->step));
+    add(true, "Lowest dev WER",
+        fmt::format("{:.2f}% at step ", best->dev_wer) + WithCommas(best->step));
   add(num_resumptions > 0, "Resumed", Counted(num_resumptions, "time"));
   add(num_skipped > 0, "Utterances skipped", WithCommas(num_skipped));
   add(num_not_finite > 0, "Steps with no finite loss", WithCommas(num_not_finite));

@@ -1,6 +1,7 @@
 #include "text/scoring.h"
 
-#include <cinttypes>
+#include <fmt/format.h>
+
 #include <cstdio>
 
 #include "base/option_set.h"
@@ -87,26 +88,23 @@ void WritePerUtterance(const std::string &name, const TokensById &references,
 
 void PrintScores(const System &system, bool is_partial, const ScoreOptions &options) {
   const ErrorCounts &counts = system.total;
-  std::printf("%%%s %.2f [ %" PRId64 " / %" PRId64 ", %" PRId64 " ins, %" PRId64 " del, %" PRId64
-              " sub ]%s\n",
-              options.RateName(), counts.WordErrorRate(), counts.Errors(), counts.reference_words,
-              counts.insertions, counts.deletions, counts.substitutions,
-              is_partial ? " [PARTIAL]" : "");
-  std::printf("%%SER %.2f [ %" PRId64 " / %" PRId64 " ]\n", counts.SentenceErrorRate(),
-              counts.wrong_sentences, counts.sentences);
-  std::printf("Scored %" PRId64 " sentences, %" PRId64 " not present in hyp.\n", counts.sentences,
-              system.num_absent);
+  fmt::print("%{} {:.2f} [ {} / {}, {} ins, {} del, {} sub ]{}\n", options.RateName(),
+             counts.WordErrorRate(), counts.Errors(), counts.reference_words, counts.insertions,
+             counts.deletions, counts.substitutions, is_partial ? " [PARTIAL]" : "");
+  fmt::print("%SER {:.2f} [ {} / {} ]\n", counts.SentenceErrorRate(), counts.wrong_sentences,
+             counts.sentences);
+  fmt::print("Scored {} sentences, {} not present in hyp.\n", counts.sentences, system.num_absent);
   if (!options.bootstrap) return;
   const BootstrapResult result = BootstrapErrorRate(system.sentences);
-  std::printf("95%% interval: %.2f to %.2f\n", result.low, result.high);
+  fmt::print("95% interval: {:.2f} to {:.2f}\n", result.low, result.high);
 }
 
 void PrintComparison(const System &first, const System &second) {
   const BootstrapResult result = BootstrapDifference(first.sentences, second.sentences);
-  std::printf("Second minus first: %+.2f, 95%% interval %+.2f to %+.2f\n",
-              second.total.WordErrorRate() - first.total.WordErrorRate(), result.low, result.high);
-  std::printf("The second is better in %.1f%% of %" PRId64 " resamples.\n",
-              100 * result.share_negative, kNumResamples);
+  fmt::print("Second minus first: {:+.2f}, 95% interval {:+.2f} to {:+.2f}\n",
+             second.total.WordErrorRate() - first.total.WordErrorRate(), result.low, result.high);
+  fmt::print("The second is better in {:.1f}% of {} resamples.\n", 100 * result.share_negative,
+             kNumResamples);
 }
 
 }  // namespace

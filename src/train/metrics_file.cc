@@ -1,6 +1,7 @@
 #include "train/metrics_file.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -33,7 +34,8 @@ Index SizeUpToStep(const std::string &path, Index last_step) {
 std::string ToJson(const MetricsFile::Fields &fields) {
   std::string json;
   for (const auto &[name, value] : fields)
-    json += Format(", \"%s\": ", name) + (std::isfinite(value) ? Format("%.9g", value) : "null");
+    json += fmt::format(", \"{}\": ", name) +
+            (std::isfinite(value) ? fmt::format("{:.9g}", value) : "null");
   return json;
 }
 
@@ -51,7 +53,7 @@ MetricsFile::~MetricsFile() { close(descriptor_); }
 void MetricsFile::Append(Index step, const Fields &fields) {
   std::string line = std::string(kLineStart) + std::to_string(step) + ToJson(fields);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-  line += Format(", \"elapsed_seconds\": %.4f}\n", elapsed.count());
+  line += fmt::format(", \"elapsed_seconds\": {:.4f}}}\n", elapsed.count());
   for (std::string_view rest = line; !rest.empty();) {
     const ssize_t written = write(descriptor_, rest.data(), rest.size());
     if (written < 0 && errno != EINTR) Fail();

@@ -1,5 +1,7 @@
 #include "train/replay.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -83,8 +85,8 @@ void Replay(const SafetensorsReader &file, const std::string &given_text) {
   for (const PendingLosses &part : AccumulateGradients(network, parts, options, step[0], graph))
     losses += part.Await();
   const ClippingReport report = state.optimizer->Step(0);
-  JEBENA_LOG << Format("The step ran to its end: loss %.4f, gradient norm %.4g.",
-                       losses.PerFrame(losses.total), report.norm);
+  JEBENA_LOG << fmt::format("The step ran to its end: loss {:.4f}, gradient norm {:.4g}.",
+                            losses.PerFrame(losses.total), report.norm);
   if (!failure.empty()) JEBENA_WARN << failure;
 }
 

@@ -1,5 +1,7 @@
 #include "train/train_model.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/counted.h"
@@ -104,7 +106,7 @@ void TrainOnRank(const TrainPaths &paths, const TrainOptions &given, const std::
     JEBENA_WARN << paths.train
                 << " has no feats.conf, so the model will decode stored features only. "
                 << "--feature-config=FILE supplies their settings.";
-  JEBENA_LOG << Format("Training on %.3g hours (utterances: ", train.Seconds() / 3600)
+  JEBENA_LOG << fmt::format("Training on {:.3g} hours (utterances: ", train.Seconds() / 3600)
              << train.NumUsable() << ") with --encoder=" << options.architecture.encoder
              << ", --size=" << options.size << " (" << model.network.NumParameters()
              << " parameters), --objective=" << options.objective.objective

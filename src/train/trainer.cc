@@ -1,5 +1,7 @@
 #include "train/trainer.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -204,8 +206,9 @@ std::optional<Evaluation> Trainer::EvaluateAndLog(const std::string &label,
       Evaluate(network_, options_.objective, job_.denominator, &*dev_feed_, &team_);
   if (!dev) return dev;
   JEBENA_LOG << label
-             << Format(": dev loss %.4f, dev WER %.2f%%", dev->losses.PerFrame(dev->losses.total),
-                       dev->score.Errors().WordErrorRate());
+             << fmt::format(": dev loss {:.4f}, dev WER {:.2f}%",
+                            dev->losses.PerFrame(dev->losses.total),
+                            dev->score.Errors().WordErrorRate());
   if (const std::string advice = dev->score.Advice(); should_have_learnt && !advice.empty())
     JEBENA_WARN << advice;
   return dev;
@@ -240,8 +243,8 @@ void Trainer::WriteFinalModel() {
   job_.model.training_summary =
       "training steps: " + std::to_string(state_.position.step) +
       "\nsnapshots averaged: " + std::to_string(num_snapshots) +
-      Format("\ntraining hours: %.2f\ndev WER: %.2f\n", job_.train.Seconds() / 3600,
-             dev->score.Errors().WordErrorRate());
+      fmt::format("\ntraining hours: {:.2f}\ndev WER: {:.2f}\n", job_.train.Seconds() / 3600,
+                  dev->score.Errors().WordErrorRate());
   const std::string path = job_.directory + kModelName;
   job_.model.Save(path);
   log_->AddFinalModel(state_.position.step, *dev);

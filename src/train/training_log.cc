@@ -1,5 +1,7 @@
 #include "train/training_log.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/strings.h"
@@ -31,11 +33,13 @@ void TrainingLog::Note(const StepRecord &step) {
   if (step.number % options_.log_steps != 0 && step.progress < 1 &&
       step.number != options_.max_steps)
     return;
-  JEBENA_LOG << "step " << step.number << ", epoch " << step.epoch + 1 << "/" << options_.num_epochs
-             << Format(": loss %.4f, learning rate %.2g, %.0f audio-seconds per second, time left ",
-                       interval_.losses.PerFrame(interval_.losses.total), step.learning_rate,
-                       interval_.audio_seconds / SecondsSince(interval_.start))
-             << TimeLeft(step);
+  JEBENA_LOG
+      << "step " << step.number << ", epoch " << step.epoch + 1 << "/" << options_.num_epochs
+      << fmt::format(
+             ": loss {:.4f}, learning rate {:.2g}, {:.0f} audio-seconds per second, time left ",
+             interval_.losses.PerFrame(interval_.losses.total), step.learning_rate,
+             interval_.audio_seconds / SecondsSince(interval_.start))
+      << TimeLeft(step);
   interval_ = {};
 }
 
@@ -46,7 +50,7 @@ std::string TrainingLog::TimeLeft(const StepRecord &last) const {
     left_per_done = std::min(left_per_done, static_cast<double>(options_.max_steps - last.number) /
                                                 static_cast<double>(last.number - first_step_));
   const auto seconds = static_cast<int>(std::min(SecondsSince(start_) * left_per_done, 1e9));
-  return Format("%d:%02d:%02d", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
 void TrainingLog::AppendMetrics(const StepRecord &step, const std::optional<Evaluation> &dev,

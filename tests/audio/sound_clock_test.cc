@@ -1,5 +1,6 @@
 #include "audio/sound_clock.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "audio/audio_file.h"
@@ -20,7 +21,7 @@ std::string EditsFor(const SoundClock::Container &container,
   }
   std::vector<std::string> edits;
   for (const SoundClock::Edit &edit : clock.Edits())
-    edits.push_back(Format("%g at %g", edit.length, edit.at));
+    edits.push_back(fmt::format("{:g} at {:g}", edit.length, edit.at));
   return Join(edits, ", ");
 }
 

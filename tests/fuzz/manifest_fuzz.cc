@@ -1,4 +1,6 @@
 // Tables and JSON manifests: whatever is imported must be a sound data directory.
+#include <fmt/format.h>
+
 #include "base/error.h"
 #include "base/strings.h"
 #include "data/check/check_tables.h"
@@ -29,8 +31,8 @@ std::vector<std::string> Seeds() {
           R"({"key":"u","wav":"a.wav","text_filepath":"recordings"})",
           kRecording,
           kSupervision,
-          Format(R"([{"id":"c","start":0,"duration":5,"recording":%s,"supervisions":[%s]}])",
-                 kRecording, kSupervision)};
+          fmt::format(R"([{{"id":"c","start":0,"duration":5,"recording":{},"supervisions":[{}]}}])",
+                      kRecording, kSupervision)};
 }
 
 void Fuzz(const std::string &bytes) {

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -12,8 +13,9 @@ namespace jebena {
 namespace {
 
 std::string MetricsLine(int step, int first_step, double elapsed, const char *more = "") {
-  return Format(R"({"step": %d, "first_step": %d, "audio_seconds": 60, "elapsed_seconds": %g%s})",
-                step, first_step, elapsed, more) +
+  return fmt::format(
+             R"({{"step": {}, "first_step": {}, "audio_seconds": 60, "elapsed_seconds": {:g}{}}})",
+             step, first_step, elapsed, more) +
          "\n";
 }
 
@@ -22,7 +24,7 @@ std::string CurveText(const History &history, const std::string &title) {
   for (const Chart &chart : TrainingCharts(history.steps)) {
     if (!StartsWith(chart.title, title)) continue;
     for (const ChartPoint &point : chart.curves[0].points)
-      text += std::isfinite(point.value) ? Format("%g ", point.value) : "- ";
+      text += std::isfinite(point.value) ? fmt::format("{:g} ", point.value) : "- ";
   }
   return text;
 }

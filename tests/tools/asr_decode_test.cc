@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <utility>
@@ -32,7 +33,8 @@ class AsrDecode : public SpeechToolTest {
 TEST_F(AsrDecode, AVersion1ModelKeepsGivingItsWords) {
   for (const char *options : {"", "--method=beam", "--head=ctc", "--head=ctc --method=beam",
                               "--batch-seconds=0.1", "--num-threads=3"})
-    EXPECT_EQ(Succeeds(Format("asr-decode %s model data -", options)), scratch_.Read("data/text"))
+    EXPECT_EQ(Succeeds(fmt::format("asr-decode {} model data -", options)),
+              scratch_.Read("data/text"))
         << options;
   EXPECT_THAT(Succeeds("asr-info --tensors model"),
               testing::AllOf(testing::HasSubstr("heads: transducer ctc\n"),

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -106,8 +107,8 @@ TEST_F(TrainingSurvives, TwentyKillsAtRandomMomentsBitForBit) {
     step += key.Below(9, 0);  // With no advance, the kill comes while it starts up or resumes.
     const std::string status =
         Succeeds(kAwaitSteps + train +
-                 Format(" &\nawait %d; sleep %.3f; kill -9 $! || true; wait $! || echo $?",
-                        static_cast<int>(step), 0.03 * key.Uniform(1)));
+                 fmt::format(" &\nawait {}; sleep {:.3f}; kill -9 $! || true; wait $! || echo $?",
+                             static_cast<int>(step), 0.03 * key.Uniform(1)));
     if (status == "137\n") {
       ++kills;
     } else {  // On a busy machine it may outrun us.
@@ -317,7 +318,7 @@ TEST_F(TrainingSurvives, LargeNumberOfStepsInFlatMemory) {
   const std::vector<double> peaks = Column("peak_mib");
   ASSERT_EQ(peaks.size(), 15000U);
   EXPECT_LE(peaks.back(), peaks[2500] + 2);  // By then it has saved and evaluated.
-  RecordProperty("peak_mib", Format("%g to %g", peaks[2500], peaks.back()));
+  RecordProperty("peak_mib", fmt::format("{:g} to {:g}", peaks[2500], peaks.back()));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "base/strings.h"
@@ -69,8 +70,8 @@ TEST_F(AsrTrain, EvaluatesAShortRunEightTimesAndRecordsTheFinalModel) {
   EXPECT_EQ(steps_with("dev_wer"), "2 4 6 8 10 12 14 16 18\n");
   EXPECT_EQ(steps_with("final_dev_wer"), "18\n");
   const auto last = [&](const char *name) { return std::stod(SplitWords(Metric(name)).back()); };
-  EXPECT_THAT(log, testing::HasSubstr(Format("final model: dev loss %.4f, dev WER %.2f%%",
-                                             last("final_dev_loss"), last("final_dev_wer"))));
+  EXPECT_THAT(log, testing::HasSubstr(fmt::format("final model: dev loss {:.4f}, dev WER {:.2f}%",
+                                                  last("final_dev_loss"), last("final_dev_wer"))));
   Succeeds(Train("--num-epochs=6"));
   EXPECT_EQ(scratch_.Read("exp/metrics.jsonl"), metrics);
 
@@ -119,7 +120,7 @@ TEST_F(AsrTrain, SkipsNamesAndCountsWhatItCannotTrainOn) {
     echo wordy $(seq 300 | sed 's/.*/two/') >> data/text
     )" + Train(options));
   for (const char *id : {"gone", "garbled", "short", "wordy", "lengthy", "untold"})
-    EXPECT_THAT(log_, testing::ContainsRegex(Format("WARNING[^\n]*%s", id)));
+    EXPECT_THAT(log_, testing::ContainsRegex(fmt::format("WARNING[^\n]*{}", id)));
   EXPECT_THAT(log_, testing::HasSubstr("Utterances skipped: 6 in training"));
   EXPECT_EQ(Metric("utterances"), "4 4 ");
   EXPECT_EQ(Metric("skipped"), "6 6 ");

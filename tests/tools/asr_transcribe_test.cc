@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "audio/audio_file.h"
@@ -31,9 +32,10 @@ class AsrTranscribe : public SpeechToolTest {
 
   // In KiB, on that many copies of long.wav from a pipe or a file.
   double PeakMemory(const std::string &options, int num_copies, bool is_piped) {
-    const std::string audio = Format(
-        "{ head -c 40 long.wav; printf '\\0\\0\\0\\0'; for i in {1..%d}; do tail -c +45 long.wav; "
-        "done; }",
+    const std::string audio = fmt::format(
+        "{{ head -c 40 long.wav; printf '\\0\\0\\0\\0'; for i in {{1..{}}}; do tail -c +45 "
+        "long.wav; "
+        "done; }}",
         num_copies);
     Succeeds(audio + (is_piped ? " | " : " > copies.wav; ") +
              "env time -f %M -o peak asr-transcribe " + "--num-threads=1 " + options +
@@ -194,7 +196,7 @@ TEST_F(AsrTranscribe, SpeechThatGetsNoWordsIsReportedWithItsTimes) {
 
 TEST_F(AsrTranscribe, ASegmentsWordsAreTimedInItsRecording) {
   const JoinedDigits::Clip &clip = spoken_.clips[4];
-  scratch_.Write("data/segments", Format("u rec %.3f %.3f\n", clip.start, clip.end));
+  scratch_.Write("data/segments", fmt::format("u rec {:.3f} {:.3f}\n", clip.start, clip.end));
   const std::vector<std::string> fields = SplitWords(
       Succeeds("echo rec long.wav > data/wav.scp; asr-decode --format=ctm model data -"));
   ASSERT_EQ(Size(fields), 6 * Size(clip.words));

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "base/strings.h"
@@ -70,7 +71,7 @@ TEST_F(GraphTools, EachHeadDecodesWithEachKindOfLanguageModel) {
          {"--graph=words", "--graph=pieces", "--graph=grammar", "--lm=words.arpa",
           "--lm=pieces.arpa.gz", "--method=graph --lm=words.arpa",
           "--graph=pieces --rescore-lm=words.arpa", "--graph=words --rescore-lm=pieces.arpa.gz"})
-      EXPECT_EQ(Succeeds(Format("asr-decode --head=%s %s model data -", head, options)),
+      EXPECT_EQ(Succeeds(fmt::format("asr-decode --head={} {} model data -", head, options)),
                 scratch_.Read("data/text"))
           << head << " " << options;
   }
@@ -84,7 +85,7 @@ TEST_F(GraphTools, TheJoinerRunsInBf16OnAnEmulatedGpu) {
     echo u five > data/text)");
   for (const char *tool :
        {"asr-decode --graph=graph", "asr-decode --lm=words.arpa", "asr-align --head=transducer"}) {
-    const std::string expected = Succeeds(Format("%s --device=cpu model data -", tool));
+    const std::string expected = Succeeds(fmt::format("{} --device=cpu model data -", tool));
     EXPECT_THAT(expected, testing::EndsWith(" five\n"));
     EXPECT_EQ(Succeeds(emulated + tool + " --precision=bf16 model data -"), expected);
     EXPECT_THAT(log_, testing::HasSubstr("(bf16)"));
@@ -97,7 +98,7 @@ TEST_F(GraphTools, TheWeightsSteerEachSearch) {
                              "--head=transducer --method=graph"}) {
     const auto words = [&](const char *weights) {
       return Succeeds(
-          Format("asr-transcribe --lm=shy.arpa %s %s model digits/a.wav", search, weights));
+          fmt::format("asr-transcribe --lm=shy.arpa {} {} model digits/a.wav", search, weights));
     };
     EXPECT_EQ(words("--lm-weight=0"), "nine seven seven\n") << search;
     EXPECT_THAT(words("--lm-weight=1"), testing::Not(testing::HasSubstr("seven"))) << search;
@@ -131,7 +132,7 @@ TEST_F(GraphTools, AGrammarAllowsOnlyItsSentencesAndChoosesWhatIsWritten) {
               "9 7 7\n");
   }
   std::string chain;
-  for (int i = 0; i < 200; ++i) chain += Format("%d %d one one\n", i, i + 1);
+  for (int i = 0; i < 200; ++i) chain += fmt::format("{} {} one one\n", i, i + 1);
   MakeGrammar("long", chain + "200\n");
   EXPECT_EQ(Succeeds("asr-transcribe --graph=long model digits/a.wav"), "\n");
   EXPECT_THAT(log_, testing::HasSubstr("No sentence of the graph fits digits/a.wav"));
@@ -224,7 +225,7 @@ TEST_F(GraphTools, AlignmentPutsEachWordWhereItWasSpoken) {
   const auto alone = align("");
   ASSERT_EQ(alone.size(), 10);
   scratch_.Write("data/wav.scp", "both both.wav\n");
-  scratch_.Write("data/segments", Format("ab both 0 -1\nb both %f -1\n", offset));
+  scratch_.Write("data/segments", fmt::format("ab both 0 -1\nb both {:f} -1\n", offset));
   scratch_.Write("data/text", "ab nine seven seven five four eight\nb five four eight\n");
   for (const char *options : {"", "--head=transducer"}) {
     const auto rows = align(options);

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <ctime>
@@ -120,9 +122,10 @@ void TimeSearch(const Language &language, const GraphSearchOptions &options, flo
     graph_errors += CountErrors(words, best.at(0).WordTexts());
   }
   Output output("-");
-  output.Write(Format("%.0f s in %.2f CPU s: %.0f times real time. WER %.1f%%; greedy %.1f%%.\n",
-                      audio_seconds, cpu_seconds, audio_seconds / cpu_seconds,
-                      graph_errors.WordErrorRate(), greedy_errors.WordErrorRate()));
+  output.Write(fmt::format(
+      "{:.0f} s in {:.2f} CPU s: {:.0f} times real time. WER {:.1f}%; greedy {:.1f}%.\n",
+      audio_seconds, cpu_seconds, audio_seconds / cpu_seconds, graph_errors.WordErrorRate(),
+      greedy_errors.WordErrorRate()));
   output.Close();
 }
 

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <ctime>
@@ -109,11 +111,11 @@ class Experiment {
         if (!pair.hypothesis.empty())
           (pair.hypothesis == pair.reference ? right : wrong).push_back(best.Confidence(*word++));
     }
-    return Format("%5.1f %7d %6.2f %5d/%-4d %5d %6.3f %5.2f %5.2f %6.3f\n", boost,
-                  static_cast<int>(listed.size()), errors.WordErrorRate(),
-                  static_cast<int>(num_found), static_cast<int>(num_spoken),
-                  static_cast<int>(num_false), AreaUnderCurve(right, wrong), Mean(right),
-                  Mean(wrong), seconds);
+    return fmt::format("{:5.1f} {:7} {:6.2f} {:5}/{:<4} {:5} {:6.3f} {:5.2f} {:5.2f} {:6.3f}\n",
+                       boost, static_cast<int>(listed.size()), errors.WordErrorRate(),
+                       static_cast<int>(num_found), static_cast<int>(num_spoken),
+                       static_cast<int>(num_false), AreaUnderCurve(right, wrong), Mean(right),
+                       Mean(wrong), seconds);
   }
 
  private:

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <iostream>
 
@@ -51,11 +53,11 @@ void RunBenchmark(CommandLine &command_line) {
   for (const OpCost &cost : timing.costs)
     if (cost.name != "Whiten") gigaflops += 1e-9 * cost.flops / work.num_steps;
   const double rate = gigaflops / timing.seconds;
-  std::cout << Format("model:       %.1f GFLOP a step, %.1f GFLOP/s\n", gigaflops, rate);
+  std::cout << fmt::format("model:       {:.1f} GFLOP a step, {:.1f} GFLOP/s\n", gigaflops, rate);
   if (device.IsGpu()) return;
   const double gemm_rate = std::max(rate_before, MeasureLargeGemmRate());
-  std::cout << Format("oneDNN:      %.1f GFLOP/s on a large GEMM\n", gemm_rate)
-            << Format("share:       %.1f%%\n", 100 * rate / gemm_rate);
+  std::cout << fmt::format("oneDNN:      {:.1f} GFLOP/s on a large GEMM\n", gemm_rate)
+            << fmt::format("share:       {:.1f}%\n", 100 * rate / gemm_rate);
 }
 
 }  // namespace

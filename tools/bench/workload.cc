@@ -1,5 +1,7 @@
 #include "workload.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <iostream>
@@ -91,10 +93,10 @@ void PrintTiming(const Timing &timing, const Workload &work, const Network &netw
             << " tokens; V = " << work.vocab_size << "; " << device.Name() << ", " << NumThreads()
             << " threads\n\n"
             << FormatProfile(timing.costs, work.num_steps) << "\n"
-            << Format("time:        %.4f s (median of %d; %.4f to %.4f)\n", timing.seconds,
-                      work.num_steps, timing.fastest, timing.slowest)
-            << Format("throughput:  %.1f audio-seconds per second\n",
-                      audio_seconds / timing.seconds)
+            << fmt::format("time:        {:.4f} s (median of {}; {:.4f} to {:.4f})\n",
+                           timing.seconds, work.num_steps, timing.fastest, timing.slowest)
+            << fmt::format("throughput:  {:.1f} audio-seconds per second\n",
+                           audio_seconds / timing.seconds)
             << "peak memory: " << (device.Memory().Peak() >> 20) << " MiB of tensors\n";
 }
 

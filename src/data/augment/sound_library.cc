@@ -1,5 +1,7 @@
 #include "data/augment/sound_library.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -138,7 +140,7 @@ std::string SoundLibrary::Summary() const {
     count += Size(source.sounds);
     seconds += source.sounds.back().seconds_through;
   }
-  return Counted(count, "recording") + Format(" (%.1f minutes)", seconds / 60);
+  return Counted(count, "recording") + fmt::format(" ({:.1f} minutes)", seconds / 60);
 }
 
 }  // namespace jebena

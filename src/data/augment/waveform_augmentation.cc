@@ -1,5 +1,7 @@
 #include "data/augment/waveform_augmentation.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "base/option_set.h"
@@ -119,14 +121,15 @@ std::string Acoustics::Fingerprint() const {
 std::string Acoustics::Summary() const {
   std::vector<std::string> parts;
   if (options_.padding.seconds > 0)
-    parts.push_back(Format("%.3g%% of the utterances get pauses of up to %.3g s",
-                           100 * options_.padding.probability, options_.padding.seconds));
+    parts.push_back(fmt::format("{:.3g}% of the utterances get pauses of up to {:.3g} s",
+                                100 * options_.padding.probability, options_.padding.seconds));
   if (!options_.reverb.empty())
-    parts.push_back(Format("%.3g%% of the utterances get ", 100 * options_.reverb_probability) +
-                    (rooms_ != nullptr ? "a room from " + rooms_->Summary() : "a synthetic room"));
+    parts.push_back(
+        fmt::format("{:.3g}% of the utterances get ", 100 * options_.reverb_probability) +
+        (rooms_ != nullptr ? "a room from " + rooms_->Summary() : "a synthetic room"));
   if (noises_ != nullptr)
     parts.push_back(
-        Format("%.3g%% of the utterances get noise from ", 100 * options_.noise_probability) +
+        fmt::format("{:.3g}% of the utterances get noise from ", 100 * options_.noise_probability) +
         noises_->Summary());
   return Join(parts, ", and ");
 }

@@ -1,5 +1,7 @@
 #include "data/check/check_contents.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
@@ -52,7 +54,7 @@ std::string InFull(std::string_view text) {
   std::string result;
   for (const char byte : text) {
     const bool is_control = (byte & 0xff) < ' ' || byte == 0x7f;
-    result += is_control ? Format("\\x%02x", byte) : std::string(1, byte);
+    result += is_control ? fmt::format("\\x{:02x}", byte) : std::string(1, byte);
   }
   return result;
 }
@@ -179,7 +181,7 @@ class ContentChecker {
           examples.emplace(info.sample_rate, line.Key());
           if (info.is_cut_off)
             report_({fault::kCutOff,
-                     where + Format("The audio is cut off after %.2f s.", info.Seconds())});
+                     where + fmt::format("The audio is cut off after {:.2f} s.", info.Seconds())});
         });
     if (Size(examples) < 2) return;
     std::vector<std::string> rates;
@@ -257,8 +259,9 @@ class ContentChecker {
         ParseNumber<double>(data_.ValueOf("utt2dur", id).value_or(""));
     if (!stated || std::abs(*stated - seconds) <= Segment::kMaxOvershootSeconds) return;
     const KeyedFile &table = *data_.Find("utt2dur");
-    report_({fault::kStaleDuration, table.Where(*table.Find(id)) + ": " + Quoted(id) +
-                                        Format(" lasts %.2f s, not %.2f s.", seconds, *stated)});
+    report_({fault::kStaleDuration,
+             table.Where(*table.Find(id)) + ": " + Quoted(id) +
+                 fmt::format(" lasts {:.2f} s, not {:.2f} s.", seconds, *stated)});
   }
 
   void CheckTranscript(std::string_view id, double seconds) const {
@@ -273,7 +276,8 @@ class ContentChecker {
     const KeyedFile &text = *data_.Find("text");
     report_({fault::kLongTranscript,
              text.Where(*text.Find(id)) + ": " + Quoted(id) + " has " + NumberToText(length) +
-                 Format(" characters for %.2f s of audio, beyond --max-chars-per-second.", seconds),
+                 fmt::format(" characters for {:.2f} s of audio, beyond --max-chars-per-second.",
+                             seconds),
              Subject::kUtterance, id});
   }
 

@@ -1,5 +1,7 @@
 #include "data/check/stale_features.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -61,7 +63,7 @@ std::string SignOfChange(const Utterance &audio, const std::string &features,
   constexpr double kEdgeSeconds = 0.1;
   if (excess > -kEdgeSeconds && excess < Segment::kMaxOvershootSeconds + kEdgeSeconds) return "";
   return "The segment of " + Quoted(audio.id) +
-         Format(" lasts %.2f s, but its stored features %.2f s.", stored + excess, stored);
+         fmt::format(" lasts {:.2f} s, but its stored features {:.2f} s.", stored + excess, stored);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "data/check/validate.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 #include <unordered_set>
@@ -18,15 +20,16 @@ namespace {
 
 std::string SummarizeDurations(std::vector<double> seconds, Index num_utterances) {
   if (seconds.empty()) return "hours:        unknown\n";
-  std::string text =
-      Format("hours:        %.3f", std::accumulate(seconds.begin(), seconds.end(), 0.0) / 3600);
+  std::string text = fmt::format("hours:        {:.3f}",
+                                 std::accumulate(seconds.begin(), seconds.end(), 0.0) / 3600);
   if (Size(seconds) < num_utterances)
     text += " (of " + Counted(Size(seconds), "utterance") + " whose length is known)";
   const auto middle = seconds.begin() + Size(seconds) / 2;
   std::nth_element(seconds.begin(), middle, seconds.end());
   const auto [shortest, longest] = std::minmax_element(seconds.begin(), seconds.end());
-  return text + Format("\ndurations:    shortest %.2f s, median %.2f s, longest %.2f s\n",
-                       *shortest, *middle, *longest);
+  return text +
+         fmt::format("\ndurations:    shortest {:.2f} s, median {:.2f} s, longest {:.2f} s\n",
+                     *shortest, *middle, *longest);
 }
 
 std::string SummarizeTranscripts(const KeyedFile *text) {
@@ -115,7 +118,7 @@ void ValidateDataDir(const std::string &path, const CheckOptions &options, Index
     num_by_hand +=
         fault.remedy == Remedy::kByHand || (fault.is_error && fault.remedy == Remedy::kNone);
     if (++counts[fault.name] <= max_listed)
-      output->Write(Format("%s: %s: ", fault.is_error ? "error" : "warning", fault.name) +
+      output->Write(fmt::format("{}: {}: ", fault.is_error ? "error" : "warning", fault.name) +
                     finding.message + "\n");
   };
   const DataTables data = ReadAndCheckTables(path, report);

@@ -1,10 +1,10 @@
 #include "data/dir/audio_stamp.h"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <array>
 #include <charconv>
-#include <cinttypes>
 #include <cmath>
 #include <memory>
 #include <mutex>
@@ -153,7 +153,7 @@ std::optional<AudioStamp> AudioStamp::Parse(std::string_view text) {
 }
 
 std::string AudioStamp::ToText() const {
-  return Format("%" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64, cut, location, status, contents);
+  return fmt::format("{:x} {:x} {:x} {:x}", cut, location, status, contents);
 }
 
 UtteranceList ListAudioOf(const std::string &directory, const UtteranceList *ids) {

@@ -1,5 +1,7 @@
 #include "data/dir/segment.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "base/error.h"
@@ -23,7 +25,7 @@ std::optional<Segment> Segment::Parse(std::string_view text) {
 std::string Segment::ToText() const {
   // Seven decimals tell samples apart at any rate.
   const auto seconds = [](double value) {
-    std::string text = Format("%.7f", value);
+    std::string text = fmt::format("{:.7f}", value);
     text.erase(text.find_last_not_of('0') + 1);
     if (text.back() == '.') text.pop_back();
     return text;

@@ -1,8 +1,9 @@
 #include "data/dir/split_history.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
-#include <cinttypes>
 #include <filesystem>
 
 #include "base/files.h"
@@ -145,7 +146,7 @@ void SplitHistory::Write(const std::string &path) const {
   for (const auto &[part, set] : {std::pair{"train", &train}, {"dev", &dev}, {"test", &test}}) {
     for (const Stretch &stretch : set->All()) {
       const Segment &cut = stretch.segment;
-      file.Write(Format("%s %" PRIx64 " %" PRIx64 " ", part, stretch.name, stretch.sound) +
+      file.Write(fmt::format("{} {:x} {:x} ", part, stretch.name, stretch.sound) +
                  NumberToText(cut.start) + " " + NumberToText(cut.end) +
                  (cut.channel < 0 ? "" : " " + NumberToText(cut.channel)) + "\n");
     }

@@ -1,5 +1,7 @@
 #include "data/import/import_data.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <unordered_map>
@@ -99,7 +101,8 @@ std::string DefaultId(const ManifestEntry &entry) {
   const auto [start, end, channel] = *entry.segment;
   std::string id = entry.recording + (channel < 0 ? "" : "-" + NumberToText(channel));
   if (start == 0 && end < 0) return id;
-  return id + Format("-%08.0f-", 1000 * start) + (end < 0 ? "end" : Format("%08.0f", 1000 * end));
+  return id + fmt::format("-{:08.0f}-", 1000 * start) +
+         (end < 0 ? "end" : fmt::format("{:08.0f}", 1000 * end));
 }
 
 void AssignIds(Entries *entries) {

@@ -1,5 +1,6 @@
 #include "interop/download/download_model.h"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <cstdlib>
@@ -29,7 +30,8 @@ std::string UserCache() { return Variable("XDG_CACHE_HOME", Variable("HOME", "."
 
 std::string SizeInWords(Index bytes) {
   const auto count = static_cast<double>(bytes);
-  return count >= 1e9 ? Format("%.1f GB", count / 1e9) : Format("%.1f MB", count / 1e6);
+  return count >= 1e9 ? fmt::format("{:.1f} GB", count / 1e9)
+                      : fmt::format("{:.1f} MB", count / 1e6);
 }
 
 class Download {

@@ -1,6 +1,7 @@
 #include "interop/download/fetch.h"
 
 #include <curl/curl.h>
+#include <fmt/format.h>
 #include <openssl/evp.h>
 
 #include <array>
@@ -29,7 +30,7 @@ std::string Sha256(const std::string &path) {
   std::array<unsigned char, 32> digest{};
   EVP_DigestFinal(hash.get(), digest.data(), nullptr);
   std::string text;
-  for (const unsigned char byte : digest) text += Format("%02x", byte);
+  for (const unsigned char byte : digest) text += fmt::format("{:02x}", byte);
   return text;
 }
 

@@ -1,5 +1,7 @@
 #include "interop/download/published_models.h"
 
+#include <fmt/format.h>
+
 #include "base/error.h"
 #include "base/strings.h"
 
@@ -73,8 +75,8 @@ const PublishedModel &FindPublishedModel(const std::string &name) {
 std::string ListPublishedModels() {
   std::string text;
   for (const PublishedModel &model : PublishedModels())
-    text += Format("%-22s %.1f GB  %s\n", model.name.c_str(),
-                   static_cast<double>(model.NumBytes()) / 1e9, model.description.c_str());
+    text += fmt::format("{:<22} {:.1f} GB  {}\n", model.name,
+                        static_cast<double>(model.NumBytes()) / 1e9, model.description);
   return text;
 }
 

@@ -1,5 +1,7 @@
 #include "interop/torch/pickle.h"
 
+#include <fmt/format.h>
+
 #include <map>
 
 #include "base/error.h"
@@ -267,7 +269,7 @@ class Machine {
         return;
       }
       default:
-        Fail(Format("has the unsupported opcode 0x%02x", opcode));
+        Fail(fmt::format("has the unsupported opcode 0x{:02x}", opcode));
     }
   }
 

@@ -1,5 +1,7 @@
 #include "recognizer/output/formatter.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -26,7 +28,8 @@ std::string CtmFields(const SignalName &name, const Word &word) {
   };
   const auto field = [](const std::string &text) { return Join(SplitWords(text), "_"); };
   return field(name.recording) + " " + (name.side.empty() ? "1" : name.side) +
-         Format(" %.2f %.2f ", rounded(word.start), rounded(word.end) - rounded(word.start)) +
+         fmt::format(" {:.2f} {:.2f} ", rounded(word.start),
+                     rounded(word.end) - rounded(word.start)) +
          field(word.text);
 }
 
@@ -39,12 +42,12 @@ std::string Formatter::Header() const {
 
 std::string Formatter::JsonLine(const Passage &passage, bool is_partial) const {
   const auto times = [&](double start, double end) {
-    return Format(R"("start":%.3f,"end":%.3f)", name_.offset + start, name_.offset + end);
+    return fmt::format(R"("start":{:.3f},"end":{:.3f})", name_.offset + start, name_.offset + end);
   };
   std::vector<std::string> words;
   for (const Word &word : passage.words)
     words.push_back(R"({"word":)" + JsonString(word.text) + "," + times(word.start, word.end) +
-                    Format(R"(,"confidence":%.3f})", word.confidence));
+                    fmt::format(R"(,"confidence":{:.3f}}})", word.confidence));
   return "{" + name_.json_field + (is_partial ? R"(,"partial":true,)" : ",") +
          times(passage.start, passage.end) + R"(,"text":)" + JsonString(passage.Text()) +
          R"(,"words":[)" + Join(words, ",") + "]}\n";
@@ -64,7 +67,7 @@ std::string Formatter::Add(const Passage &passage) {
       break;
     case ResultFormat::kCtm:
       for (const Word &word : passage.words)
-        text += CtmFields(name_, word) + Format(" %.2f\n", word.confidence);
+        text += CtmFields(name_, word) + fmt::format(" {:.2f}\n", word.confidence);
       break;
     case ResultFormat::kSrt:
     case ResultFormat::kVtt:

@@ -1,5 +1,7 @@
 #include "recognizer/output/subtitles.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -65,8 +67,8 @@ WordIterator EndOfCue(WordIterator begin, WordIterator run_end) {
 
 std::string Clock(double seconds, char decimal_mark) {
   const long long ms = std::llround(seconds * 1000);  // NOLINT(google-runtime-int): for printf.
-  return Format("%02lld:%02lld:%02lld%c%03lld", ms / 3600000, ms / 60000 % 60, ms / 1000 % 60,
-                decimal_mark, ms % 1000);
+  return fmt::format("{:02}:{:02}:{:02}{:c}{:03}", ms / 3600000, ms / 60000 % 60, ms / 1000 % 60,
+                     decimal_mark, ms % 1000);
 }
 
 std::string CueText(const Cue &cue, char decimal_mark,

@@ -1,5 +1,7 @@
 #include "train/init/fine_tuning_options.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <vector>
@@ -86,7 +88,9 @@ std::string ObjectiveOf(const Network &network) {
   return Join(objectives, ",");
 }
 
-std::string Line(const char *name, double value) { return Format("--%s=%.9g\n", name, value); }
+std::string Line(const char *name, double value) {
+  return fmt::format("--{}={:.9g}\n", name, value);
+}
 
 }  // namespace
 

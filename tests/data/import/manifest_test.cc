@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "base/strings.h"
@@ -100,7 +101,7 @@ TEST(CsvManifest, ReadsBackAnyCellsHoweverTheyAreSaved) {
   for (int seed = 0; seed < 500; ++seed) {
     const RandomKey key(seed);
     const char delimiter = ",;\t|"[key.Below(4, 0)];
-    std::string table = Format("Path%cText%cNotes\n", delimiter, delimiter);
+    std::string table = fmt::format("Path{:c}Text{:c}Notes\n", delimiter, delimiter);
     std::vector<std::string> expected;
     for (int row = 0; row < 3; ++row) {
       std::string text = "x", quoted = "x";
@@ -112,9 +113,9 @@ TEST(CsvManifest, ReadsBackAnyCellsHoweverTheyAreSaved) {
         quoted += part == "\"" ? part + part : part;
       }
       const bool needs_quotes = text.find_first_of({delimiter, '"', '\n'}) != std::string::npos;
-      table += Format("%d.wav%c", row, delimiter) + (needs_quotes ? "\"" + quoted + "\"" : text) +
-               delimiter + "n\n";
-      expected.push_back(Format("%d.wav|", row) + std::string(Trim(text)) + "|||");
+      table += fmt::format("{}.wav{:c}", row, delimiter) +
+               (needs_quotes ? "\"" + quoted + "\"" : text) + delimiter + "n\n";
+      expected.push_back(fmt::format("{}.wav|", row) + std::string(Trim(text)) + "|||");
     }
     EXPECT_EQ(Entries(AsSavedByAnEditor(table, key.With("editor"))), Join(expected, "\n")) << table;
   }

@@ -1,5 +1,6 @@
 #include "recognizer/pieces/word_times.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "base/strings.h"
@@ -27,7 +28,7 @@ class WordTimes : public testing::Test {
                     const std::vector<Span> &pauses = {}) const {
     std::vector<std::string> parts;
     for (const Word &word : Words(tokens, pauses))
-      parts.push_back(word.text + Format(" %.2f-%.2f", word.start, word.end));
+      parts.push_back(word.text + fmt::format(" {:.2f}-{:.2f}", word.start, word.end));
     return Join(parts, ", ");
   }
 

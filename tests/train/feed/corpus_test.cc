@@ -1,5 +1,6 @@
 #include "train/feed/corpus.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -129,7 +130,7 @@ TEST_F(CorpusTest, ByDefaultStoredFeaturesAreAlsoHeardTwentyDecibelsQuieter) {
 TEST_F(CorpusTest, LengthsComeFromTablesWithoutOpeningEveryUtterance) {
   WriteManyUtterances(10);
   std::string seconds;
-  for (int i = 0; i < 9; ++i) seconds += Format("%d %g\n", i, 0.33 + 0.2 * (i % 4));
+  for (int i = 0; i < 9; ++i) seconds += fmt::format("{} {:g}\n", i, 0.33 + 0.2 * (i % 4));
   scratch_.Write("utt2dur", seconds);
   EXPECT_THAT(Durations(Source(), DurationSource::kTables).num_frames,
               testing::ElementsAre(33, 53, 73, 93, 33, 53, 73, 93, 33, 50));
