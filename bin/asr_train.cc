@@ -1,7 +1,6 @@
 #include "base/run_tool.h"
 #include "train/replay.h"
 #include "train/train_model.h"
-#include "train/train_options.h"
 
 constexpr char kUsage[] =
     R"(Trains a recogniser, and writes EXP/final.safetensors. The same command run again resumes.
@@ -17,9 +16,9 @@ int main(int argc, char *argv[]) {
     run.Register(&command_line);
     options.Register(&command_line);
     const std::vector<std::string> paths = command_line.ParseBetween(0, 4);
-    const std::string given = jebena::RunOptions::RemoveFrom(command_line.GivenAsConfigText());
+    const jebena::GivenOptions given(command_line.GivenAsConfigText());
     if (!options.replay.empty()) return jebena::ReplayStep(options.replay, given);
     command_line.CheckCount(paths, 4, 4);
-    jebena::TrainModel({paths[0], paths[1], paths[2], paths[3]}, options, given, run);
+    jebena::TrainModel({paths[0], paths[1], paths[2], paths[3]}, given, run);
   });
 }

@@ -44,20 +44,19 @@ std::vector<Batch> ReadParts(const SafetensorsReader &file, const NetworkConfig 
   return parts;
 }
 
-TrainOptions ReadOptions(const SafetensorsReader &file, const std::string &given_text) {
+TrainOptions ReadOptions(const SafetensorsReader &file, const GivenOptions &given) {
   TrainOptions options;
-  options.Apply(ReadBytes(file, "options"));
-  TrainOptions given;
-  given.device = options.device;
-  given.Apply(given_text);
-  options.device = given.device;
+  OptionSet saved;
+  options.Register(&saved);
+  saved.ReadConfigText(ReadBytes(file, "options"), "the options");
+  options.device = given.Override(options).device;
   options.device.debug = true;
   options.Check();
   return options;
 }
 
-void Replay(const SafetensorsReader &file, const std::string &given_text) {
-  const TrainOptions options = ReadOptions(file, given_text);
+void Replay(const SafetensorsReader &file, const GivenOptions &given) {
+  const TrainOptions options = ReadOptions(file, given);
   const std::vector<Index> step = file.Read<Index>("step");
   if (step.size() != 1 || step[0] < 1) JEBENA_ERROR << "Its step is not a count.";
   Network network(options.device.Open(),
@@ -135,11 +134,11 @@ void SaveStep(const Model &model, const std::vector<Batch> &parts, const TrainOp
   file.Write(path);
 }
 
-void ReplayStep(const std::string &path, const std::string &given_text) {
+void ReplayStep(const std::string &path, const GivenOptions &given) {
   const SafetensorsReader file(path);
   kStepFormat.Check(file);
   try {
-    Replay(file, given_text);
+    Replay(file, given);
   } catch (const Error &error) {
     JEBENA_ERROR << "Replaying " << path << " failed. " << error.what();
   }

@@ -4,6 +4,7 @@
 
 #include "model/model.h"
 #include "train/feed/corpus.h"
+#include "train/given_options.h"
 
 namespace jebena {
 
@@ -17,8 +18,8 @@ void SaveStep(const Model &model, const std::vector<Batch> &parts, const TrainOp
 
 // Runs a saved step with every launch waited for, so that an error names the kernel at fault, and
 // finds the first layer at fault if the gradient is not finite. The parameters are those of the
-// checkpoint beside the file, or else fresh ones. Of the options in `given_text`, only --device,
+// checkpoint beside the file, or else fresh ones. Of the given options, only --device,
 // --precision and --num-threads replace the saved ones.
-void ReplayStep(const std::string &path, const std::string &given_text);
+void ReplayStep(const std::string &path, const GivenOptions &given);
 
 }  // namespace jebena

@@ -53,16 +53,4 @@ Index RunOptions::MaxMemoryBytes() const {
                << Quoted(max_memory) << ".";
 }
 
-std::string RunOptions::RemoveFrom(const std::string &config_text) {
-  RunOptions defaults;
-  OptionSet options;
-  defaults.Register(&options);
-  const std::string own = "\n" + options.ToConfigText();
-  std::string rest;
-  for (const std::string &line : Split(config_text, '\n'))
-    if (own.find("\n" + line.substr(0, line.find('=')) + "=") == std::string::npos)
-      rest += line + "\n";
-  return rest;
-}
-
 }  // namespace jebena

@@ -19,9 +19,6 @@ struct RunOptions {
   bool ToleratesUnreadable(Index num_unreadable, Index num_utterances) const;
   // 0 for auto.
   Index MaxMemoryBytes() const;
-
-  // Configuration text without the lines that set these options.
-  static std::string RemoveFrom(const std::string &config_text);
 };
 
 }  // namespace jebena

@@ -69,13 +69,13 @@ void CheckMostIsReadable(const Durations &durations, const std::string &path,
                << " validate-data-dir lists them; raise --max-unreadable to train without them.";
 }
 
-void TrainOnRank(const TrainPaths &paths, const TrainOptions &given, const std::string &given_text,
-                 const RunOptions &run, Device &device, Team *team) {
-  const StartingPoint start(given, given_text);
+void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOptions &run,
+                 Device &device, Team *team) {
+  const StartingPoint start(given);
   const Tokenizer tokenizer = start.ReadTokenizer(paths.lang);
   FeatureSource train_source = start.OpenData(paths.train);
-  FeatureSource dev_source = OpenDev(paths.dev, train_source, given.data);
-  Durations train_durations(train_source, given.durations);
+  FeatureSource dev_source = OpenDev(paths.dev, train_source, given.Values().data);
+  Durations train_durations(train_source, given.Values().durations);
   const Durations dev_durations(dev_source);
   const KnownLengths known_lengths(paths.experiment, train_source);
   known_lengths.StandIn(&train_durations);
@@ -131,13 +131,12 @@ void TrainOnRank(const TrainPaths &paths, const TrainOptions &given, const std::
 
 }  // namespace
 
-void TrainModel(const TrainPaths &paths, const TrainOptions &given, const std::string &given_text,
-                const RunOptions &run) {
+void TrainModel(const TrainPaths &paths, const GivenOptions &given, const RunOptions &run) {
   const Ranks ranks(run.ranks);
   Team team(ranks);
   team.Run([&] {
     run.Check();
-    TrainOnRank(paths, given, given_text, run, ranks.OpenDevice(given.device), &team);
+    TrainOnRank(paths, given, run, ranks.OpenDevice(given.Values().device), &team);
   });
 }
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "train/given_options.h"
 #include "train/run_options.h"
-#include "train/train_options.h"
 
 namespace jebena {
 
@@ -12,9 +12,7 @@ struct TrainPaths {
 };
 
 // Reads the data, chooses defaults that suit it, and trains or resumes, with the other ranks if
-// mpirun or srun started the process. `given` holds the user's options over the plain defaults, and
-// `given_text` just those that the user set.
-void TrainModel(const TrainPaths &paths, const TrainOptions &given, const std::string &given_text,
-                const RunOptions &run);
+// mpirun or srun started the process.
+void TrainModel(const TrainPaths &paths, const GivenOptions &given, const RunOptions &run);
 
 }  // namespace jebena

@@ -1,83 +1,14 @@
 #include "train/train_options.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include "audio/resample.h"
 #include "base/option_range.h"
 #include "base/option_set.h"
-#include "base/strings.h"
 
 namespace jebena {
 namespace {
 
-// With a few hours or less, a transducer under icefall's settings learns the text and ignores the
-// audio. docs/training.md explains these, which were chosen on AN4's dev speakers.
-constexpr char kSmallCorpusOptions[] = R"(
---cmvn=utterance
---batch-seconds=15
---objective=pruned-transducer,ctc
---ctc-weight=1
---transducer-type=modified
---loss-warmup-steps=300
---ctc-warmup-steps=300
---decoder-dropout=300:1,450:0.5
---blank-bias=6
---dropout=0.1
---batch-count-start=4000
---batch-count-per-step=4
---base-lr=0.03
---lr-batches=3000
---lr-epochs=25
---lr-warmup-steps=50
---lr-decay-from=0.5
---average-steps=20
---augment-from-step=1000
---time-warp=0
---frequency-mask-bins=15
---num-time-masks=2
---time-mask-frames=20
---time-stretch=0.15
---mel-warp=3
---random-gain=0.3
---random-tilt=0.3
---checkpoint-steps=1000
---log-steps=200
-)";
-
-// A stream cannot remove an utterance's mean, so the model learns to ignore level and channel.
-constexpr char kCausalSmallCorpusOptions[] =
-    "--cmvn=global\n--random-gain=0.5\n--random-tilt=0.4\n";
-
-std::string SizeForCorpus(double seconds) {
-  const double hours = seconds / 3600;
-  if (hours < 20) return "tiny";
-  return hours < 300 ? "small" : "medium";
-}
-
 Schedule DropoutSchedule(const TrainOptions &options) {
   return Schedule::ParseProbability(options.dropout, "dropout");
-}
-
-// icefall's peak and warm-up assume hundreds of thousands of steps.
-void UseNoamDefaults(bool is_tiny, double num_steps, LearningRateOptions *rate) {
-  rate->schedule = RateSchedule::kNoam;
-  rate->base_lr = is_tiny ? 3e-3 : 7.8125e-4;
-  rate->warmup_steps = is_tiny ? 500 : std::lround(std::clamp(num_steps / 10, 500.0, 80000.0));
-}
-
-// An option of an encoder that was not chosen would be ignored.
-void CheckOtherEncodersAreUntouched(Architecture architecture, const std::string &given) {
-  const auto lists = [&](bool chosen_only, const std::string &name) {
-    OptionSet options;
-    architecture.Register(&options, chosen_only);
-    return ("\n" + options.ToConfigText()).find("\n" + name + "=") != std::string::npos;
-  };
-  for (const std::string &line : Split(given, '\n')) {
-    const std::string name(Trim(line.substr(0, line.find('='))));
-    if (lists(/*chosen_only=*/false, name) && !lists(/*chosen_only=*/true, name))
-      JEBENA_ERROR << name << " is no option of --encoder=" << architecture.encoder << ".";
-  }
 }
 
 }  // namespace
@@ -157,56 +88,6 @@ std::string TrainOptions::DefiningText() const {
   OptionSet options;
   copy.RegisterDefining(&options);
   return options.ToConfigText() + "the hash of --init=" + init_hash + "\n";
-}
-
-void TrainOptions::Apply(const std::string &config_text) {
-  OptionSet options;
-  Register(&options);
-  options.ReadConfigText(config_text, "the options");
-}
-
-TrainOptions TrainOptions::ForCorpus(double seconds, const std::string &given) {
-  TrainOptions options;
-  options.Apply(given);
-  const std::string size = options.size == "auto" ? SizeForCorpus(seconds) : options.size;
-  const TrainingPreset family = options.architecture.Training();
-  const bool is_causal = options.architecture.causal;
-  CheckOtherEncodersAreUntouched(options.architecture, given);
-
-  options = {};
-  options.architecture = Architecture::OfSize(size);
-  if (size == "tiny") {
-    options.Apply(kSmallCorpusOptions);
-    options.long_run_dev_steps = 1000;
-    if (is_causal) options.Apply(kCausalSmallCorpusOptions);
-    constexpr double kSecondsToHear = 40 * 3600;
-    options.num_epochs =
-        std::lround(std::clamp(kSecondsToHear / std::max(seconds, 1.0), 20.0, 300.0));
-  } else {
-    constexpr double kMinStepsPerEpoch = 500;
-    options.batch_seconds =
-        std::round(std::clamp(seconds / kMinStepsPerEpoch, 15.0, options.batch_seconds));
-  }
-  if (family.uses_adam) options.optimizer.kind = OptimizerKind::kAdam;
-  if (family.dropout) options.dropout = NumberToText(*family.dropout);
-  // The warm-up follows the default number of epochs, since a run may be extended.
-  const double seconds_to_hear = seconds * static_cast<double>(options.num_epochs);
-  options.Apply(given);
-  if (options.optimizer.kind == OptimizerKind::kAdam) {
-    UseNoamDefaults(size == "tiny", seconds_to_hear / std::max(options.batch_seconds, 1e-3),
-                    &options.learning_rate);
-    options.Apply(given);
-  }
-  options.size = size;
-  options.Check();
-  if (options.batch_count_per_step == 0) {
-    // icefall's rate, but no less than brings 30 epochs to the end of most schedules.
-    constexpr double kCountPerEpoch = 20000.0 / 30;
-    options.batch_count_per_step =
-        std::max(options.batch_seconds / 600,
-                 std::min(4.0, kCountPerEpoch * options.batch_seconds / seconds));
-  }
-  return options;
 }
 
 void TrainOptions::Check() const {

@@ -16,7 +16,7 @@
 
 namespace jebena {
 
-// The values here are icefall's. ForCorpus adapts them.
+// The values here are icefall's. presets.h adapts them to a corpus.
 struct TrainOptions {
   // What defines a run: a checkpoint resumes only under the same values.
   std::string size = "auto";
@@ -50,14 +50,9 @@ struct TrainOptions {
   std::string init, lexicon, den_graph;  // The files may move, but their contents may not change.
   DeviceOptions device;
 
-  // Defaults that suit `seconds` of training audio, overridden by `given`, the user's options as
-  // configuration text. The result is checked.
-  static TrainOptions ForCorpus(double seconds, const std::string &given);
-
   void Register(OptionSet *options);
   // A "name=value" line for each option that defines the run, and for the initial model.
   std::string DefiningText() const;
-  void Apply(const std::string &config_text);
   void Check() const;
 
  private:

@@ -12,6 +12,7 @@
 #include "support/paths.h"
 #include "support/step_rig.h"
 #include "support/tensors.h"
+#include "train/presets.h"
 
 namespace jebena {
 namespace {
@@ -50,7 +51,7 @@ class FullSizeRig {
  public:
   FullSizeRig(Device &device, const std::string &given)
       : computes_(!IsEmulated(device)),
-        options_(TrainOptions::ForCorpus(1e7, given + "\n--ctc-warmup-steps=0")),
+        options_(OptionsForCorpus(1e7, GivenOptions(given + "\n--ctc-warmup-steps=0"))),
         network_(SkippingWork(device),
                  {options_.architecture, 80, 1, 500, options_.objective.Has("pruned-transducer"),
                   options_.objective.NeedsCtcHead()},

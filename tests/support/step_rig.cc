@@ -1,6 +1,7 @@
 #include "support/step_rig.h"
 
 #include "support/tensors.h"
+#include "train/presets.h"
 
 namespace jebena {
 namespace {
@@ -24,8 +25,10 @@ constexpr char kNetwork[] = R"(
 }  // namespace
 
 StepRig::StepRig(Device &device, const std::string &given)
-    : options(TrainOptions::ForCorpus(
-          100, "--size=small\n--objective=ctc,pruned-transducer\n--decoder-dropout=0.2\n" + given)),
+    : options(OptionsForCorpus(
+          100,
+          GivenOptions("--size=small\n--objective=ctc,pruned-transducer\n--decoder-dropout=0.2\n" +
+                       given))),
       network(
           device,
           NetworkConfig::Parse(kNetwork + std::to_string(options.objective.Has("ctc")), "the test"),

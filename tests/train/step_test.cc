@@ -6,6 +6,7 @@
 #include "support/run_tool.h"
 #include "support/step_rig.h"
 #include "support/tensors.h"
+#include "train/presets.h"
 #include "train/steps.h"
 
 namespace jebena {
@@ -85,8 +86,8 @@ TEST(TrainingStep, ShapesAloneGiveThePeakMemory) {
 // A Conformer with batch norm and a wide front end, under any list of objectives.
 struct CombinedRig {
   CombinedRig(Device &device, const std::string &given)
-      : options(
-            TrainOptions::ForCorpus(100, "--encoder=conformer\n--ctc-warmup-steps=1\n" + given)),
+      : options(OptionsForCorpus(
+            100, GivenOptions("--encoder=conformer\n--ctc-warmup-steps=1\n" + given))),
         network(device, Config(options.objective), FreshParameters(1)),
         denominator(device, TokenBigram::Estimate({{3, 4, 4}, {5}}, 9)) {}
 
@@ -159,41 +160,56 @@ TEST_ON_EACH_GPU(TrainingStep, AConformerWithMmiAndCrCtcAgreesWithTheCpu) {
 }
 
 TEST(TrainOptions, TheEncoderChoosesTheOptimiserAndThatTheLearningRate) {
-  const TrainOptions conformer = TrainOptions::ForCorpus(960 * 3600, "--encoder=conformer");
+  const TrainOptions conformer = OptionsForCorpus(960 * 3600, GivenOptions("--encoder=conformer"));
   EXPECT_EQ(conformer.optimizer.kind, OptimizerKind::kAdam);
   EXPECT_EQ(conformer.learning_rate.schedule, RateSchedule::kNoam);
   EXPECT_LT(conformer.learning_rate.base_lr, 1e-3);
-  EXPECT_EQ(TrainOptions::ForCorpus(3600, "--encoder=conformer\n--optimizer=scaled-adam")
+  EXPECT_EQ(OptionsForCorpus(3600, GivenOptions("--encoder=conformer\n--optimizer=scaled-adam"))
                 .learning_rate.schedule,
             RateSchedule::kEden);
-  EXPECT_EQ(TrainOptions::ForCorpus(3600, "--base-lr=0.5\n--optimizer=adam").learning_rate.base_lr,
-            0.5);
+  EXPECT_EQ(
+      OptionsForCorpus(3600, GivenOptions("--base-lr=0.5\n--optimizer=adam")).learning_rate.base_lr,
+      0.5);
   for (const std::string bad :
        {"--encoder-dim=8", "--conformer-heads=5", "--objective=ctc,cr-ctc", "--den-scale=2"})
-    EXPECT_THAT(ErrorFrom([&] { TrainOptions::ForCorpus(3600, bad + "\n--encoder=conformer"); }),
-                testing::HasSubstr(bad.substr(0, bad.find('='))));
+    EXPECT_THAT(
+        ErrorFrom([&] { OptionsForCorpus(3600, GivenOptions(bad + "\n--encoder=conformer")); }),
+        testing::HasSubstr(bad.substr(0, bad.find('='))));
+}
+
+TEST(TrainOptions, AValueThatEqualsThePlainDefaultStillOverridesThePreset) {
+  const TrainOptions options = OptionsForCorpus(
+      3600, GivenOptions("--cmvn=none\n--batch-seconds=150\n--size=auto\n--keep-epochs=1"));
+  EXPECT_EQ(options.input.cmvn, "none");
+  EXPECT_EQ(options.batch_seconds, 150);
+  EXPECT_EQ(options.size, "tiny");
+}
+
+TEST(TrainOptions, NoamWarmsUpForATenthOfTheDefaultEpochsAtTheGivenBatchSize) {
+  const GivenOptions given("--encoder=conformer\n--batch-seconds=300\n--num-epochs=2");
+  EXPECT_EQ(OptionsForCorpus(100 * 3600, given).learning_rate.warmup_steps, 3600);
 }
 
 TEST(TrainOptions, FollowTheCorpusUnlessGiven) {
-  const TrainOptions small = TrainOptions::ForCorpus(3600, ""),
-                     large = TrainOptions::ForCorpus(960 * 3600, "");
+  const TrainOptions small = OptionsForCorpus(3600, GivenOptions()),
+                     large = OptionsForCorpus(960 * 3600, GivenOptions());
   EXPECT_EQ(small.size, "tiny");
   EXPECT_EQ(small.objective.transducer.type, TransducerType::kModified);
   EXPECT_EQ(large.size, "medium");
   EXPECT_EQ(large.objective.transducer.type, TransducerType::kRegular);
   EXPECT_EQ(large.input.cmvn, "none");
   EXPECT_EQ(large.batch_count_per_step, large.batch_seconds / 600);
-  const TrainOptions modest = TrainOptions::ForCorpus(20 * 3600, "");
+  const TrainOptions modest = OptionsForCorpus(20 * 3600, GivenOptions());
   EXPECT_NEAR(modest.batch_count_per_step * 30 * 20 * 3600 / modest.batch_seconds, 20000, 1);
 
   const TrainOptions chosen =
-      TrainOptions::ForCorpus(3600, "--joiner-dim=7\n--size=large\n--num-epochs=2");
+      OptionsForCorpus(3600, GivenOptions("--joiner-dim=7\n--size=large\n--num-epochs=2"));
   EXPECT_EQ(chosen.architecture.Of<ZipformerConfig>().Stack(3).dim, 768);
   EXPECT_EQ(chosen.architecture.joiner_dim, 7);
   EXPECT_EQ(chosen.num_epochs, 2);
   for (const std::string bad : {"--objective=ctc,ctc", "--objective=", "--encoder-dim=8,8",
                                 "--cnn-module-kernel=4", "--dropout=2", "--num-epochs=0"})
-    EXPECT_THAT(ErrorFrom([&] { TrainOptions::ForCorpus(3600, bad); }),
+    EXPECT_THAT(ErrorFrom([&] { OptionsForCorpus(3600, GivenOptions(bad)); }),
                 testing::HasSubstr(bad.substr(0, bad.find('='))));
 }
 

@@ -4,29 +4,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "base/option_set.h"
 #include "base/strings.h"
+#include "train/presets.h"
 
 namespace jebena {
 namespace {
 
-// The regularisers are at the end of their schedules, and the model can already align speech.
-// docs/fine-tuning.md explains these.
-constexpr char kFineTuningOptions[] = R"(
---batch-count-start=100000
---augment-from-step=0
---lr-batches=100000
---lr-epochs=100
---lr-warmup-steps=50
---lr-decay-from=0.5
---average-steps=20
---checkpoint-steps=500
---log-steps=50
-)";
-
-// Up to here, a model is taken to have been trained as --size=tiny is.
+// A model of at most this size is taken to have been trained with the preset of --size=tiny.
 constexpr Index kMaxTinyParameters = 5000000;
 
 // The options that the model fixes, as configuration text.
@@ -46,39 +34,54 @@ std::string Simplified(const std::string &line) {
   return are_equal ? line.substr(0, start) + values[0] : line;
 }
 
-// The first option that the model has otherwise, as asked for and as the model has it; or nothing.
-std::vector<std::string> FirstConflict(const Model &model, Architecture architecture,
-                                       const InputTransformOptions &input) {
+// One option as "--name=value": as it was asked for, and as the model has it.
+struct Conflict {
+  std::string asked, fixed;
+};
+
+std::optional<Conflict> FirstConflict(const Model &model, const TrainOptions &options) {
+  Architecture architecture = options.architecture;
   const Architecture &own = model.network.config.architecture;
   if (!model.network.config.has_transducer) {
     architecture.decoder_dim = own.decoder_dim;
     architecture.joiner_dim = own.joiner_dim;
     architecture.context_size = own.context_size;
   }
-  const std::vector<std::string> asked = Split(FixedOptions(architecture, input), '\n');
+  const std::vector<std::string> asked = Split(FixedOptions(architecture, options.input), '\n');
   const std::vector<std::string> fixed = Split(FixedOptions(own, model.transform.options), '\n');
   for (Index i = 0; i < std::min(Size(asked), Size(fixed)); ++i) {
     if (own.ShapesNoTensor(fixed[i].substr(0, fixed[i].find('=')))) continue;
-    if (Simplified(asked[i]) != Simplified(fixed[i])) return {asked[i], fixed[i]};
+    if (Simplified(asked[i]) != Simplified(fixed[i])) return Conflict{asked[i], fixed[i]};
   }
-  return {};
+  return std::nullopt;
 }
 
-// The model's architecture and transform, as `given` would have them if the defaults were those of
-// `size`, or for "auto" the model's.
-std::vector<std::string> FirstConflict(const Model &model, const std::string &size,
-                                       const std::string &given) {
+// The model's architecture and input transform, or else the sizes that `size` stands for.
+TrainOptions OptionsOfModel(const Model &model, const std::string &size = "auto") {
+  const Architecture &own = model.network.config.architecture;
   TrainOptions options;
-  options.architecture = model.network.config.architecture;
+  options.architecture = size == "auto" ? own : Architecture::OfSize(size);
+  options.architecture.encoder = own.encoder;
+  options.architecture.causal = own.causal;
   options.input = model.transform.options;
-  if (size != "auto") {
-    const Architecture own = options.architecture;
-    options.architecture = Architecture::OfSize(size);
-    options.architecture.encoder = own.encoder;
-    options.architecture.causal = own.causal;
+  return options;
+}
+
+// The --size that the model has, or "auto" if it has none of them.
+std::string SizeOf(const Model &model) {
+  for (const char *size : {"large", "medium", "small", "tiny"}) {
+    if (!FirstConflict(model, OptionsOfModel(model, size))) return size;
   }
-  options.Apply(given);
-  return FirstConflict(model, options.architecture, options.input);
+  return "auto";
+}
+
+// A checkpoint's identity lists the options of all encoder families, so the unused ones count too.
+Architecture WithUnusedFamiliesOf(const Architecture &preset, Architecture architecture) {
+  const auto replace_if_unused = [&](auto &family) {
+    if (architecture.encoder != family.kName) family = preset.Of<std::decay_t<decltype(family)>>();
+  };
+  std::apply([&](auto &...family) { (replace_if_unused(family), ...); }, architecture.families);
+  return architecture;
 }
 
 std::string ObjectiveOf(const Network &network) {
@@ -88,50 +91,65 @@ std::string ObjectiveOf(const Network &network) {
   return Join(objectives, ",");
 }
 
-std::string Line(const char *name, double value) {
-  return fmt::format("--{}={:.9g}\n", name, value);
+// The regularisers are at the end of their schedules, and the model can already align speech.
+TrainOptions FineTuningPreset(const Model &model, bool has_new_tokens, double seconds,
+                              const GivenOptions &given) {
+  const Network &network = model.network;
+  const bool is_tiny = network.NumParameters() <= kMaxTinyParameters;
+  const Architecture &own = network.config.architecture;
+  TrainOptions preset = Preset(is_tiny ? "tiny" : "medium", own, seconds, given);
+  preset.size = SizeOf(model);
+  preset.architecture = WithUnusedFamiliesOf(preset.architecture, own);
+  preset.input = model.transform.options;
+
+  constexpr double kSecondsToTrainOn = 10 * 3600, kMinEpochs = 10, kMaxEpochs = 50;
+  preset.num_epochs =
+      std::lround(std::clamp(kSecondsToTrainOn / std::max(seconds, 1.0), kMinEpochs, kMaxEpochs));
+  preset.batch_count_start = 100000;
+  preset.augment_from_step = 0;
+  preset.average_steps = 20;
+  preset.checkpoint_steps = 500;
+  preset.long_run_dev_steps = 500;
+  preset.log_steps = 50;
+
+  ObjectiveOptions &objective = preset.objective;
+  objective.objective = ObjectiveOf(network);
+  if (is_tiny) objective.decoder_dropout = "0.5";
+  // Only untrained outputs need the warm-ups.
+  constexpr Index kWarmupSteps = 100;
+  objective.loss_warmup_steps = has_new_tokens || !network.transducer ? kWarmupSteps : 0;
+  objective.ctc_warmup_steps = has_new_tokens || !network.ctc ? kWarmupSteps : 0;
+
+  LearningRateOptions &rate = preset.learning_rate;
+  rate.lr_batches = 100000;
+  rate.lr_epochs = 100;
+  rate.decay_from = 0.5;
+  if (preset.optimizer.kind == OptimizerKind::kAdam) {
+    rate.base_lr = is_tiny ? 1e-3 : 1e-4;
+    rate.warmup_steps = 200;
+  } else {
+    rate.base_lr = is_tiny ? 0.015 : 0.0045;
+    rate.warmup_steps = 50;
+  }
+  return preset;
 }
 
 }  // namespace
 
-void CheckOptionsSuit(const Model &model, const std::string &path, const std::string &given) {
-  TrainOptions asked;
-  asked.Apply(given);
-  if (const auto conflict = FirstConflict(model, "auto", given); !conflict.empty())
-    JEBENA_ERROR << conflict[0] << " cannot go with --init: " << path << " has " << conflict[1]
+void CheckOptionsSuit(const Model &model, const GivenOptions &given) {
+  const std::string &path = given.Values().init, &size = given.Values().size;
+  if (const auto conflict = FirstConflict(model, given.Override(OptionsOfModel(model))))
+    JEBENA_ERROR << conflict->asked << " cannot go with --init: " << path << " has "
+                 << conflict->fixed
                  << ", and decides the architecture and the input. Leave the option out.";
-  if (const auto conflict = FirstConflict(model, asked.size, given); !conflict.empty())
-    JEBENA_ERROR << "--size=" << asked.size << " cannot go with --init: it means " << conflict[0]
-                 << ", but " << path << " has " << conflict[1] << ". Leave the option out.";
+  if (const auto conflict = FirstConflict(model, given.Override(OptionsOfModel(model, size))))
+    JEBENA_ERROR << "--size=" << size << " cannot go with --init: it means " << conflict->asked
+                 << ", but " << path << " has " << conflict->fixed << ". Leave the option out.";
 }
 
 TrainOptions FineTuningOptions(const Model &model, bool has_new_tokens, double seconds,
-                               const std::string &given) {
-  const Network &network = model.network;
-  const bool is_tiny = network.NumParameters() <= kMaxTinyParameters;
-  const std::string base = is_tiny ? "\n--size=tiny\n" : "\n--size=medium\n";
-  std::string defaults = FixedOptions(network.config.architecture, model.transform.options) +
-                         kFineTuningOptions + "--objective=" + ObjectiveOf(network) + "\n";
-  constexpr double kSecondsToHear = 10 * 3600;
-  defaults += Line("num-epochs",
-                   std::round(std::clamp(kSecondsToHear / std::max(seconds, 1.0), 10.0, 50.0)));
-  if (is_tiny) defaults += "--decoder-dropout=0.5\n";
-  // Only untrained outputs need the warm-ups.
-  constexpr double kWarmupSteps = 100;
-  defaults += Line("loss-warmup-steps", has_new_tokens || !network.transducer ? kWarmupSteps : 0);
-  defaults += Line("ctc-warmup-steps", has_new_tokens || !network.ctc ? kWarmupSteps : 0);
-
-  const bool uses_adam = TrainOptions::ForCorpus(seconds, defaults + given + base).optimizer.kind ==
-                         OptimizerKind::kAdam;
-  defaults += uses_adam ? Line("base-lr", is_tiny ? 1e-3 : 1e-4) + Line("lr-warmup-steps", 200)
-                        : Line("base-lr", is_tiny ? 0.015 : 0.0045);
-  TrainOptions options = TrainOptions::ForCorpus(seconds, defaults + given + base);
-  options.long_run_dev_steps = 500;
-  options.size = "auto";
-  for (const char *size : {"tiny", "small", "medium", "large"}) {
-    if (FirstConflict(model, size, "").empty()) options.size = size;
-  }
-  return options;
+                               const GivenOptions &given) {
+  return ResolveOptions(FineTuningPreset(model, has_new_tokens, seconds, given), seconds, given);
 }
 
 }  // namespace jebena

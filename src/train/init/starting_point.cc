@@ -8,6 +8,7 @@
 #include "train/init/fine_tuning_options.h"
 #include "train/init/float_model.h"
 #include "train/init/transfer.h"
+#include "train/presets.h"
 
 namespace jebena {
 namespace {
@@ -27,21 +28,20 @@ struct StartingPoint::Initial : FloatModel {
   std::uint64_t hash;
 };
 
-StartingPoint::StartingPoint(TrainOptions given, std::string given_text)
-    : given_(std::move(given)), given_text_(std::move(given_text)) {
-  if (given_.init.empty()) return;
+StartingPoint::StartingPoint(const GivenOptions &given) : given_(given), asked_(given.Values()) {
+  if (asked_.init.empty()) return;
   try {
-    initial_ = std::make_unique<Initial>(given_.init);
+    initial_ = std::make_unique<Initial>(asked_.init);
   } catch (const Error &error) {
     JEBENA_ERROR << "--init: " << error.what();
   }
-  CheckOptionsSuit(initial_->model, given_.init, given_text_);
+  CheckOptionsSuit(initial_->model, given_);
 }
 
 StartingPoint::~StartingPoint() = default;
 
 Tokenizer StartingPoint::ReadTokenizer(const std::string &lang) const {
-  if (initial_ == nullptr || !AreOneFile(lang, given_.init)) return Tokenizer::FromLangDir(lang);
+  if (initial_ == nullptr || !AreOneFile(lang, asked_.init)) return Tokenizer::FromLangDir(lang);
   const Tokenizer &tokenizer = initial_->model.tokenizer;
   if (StartsWith(tokenizer.Serialized(), Tokenizer::kReservedPieces[Tokenizer::kBlank]))
     JEBENA_ERROR << lang << " has only a list of tokens, which cannot spell words. In place of it, "
@@ -50,44 +50,44 @@ Tokenizer StartingPoint::ReadTokenizer(const std::string &lang) const {
 }
 
 FeatureSource StartingPoint::OpenData(const std::string &path) const {
-  DataDir dir = DataDir::Read(path, Transcripts::kRequired, given_.data);
-  if (dir.stored_features) given_.acoustics.CheckSuitsStoredFeatures(dir.path);
+  DataDir dir = DataDir::Read(path, Transcripts::kRequired, asked_.data);
+  if (dir.stored_features) asked_.acoustics.CheckSuitsStoredFeatures(dir.path);
   std::optional<FeatureConfig> config;
-  if (!given_.feature_config.empty()) config = FeatureConfig::Read(given_.feature_config);
+  if (!asked_.feature_config.empty()) config = FeatureConfig::Read(asked_.feature_config);
   if (initial_ == nullptr) return FeatureSource(std::move(dir), config);
 
   const Model &model = initial_->model;
   if (model.features) {
     if (config && *config != *model.features)
-      JEBENA_ERROR << given_.feature_config << " has " << SettingsOnOneLine(*config) << ", but "
-                   << given_.init << " was trained with " << SettingsOnOneLine(*model.features)
+      JEBENA_ERROR << asked_.feature_config << " has " << SettingsOnOneLine(*config) << ", but "
+                   << asked_.init << " was trained with " << SettingsOnOneLine(*model.features)
                    << ". Leave out --feature-config.";
     if (dir.stored_features && !dir.feature_config && !config)
       JEBENA_WARN << dir.path
                   << " has no feats.conf, so its features are taken to be like those of "
-                  << given_.init << ". If they are not, give --features=audio.";
+                  << asked_.init << ". If they are not, give --features=audio.";
     config = model.features;
   } else if (!dir.stored_features && !config) {
-    JEBENA_ERROR << given_.init << " was trained on features of unknown origin. Store the like in "
+    JEBENA_ERROR << asked_.init << " was trained on features of unknown origin. Store the like in "
                  << dir.path << ", or give their settings with --feature-config=FILE.";
   }
   FeatureSource source(std::move(dir), config);
   if (source.Dim() != model.FeatureDim() ||
       model.transform.NumBlocks(source.NumBlocks()) != model.network.config.num_input_channels)
     JEBENA_ERROR << "The features of " << path << " have " << source.Dim() << " columns in "
-                 << source.NumBlocks() << " blocks, but " << given_.init << " takes "
+                 << source.NumBlocks() << " blocks, but " << asked_.init << " takes "
                  << model.FeatureDim() << " in "
                  << model.network.config.num_input_channels / model.transform.NumBlocks(1) << ".";
   return source;
 }
 
 TrainOptions StartingPoint::Options(double seconds, const Tokenizer &tokenizer) const {
-  if (initial_ == nullptr) return TrainOptions::ForCorpus(seconds, given_text_);
+  if (initial_ == nullptr) return OptionsForCorpus(seconds, given_);
   const bool has_new_tokens = TokenMatch(initial_->model.tokenizer, tokenizer).NumNew() > 0;
-  TrainOptions options = FineTuningOptions(initial_->model, has_new_tokens, seconds, given_text_);
+  TrainOptions options = FineTuningOptions(initial_->model, has_new_tokens, seconds, given_);
   if (options.objective.Has("pruned-transducer") &&
       !initial_->model.network.config.transducer.IsStateless())
-    JEBENA_ERROR << given_.init << " has a transducer with an LSTM, which cannot be trained here. "
+    JEBENA_ERROR << asked_.init << " has a transducer with an LSTM, which cannot be trained here. "
                  << "--objective=ctc trains its encoder under a new CTC head.";
   options.init_hash = std::to_string(initial_->hash);
   return options;
@@ -104,7 +104,7 @@ ParameterSource StartingPoint::Parameters(const TrainOptions &options,
   if (initial_ == nullptr) return fresh;
   const NetworkConfig &config = initial_->model.network.config;
   TokenMatch match(initial_->model.tokenizer, tokenizer);
-  JEBENA_LOG << "Starting from " << given_.init << ". Of the " << tokenizer.VocabSize()
+  JEBENA_LOG << "Starting from " << asked_.init << ". Of the " << tokenizer.VocabSize()
              << " pieces, " << tokenizer.VocabSize() - match.NumNew() << " keep their weights and "
              << match.NumNew() << " are new.";
   LogHead("transducer", config.has_transducer, options.objective.Has("pruned-transducer"));

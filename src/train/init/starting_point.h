@@ -5,7 +5,7 @@
 
 #include "data/model_input.h"
 #include "model/model.h"
-#include "train/train_options.h"
+#include "train/given_options.h"
 
 namespace jebena {
 
@@ -13,8 +13,8 @@ namespace jebena {
 // features and the input transform, and brings defaults for fine-tuning.
 class StartingPoint {
  public:
-  // The arguments are those of TrainModel. Throws if the options conflict with the model.
-  StartingPoint(TrainOptions given, std::string given_text);
+  // Throws if the options conflict with the model. `given` must outlive this object.
+  explicit StartingPoint(const GivenOptions &given);
   ~StartingPoint();
 
   // `lang` is a directory, or else the model of --init, to keep its tokeniser.
@@ -25,14 +25,14 @@ class StartingPoint {
   ModelInput Input(FeatureSource source, const TrainOptions &options) const;
   // Logs what is kept of the model. The result may outlive this object.
   ParameterSource Parameters(const TrainOptions &options, const Tokenizer &tokenizer) const;
-  // Gives the new model what else still holds of the initial one.
+  // Copies the initial model's credit, licence and other metadata into the new one.
   void Inherit(Model *model) const;
 
  private:
   struct Initial;
 
-  TrainOptions given_;
-  std::string given_text_;
+  const GivenOptions &given_;
+  const TrainOptions &asked_;  // Its values.
   std::unique_ptr<const Initial> initial_;
 };
 

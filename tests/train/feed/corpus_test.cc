@@ -15,6 +15,7 @@
 #include "support/scratch.h"
 #include "support/step_rig.h"
 #include "support/waves.h"
+#include "train/given_options.h"
 #include "train/init/freeze.h"
 
 namespace jebena {
@@ -37,8 +38,7 @@ class CorpusTest : public testing::Test {
   }
 
   std::unique_ptr<Corpus> Open(const std::string &given) const {
-    TrainOptions options;
-    options.Apply(given);
+    const TrainOptions options = GivenOptions(given).Values();
     return std::make_unique<Corpus>(ModelInput(Source(), options.input),
                                     Durations(Source(), options.durations), *rig_.network.encoder,
                                     supervision_, options, Corpus::Use::kTraining);

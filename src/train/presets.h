@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "train/given_options.h"
+
+// A run's options are made in two steps: a preset that suits the corpus, the size and the encoder,
+// and over it whatever the user has set. init/fine_tuning_options.h has the preset for --init.
+
+namespace jebena {
+
+// For training from scratch on `seconds` of audio. The result is checked.
+TrainOptions OptionsForCorpus(double seconds, const GivenOptions &given);
+
+// The defaults for a network of this size, with the encoder and causality of `kind`. They follow
+// the user's --optimizer and --batch-seconds, on which the learning rate depends.
+TrainOptions Preset(const std::string &size, const Architecture &kind, double seconds,
+                    const GivenOptions &given);
+
+// Overrides the preset, but for its size, checks the result, and derives what was left automatic.
+TrainOptions ResolveOptions(const TrainOptions &preset, double seconds, const GivenOptions &given);
+
+}  // namespace jebena
