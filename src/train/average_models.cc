@@ -78,7 +78,7 @@ Terms ChooseCheckpoints(const std::string &directory, const std::string &range) 
     if (position.empty()) JEBENA_ERROR << latest << " is damaged: it has no step.";
     steps[position[0]] = latest;
   }
-  Terms terms{PathsBetween(steps, first, last), directory + "/final.safetensors", "model/"};
+  Terms terms{PathsBetween(steps, first, last), directory + kFinalModelName, "model/"};
   if (terms.paths.empty())
     JEBENA_ERROR << directory << " has no checkpoint within --steps=" << range << "."
                  << (steps.empty() ? "" : " It has those of steps " + NumbersOf(steps) + ".");

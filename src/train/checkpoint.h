@@ -10,7 +10,9 @@
 
 namespace jebena {
 
-inline constexpr char kCheckpointName[] = "/checkpoint.safetensors";  // Within a run's directory.
+// Within a run's directory.
+inline constexpr char kCheckpointName[] = "/checkpoint.safetensors";
+inline constexpr char kFinalModelName[] = "/final.safetensors";
 
 // How far a run has come. Batches and masks are functions of this and the seed.
 struct Position {

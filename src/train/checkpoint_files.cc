@@ -1,5 +1,6 @@
 #include "train/checkpoint_files.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -50,6 +51,14 @@ void KeepNumberedFiles(const std::string &directory, const std::string &stem, In
   const std::map<Index, std::string> files = NumberedFiles(directory, stem);
   for (auto file = files.rbegin(); file != files.rend(); ++file)
     if (file->first > last || count-- <= 0) std::remove(file->second.c_str());
+}
+
+bool IsOutputOfRun(const std::string &path, const std::string &directory) {
+  std::vector<std::string> outputs = CheckpointPaths(directory);
+  outputs.push_back(directory + kFinalModelName);
+  for (const auto &[epoch, model] : NumberedFiles(directory, "epoch")) outputs.push_back(model);
+  return std::any_of(outputs.begin(), outputs.end(),
+                     [&](const std::string &output) { return AreOneFile(path, output); });
 }
 
 bool HasCheckpoint(const std::string &directory) { return !CheckpointPaths(directory).empty(); }

@@ -18,6 +18,9 @@ std::map<Index, std::string> NumberedFiles(const std::string &directory, const s
 void KeepNumberedFiles(const std::string &directory, const std::string &stem, Index last,
                        Index count);
 
+// Whether `path` leads to a model or checkpoint that a run in `directory` may replace or remove.
+bool IsOutputOfRun(const std::string &path, const std::string &directory);
+
 bool HasCheckpoint(const std::string &directory);
 
 // Loads the latest checkpoint that is whole, and makes it checkpoint.safetensors. Damaged ones that

@@ -9,6 +9,7 @@
 #include "base/output.h"
 #include "base/parallel.h"
 #include "base/strings.h"
+#include "train/checkpoint_files.h"
 #include "train/feed/known_audio.h"
 #include "train/feed/known_lengths.h"
 #include "train/init/freeze.h"
@@ -71,6 +72,11 @@ void CheckMostIsReadable(const Durations &durations, const std::string &path,
 
 void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOptions &run,
                  Device &device, Team *team) {
+  if (const std::string &init = given.Values().init; IsOutputOfRun(init, paths.experiment))
+    JEBENA_ERROR
+        << "--init=" << init << " is a file that training in " << paths.experiment
+        << " would replace or remove. Train in another directory, or copy the model first. "
+        << "To continue the run that is there, repeat its command with a higher --num-epochs.";
   const StartingPoint start(given);
   const Tokenizer tokenizer = start.ReadTokenizer(paths.lang);
   FeatureSource train_source = start.OpenData(paths.train);

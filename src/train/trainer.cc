@@ -13,8 +13,6 @@
 namespace jebena {
 namespace {
 
-constexpr char kModelName[] = "/final.safetensors";
-
 // The first step at which every term of the objective has its full weight.
 Index FirstWarmStep(const ObjectiveOptions &objective) {
   return 1 + std::max(objective.loss_warmup_steps,
@@ -82,8 +80,8 @@ void Trainer::Resume() {
     LoadLatestCheckpoint(directory, identity_, &state_);
     JEBENA_LOG << "Resuming after step " << state_.position.step << ".";
     saved_step_ = state_.position.step;
-  } else if (team_.IsLeader() && FileExists(directory + kModelName)) {
-    JEBENA_ERROR << directory << kModelName
+  } else if (team_.IsLeader() && FileExists(directory + kFinalModelName)) {
+    JEBENA_ERROR << directory << kFinalModelName
                  << " exists, and there is no checkpoint to go on from. Remove it, or train in "
                     "another directory.";
   }
@@ -245,7 +243,7 @@ void Trainer::WriteFinalModel() {
       "\nsnapshots averaged: " + std::to_string(num_snapshots) +
       fmt::format("\ntraining hours: {:.2f}\ndev WER: {:.2f}\n", job_.train.Seconds() / 3600,
                   dev->score.Errors().WordErrorRate());
-  const std::string path = job_.directory + kModelName;
+  const std::string path = job_.directory + kFinalModelName;
   job_.model.Save(path);
   log_->AddFinalModel(state_.position.step, *dev);
   JEBENA_LOG << "Wrote " << path << ". Utterances skipped: " << train_feed_->NumSkipped()

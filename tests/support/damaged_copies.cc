@@ -1,13 +1,14 @@
 #include "support/damaged_copies.h"
 
 #include <gtest/gtest.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 
 #include "base/error.h"
 #include "base/random.h"
+#include "device/system_memory.h"
 
 namespace jebena {
 namespace {
@@ -34,35 +35,38 @@ void DamageOnce(RandomKey key, std::string *bytes) {
   }
 }
 
-Index PeakMegabytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss / 1024;
-}
-
 }  // namespace
+
+Index PeakBytesOf(const std::function<void()> &work) {
+  // Linux then lowers the process's high-water mark to its present resident set.
+  EXPECT_TRUE(std::ofstream("/proc/self/clear_refs") << "5" << std::flush);
+  const Index before = ResidentMemory();
+  work();
+  return PeakResidentMemory() - before;
+}
 
 void ExpectDamageIsContained(const std::string &bytes, Index num_copies,
                              const std::function<void(const std::string &)> &parse) {
   parse(bytes);
-  const Index peak_before = PeakMegabytes();
   Index num_refused = 0;
   testing::internal::CaptureStderr();
   for (Index copy = 0; copy < num_copies; ++copy) {
     const RandomKey key = RandomKey(copy).With(bytes);
     std::string damaged = bytes;
     for (Index i = 0; i <= key.Below(3, 0); ++i) DamageOnce(key.With(i), &damaged);
-    try {
-      parse(damaged);
-    } catch (const Error &) {
-      ++num_refused;
-    } catch (const std::exception &fault) {
-      ADD_FAILURE() << "Copy " << copy << ": " << fault.what();
-    }
+    const Index peak = PeakBytesOf([&] {
+      try {
+        parse(damaged);
+      } catch (const Error &) {
+        ++num_refused;
+      } catch (const std::exception &fault) {
+        ADD_FAILURE() << "Copy " << copy << ": " << fault.what();
+      }
+    });
+    EXPECT_LT(peak, kMaxBytesForDamagedFile) << "Copy " << copy;
   }
   testing::internal::GetCapturedStderr();
   EXPECT_GT(num_refused, 0);
-  EXPECT_LT(PeakMegabytes() - peak_before, 400);  // Above what AddressSanitizer holds back.
 }
 
 }  // namespace jebena

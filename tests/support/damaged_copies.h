@@ -7,6 +7,12 @@
 
 namespace jebena {
 
+// Below what a reader takes if it trusts the extreme numbers that the damage writes.
+constexpr Index kMaxBytesForDamagedFile = 400 << 20;
+
+// The most by which `work` raises the resident set, whatever peak the process has had before.
+Index PeakBytesOf(const std::function<void()> &work);
+
 // Gives `parse` seeded copies of `bytes` that have been cut, spliced, or overwritten with extreme
 // numbers, mostly near their start. Expects each to be accepted or refused with an Error, some to
 // be refused, and none to take much memory. The log is hidden meanwhile.

@@ -92,6 +92,18 @@ TEST_F(AsrTrain, ResumesBitForBit) {
   Fails("sed -i 's/^a /a one /' data/text\n" + Train(""), "another run: the training data was");
 }
 
+TEST_F(AsrTrain, RefusesToStartFromAFileThatItWouldReplaceOrRemove) {
+  const std::string sums = "cksum exp/*", train = "asr-train --max-steps=1 --init=";
+  const std::string before = Succeeds(Train("--num-epochs=2 --checkpoint-steps=3") + sums);
+  Succeeds("ln -s exp/epoch-2.safetensors link.safetensors");
+  for (const std::string name :
+       {"exp/final", "exp/epoch-1", "exp/checkpoint", "exp/checkpoint-3", "link"})
+    Fails(train + name + ".safetensors data data digits ./exp/", "would replace or remove");
+  EXPECT_EQ(Succeeds(sums), before);
+  Succeeds("mkdir new; cp exp/final.safetensors new/start.safetensors\n" + train +
+           "new/start.safetensors data data digits new");
+}
+
 TEST_F(AsrTrain, AVersion1CheckpointKeepsResuming) {
   Succeeds("mkdir exp; cp digits/checkpoint-v1.safetensors exp/checkpoint.safetensors\n" +
            Train(""));

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "model/model.h"
+#include "support/damaged_copies.h"
 #include "support/paths.h"
 #include "support/scratch.h"
 #include "train/checkpoint.h"
@@ -49,14 +50,28 @@ void ExpectOnlyErrorsFromMutants(const std::string &original, Load load) {
   Index num_refused = 0;
   for (Index seed = 0; seed < 60; ++seed) {
     WriteMutant(file, RandomKey(seed), scratch.Path("mutant"));
-    try {
-      load(scratch.Path("mutant"));
-    } catch (const Error &error) {
-      EXPECT_NE(std::string(error.what()).find("mutant"), std::string::npos) << error.what();
-      ++num_refused;
-    }
+    const Index peak = PeakBytesOf([&] {
+      try {
+        load(scratch.Path("mutant"));
+      } catch (const Error &error) {
+        EXPECT_NE(std::string(error.what()).find("mutant"), std::string::npos) << error.what();
+        ++num_refused;
+      }
+    });
+    EXPECT_LT(peak, kMaxBytesForDamagedFile) << "Mutant " << seed;
   }
   EXPECT_GT(num_refused, 10);
+}
+
+TEST(DamagedFiles, ACasesMemoryIsMeasuredWhateverPeakCameBefore) {
+  // Blocks of these sizes come straight from the system, and go back when they are freed.
+  const auto peak_mib = [](Index mib) {
+    return PeakBytesOf(
+               [&] { EXPECT_EQ(std::string(mib << 20, 'x').find('y'), std::string::npos); }) >>
+           20;
+  };
+  EXPECT_GT(peak_mib(160), 150);
+  EXPECT_NEAR(peak_mib(80), 80, 15);
 }
 
 TEST(DamagedFiles, ModelsAndCheckpointsLoadOrGiveAnErrorThatNamesThem) {
