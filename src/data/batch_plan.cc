@@ -31,15 +31,15 @@ std::vector<Index> LongestFirst(const std::vector<Index> &num_frames) {
 BatchPlan FillBatches(const std::vector<Index> &order, const std::vector<Index> &num_frames,
                       Index max_frames) {
   BatchPlan plan;
-  Index room = 0;
+  Index frames_left = 0;
   for (const Index utterance : order) {
     const Index cost = std::max<Index>(num_frames[utterance], 1);  // Bounds the utterances too.
-    if (cost > room) {
+    if (cost > frames_left) {
       plan.emplace_back();
-      room = max_frames;
+      frames_left = max_frames;
     }
     plan.back().push_back(utterance);
-    room -= cost;
+    frames_left -= cost;
   }
   return plan;
 }

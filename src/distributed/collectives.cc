@@ -19,7 +19,7 @@ using Clock = std::chrono::steady_clock;
 
 // A short wait spins, for speed. A longer one sleeps, and leaves the processor to loading batches.
 constexpr double kSecondsOfSpinning = 1e-3;
-constexpr std::chrono::microseconds kNap(50);
+constexpr std::chrono::microseconds kSleep(50);
 constexpr double kSecondsToAbort = 10;
 
 // For the other ranks to print their errors, if all have failed.
@@ -34,25 +34,25 @@ constexpr char kFailure[] = "a failure";
 
 }  // namespace
 
-struct Exchange::Greeting {
-  char occasion[32];
+struct HostCollectives::Handshake {
+  char operation[32];
   Index count;
 
-  static Greeting At(const char *occasion, Index count) {
-    Greeting greeting{"", count};
-    std::snprintf(greeting.occasion, sizeof(greeting.occasion), "%s", occasion);
-    return greeting;
+  static Handshake At(const char *operation, Index count) {
+    Handshake handshake{"", count};
+    std::snprintf(handshake.operation, sizeof(handshake.operation), "%s", operation);
+    return handshake;
   }
   bool IsAt(const char *other) const {
-    return std::strncmp(occasion, other, sizeof(occasion)) == 0;
+    return std::strncmp(operation, other, sizeof(operation)) == 0;
   }
 };
 
-Exchange::Exchange(Messenger *messenger, double timeout)
+HostCollectives::HostCollectives(Messenger *messenger, double timeout)
     : messenger_(*messenger), place_(messenger->GetPlace()), timeout_(timeout) {}
 
 template <class Start>
-int Exchange::TryWithEachPeer(double seconds, const Start &start) {
+int HostCollectives::TryWithEachPeer(double seconds, const Start &start) {
   try {
     // Each rank begins with its successor, so that they do not all send to one at a time.
     for (int turn = 1; turn < Count(); ++turn) start((Rank() + turn) % Count());
@@ -63,7 +63,7 @@ int Exchange::TryWithEachPeer(double seconds, const Start &start) {
       if (waited < kSecondsOfSpinning) {
         std::this_thread::yield();
       } else {
-        std::this_thread::sleep_for(kNap);
+        std::this_thread::sleep_for(kSleep);
       }
       const Clock::time_point now = Clock::now();
       // A longer gap means that we were suspended too, as by `scontrol suspend`.
@@ -76,41 +76,42 @@ int Exchange::TryWithEachPeer(double seconds, const Start &start) {
 }
 
 template <class Start>
-void Exchange::WithEachPeer(const Start &start, double patience) {
-  const double seconds = patience * timeout_;
-  const int silent = TryWithEachPeer(seconds, start);
-  if (silent >= 0)
-    Abort(
-        TimeoutMessage(seconds, fmt::format("rank {} has not answered at {}", silent, occasion_)));
+void HostCollectives::WithEachPeer(const Start &start, double timeout_factor) {
+  const double seconds = timeout_factor * timeout_;
+  const int late_rank = TryWithEachPeer(seconds, start);
+  if (late_rank >= 0)
+    Abort(TimeoutMessage(seconds,
+                         fmt::format("rank {} has not answered at {}", late_rank, operation_)));
 }
 
-void Exchange::StartGreeting(int peer, std::vector<Greeting> *greetings) {
-  messenger_.StartReceive(peer, &(*greetings)[peer], sizeof(Greeting));
-  messenger_.StartSend(peer, &(*greetings)[Rank()], sizeof(Greeting));
+void HostCollectives::StartHandshake(int peer, std::vector<Handshake> *handshakes) {
+  messenger_.StartReceive(peer, &(*handshakes)[peer], sizeof(Handshake));
+  messenger_.StartSend(peer, &(*handshakes)[Rank()], sizeof(Handshake));
 }
 
-std::vector<Index> Exchange::Greet(const char *occasion, Index count, double patience) {
-  occasion_ = occasion;
-  std::vector<Greeting> greetings(Count(), Greeting::At(occasion, count));
-  WithEachPeer([&](int peer) { StartGreeting(peer, &greetings); }, patience);
+std::vector<Index> HostCollectives::ShakeHands(const char *operation, Index count,
+                                               double timeout_factor) {
+  operation_ = operation;
+  std::vector<Handshake> handshakes(Count(), Handshake::At(operation, count));
+  WithEachPeer([&](int peer) { StartHandshake(peer, &handshakes); }, timeout_factor);
   std::vector<Index> counts(Count());
   for (int rank = 0; rank < Count(); ++rank) {
     // That rank has said why.
-    if (greetings[rank].IsAt(kFailure)) AbortJob(&messenger_);
-    if (!greetings[rank].IsAt(occasion))
-      Abort(fmt::format("Rank {} is at {}, but rank {} at {}. ", Rank(), occasion, rank,
-                        greetings[rank].occasion) +
+    if (handshakes[rank].IsAt(kFailure)) AbortJob(&messenger_);
+    if (!handshakes[rank].IsAt(operation))
+      Abort(fmt::format("Rank {} is at {}, but rank {} at {}. ", Rank(), operation, rank,
+                        handshakes[rank].operation) +
             "All ranks need the same options, data and version.");
-    counts[rank] = greetings[rank].count;
+    counts[rank] = handshakes[rank].count;
   }
   return counts;
 }
 
-void Exchange::Meet(const char *occasion, Index count, double patience) {
-  const std::vector<Index> counts = Greet(occasion, count, patience);
+void HostCollectives::Barrier(const char *operation, Index count, double timeout_factor) {
+  const std::vector<Index> counts = ShakeHands(operation, count, timeout_factor);
   for (int rank = 0; rank < Count(); ++rank) {
     if (counts[rank] != count)
-      Abort(fmt::format("At {}, rank {} has {} values, but rank {} has {}. ", occasion, Rank(),
+      Abort(fmt::format("At {}, rank {} has {} values, but rank {} has {}. ", operation, Rank(),
                         count, rank, counts[rank]) +
             "All ranks need the same options, data and version.");
   }
@@ -119,7 +120,7 @@ void Exchange::Meet(const char *occasion, Index count, double patience) {
 // Each rank collects the terms of one slice, adds them, and sends the result to all. So it sends
 // 2 (N - 1) / N times the values, as in a ring.
 template <class Number>
-void Exchange::Sum(Number *values, Index count) {
+void HostCollectives::Sum(Number *values, Index count) {
   const auto slice = [&](int rank) { return values + count * rank / Count(); };
   const auto bytes = [&](int rank) { return (slice(rank + 1) - slice(rank)) * sizeof(Number); };
   Number *own = slice(Rank());
@@ -144,11 +145,11 @@ void Exchange::Sum(Number *values, Index count) {
   });
 }
 
-template void Exchange::Sum(float *, Index);
-template void Exchange::Sum(double *, Index);
+template void HostCollectives::Sum(float *, Index);
+template void HostCollectives::Sum(double *, Index);
 
-std::vector<std::string> Exchange::Gather(const std::string &bytes) {
-  const std::vector<Index> sizes = Greet("a gathering", Size(bytes));
+std::vector<std::string> HostCollectives::Gather(const std::string &bytes) {
+  const std::vector<Index> sizes = ShakeHands("a gathering", Size(bytes));
   std::vector<std::string> all(Count());
   all[Rank()] = bytes;
   WithEachPeer([&](int peer) {
@@ -159,29 +160,29 @@ std::vector<std::string> Exchange::Gather(const std::string &bytes) {
   return all;
 }
 
-void Exchange::Leave() {
+void HostCollectives::Leave() {
   const Deadline deadline(timeout_ + kSecondsToAbort, "MPI has not shut down");
   messenger_.Leave();
 }
 
-void Exchange::Abort(const std::string &message) {
+void HostCollectives::Abort(const std::string &message) {
   PrepareToExit(message);
   AbortJob(&messenger_);
 }
 
 // Where all ranks fail together they leave in good order, which spares the user MPI's messages.
-void Exchange::Fail() {
-  std::vector<Greeting> greetings(Count(), Greeting::At(kFailure, 0));
+void HostCollectives::Fail() {
+  std::vector<Handshake> handshakes(Count(), Handshake::At(kFailure, 0));
   const bool have_all_failed =
-      TryWithEachPeer(kSecondsToFail, [&](int peer) { StartGreeting(peer, &greetings); }) < 0 &&
-      std::all_of(greetings.begin(), greetings.end(),
-                  [](const Greeting &greeting) { return greeting.IsAt(kFailure); });
+      TryWithEachPeer(kSecondsToFail, [&](int peer) { StartHandshake(peer, &handshakes); }) < 0 &&
+      std::all_of(handshakes.begin(), handshakes.end(),
+                  [](const Handshake &handshake) { return handshake.IsAt(kFailure); });
   if (!have_all_failed) AbortJob(&messenger_);
   Leave();
 }
 
-void Exchange::FailAtExit(std::unique_ptr<Exchange> exchange) {
-  static const std::unique_ptr<Exchange> failed = std::move(exchange);
+void HostCollectives::FailAtExit(std::unique_ptr<HostCollectives> host) {
+  static const std::unique_ptr<HostCollectives> failed = std::move(host);
   std::atexit([] { failed->Fail(); });
 }
 

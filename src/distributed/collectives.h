@@ -12,18 +12,18 @@ namespace jebena {
 // Collectives in host memory. They are made of messages between pairs of ranks rather than of MPI's
 // own, so that the order of a sum is ours, and a wait that runs out can name the silent rank.
 // Every failure ends the job.
-class Exchange {
+class HostCollectives {
  public:
-  Exchange(Messenger *messenger, double timeout);
+  HostCollectives(Messenger *messenger, double timeout);
 
   int Rank() const { return place_.rank; }
   int Count() const { return place_.count; }
   std::string MachineName() const { return std::to_string(place_.machine) + ":"; }
   double Timeout() const { return timeout_; }
 
-  // A barrier, at which all ranks must have the same occasion and count. `patience` multiplies
-  // the time-out.
-  void Meet(const char *occasion, Index count = 0, double patience = 1);
+  // A barrier, at which all ranks must have the same operation and count. `timeout_factor`
+  // multiplies the time-out.
+  void Barrier(const char *operation, Index count = 0, double timeout_factor = 1);
   // In place, of floats or doubles, as ((rank 0 + rank 1) + rank 2) + ... The ranks must have met.
   template <class Number>
   void Sum(Number *values, Index count);
@@ -32,26 +32,26 @@ class Exchange {
   void Leave();
   [[noreturn]] void Abort(const std::string &message);
   // Ends the job as the process exits, by when its error has been printed.
-  static void FailAtExit(std::unique_ptr<Exchange> exchange);
+  static void FailAtExit(std::unique_ptr<HostCollectives> host);
 
  private:
-  struct Greeting;
+  struct Handshake;
 
   // Calls start(peer) for every other rank, and waits for the messages that it starts. Returns a
   // rank that has not answered within `seconds`, or -1.
   template <class Start>
   int TryWithEachPeer(double seconds, const Start &start);
   template <class Start>
-  void WithEachPeer(const Start &start, double patience = 1);
-  void StartGreeting(int peer, std::vector<Greeting> *greetings);
-  // Every rank's count, after checking that the occasions agree.
-  std::vector<Index> Greet(const char *occasion, Index count, double patience = 1);
+  void WithEachPeer(const Start &start, double timeout_factor = 1);
+  void StartHandshake(int peer, std::vector<Handshake> *handshakes);
+  // Every rank's count, after checking that the operations agree.
+  std::vector<Index> ShakeHands(const char *operation, Index count, double timeout_factor = 1);
   void Fail();
 
   Messenger &messenger_;
   Messenger::Place place_;
   double timeout_;
-  const char *occasion_ = "";
+  const char *operation_ = "";
   std::vector<char> terms_;
 };
 

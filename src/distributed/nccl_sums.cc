@@ -30,27 +30,27 @@ std::string LoadFunctions(nccl::Functions *functions) {
 
 }  // namespace
 
-std::unique_ptr<Nccl> Nccl::Connect(Device &device, Exchange *exchange) {
+std::unique_ptr<Nccl> Nccl::Connect(Device &device, HostCollectives *host) {
   nccl::Functions functions{};
-  for (const std::string &failure : exchange->Gather(LoadFunctions(&functions))) {
+  for (const std::string &failure : host->Gather(LoadFunctions(&functions))) {
     if (failure.empty()) continue;
-    if (exchange->Rank() == 0)
+    if (host->Rank() == 0)
       JEBENA_WARN << "NCCL cannot be loaded (" << failure
                   << "), so gradients are summed through the host, which is slower. Install NCCL "
                      "2, or set JEBENA_NCCL to its library.";
     return nullptr;
   }
-  return std::make_unique<Nccl>(functions, device, exchange);
+  return std::make_unique<Nccl>(functions, device, host);
 }
 
 // NCCL takes the GPU that is current on this thread, which opening the device has made it.
-Nccl::Nccl(const nccl::Functions &functions, Device &device, Exchange *exchange)
-    : functions_(functions), device_(device), exchange_(*exchange) {
+Nccl::Nccl(const nccl::Functions &functions, Device &device, HostCollectives *host)
+    : functions_(functions), device_(device), host_(*host) {
   nccl::UniqueId id{};
-  if (exchange_.Rank() == 0) Check(functions_.get_unique_id(&id), "starting");
-  exchange_.Gather(std::string(id.bytes, sizeof(id.bytes)))[0].copy(id.bytes, sizeof(id.bytes));
-  const Deadline deadline(exchange_.Timeout(), "NCCL has not connected the GPUs");
-  Check(functions_.comm_init_rank(&communicator_, exchange_.Count(), id, exchange_.Rank()),
+  if (host_.Rank() == 0) Check(functions_.get_unique_id(&id), "starting");
+  host_.Gather(std::string(id.bytes, sizeof(id.bytes)))[0].copy(id.bytes, sizeof(id.bytes));
+  const Deadline deadline(host_.Timeout(), "NCCL has not connected the GPUs");
+  Check(functions_.comm_init_rank(&communicator_, host_.Count(), id, host_.Rank()),
         "connecting the GPUs, of which each rank needs its own");
 }
 
@@ -72,14 +72,14 @@ void Nccl::Await() {
 }
 
 void Nccl::Close() {
-  const Deadline deadline(exchange_.Timeout(), "NCCL has not shut down");
+  const Deadline deadline(host_.Timeout(), "NCCL has not shut down");
   Check(functions_.comm_destroy(communicator_), "shutting down");
 }
 
 void Nccl::Check(int result, const char *action) {
   if (result == nccl::kSuccess) return;
-  exchange_.Abort(fmt::format("NCCL failed in {}: {}. NCCL_DEBUG=WARN makes it say more.", action,
-                              functions_.get_error_string(result)));
+  host_.Abort(fmt::format("NCCL failed in {}: {}. NCCL_DEBUG=WARN makes it say more.", action,
+                          functions_.get_error_string(result)));
 }
 
 }  // namespace jebena

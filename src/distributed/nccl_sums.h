@@ -13,8 +13,8 @@ class Nccl {
  public:
   // Collective. Loads libnccl.so.2, or the file that JEBENA_NCCL names. If any rank cannot, all get
   // null, and rank 0 warns.
-  static std::unique_ptr<Nccl> Connect(Device &device, Exchange *exchange);
-  Nccl(const nccl::Functions &functions, Device &device, Exchange *exchange);
+  static std::unique_ptr<Nccl> Connect(Device &device, HostCollectives *host);
+  Nccl(const nccl::Functions &functions, Device &device, HostCollectives *host);
 
   void StartSum(float *values, Index count);
   // Returns once the device has done its work so far. The caller bounds the wait.
@@ -26,7 +26,7 @@ class Nccl {
 
   nccl::Functions functions_;
   Device &device_;
-  Exchange &exchange_;
+  HostCollectives &host_;
   void *communicator_ = nullptr;
 };
 

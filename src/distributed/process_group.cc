@@ -18,35 +18,35 @@ struct DivideAmongRanks {
 
 }  // namespace kernels
 
-void Team::Run(const std::function<void()> &work) {
-  MuteLog(!IsLeader());
+void ProcessGroup::Run(const std::function<void()> &work) {
+  MuteLog(!IsRoot());
   try {
     work();
   } catch (const Error &error) {
-    if (Count() > 1 && !is_combining_) Exchange({}, error.what());
+    if (WorldSize() > 1 && !is_reducing_tensors_) Exchange({}, error.what());
     throw;
   }
-  Meet();
+  Barrier();
 }
 
-std::vector<double> Team::Exchange(std::vector<double> values, const std::string &failure) {
+std::vector<double> ProcessGroup::Exchange(std::vector<double> values, const std::string &failure) {
   enum { kMaxValues = 22, kFailures = kMaxValues, kStops, kSize };
   JEBENA_CHECK(Size(values) <= kMaxValues);
   values.resize(kSize);
   values[kFailures] = failure.empty() ? 0 : 1;
   values[kStops] = StopSignals::HaveArrived() ? 1 : 0;
-  if (!std::exchange(has_met_, true)) ranks_.PatientBarrier();  // Reading a corpus may take long.
+  if (!std::exchange(has_started_, true)) ranks_.LongBarrier();  // Reading a corpus may take long.
   values = ranks_.Sum(values);
   if (values[kFailures] > 0) ReportFailures(failure);
   is_asked_to_stop_ = values[kStops] > 0;
   return values;
 }
 
-void Team::ReportFailures(const std::string &own) const {
+void ProcessGroup::ReportFailures(const std::string &own) const {
   const std::vector<std::string> failures = ranks_.Gather(own);
   const auto first = std::find_if(failures.begin(), failures.end(),
                                   [](const std::string &text) { return !text.empty(); });
-  const bool is_shared = std::count(failures.begin(), failures.end(), *first) == Count();
+  const bool is_shared = std::count(failures.begin(), failures.end(), *first) == WorldSize();
   JEBENA_LOG << "ERROR: "
              << (is_shared ? "" : "On rank " + std::to_string(first - failures.begin()) + ": ")
              << *first;
@@ -54,19 +54,20 @@ void Team::ReportFailures(const std::string &own) const {
   throw AlreadyReported();
 }
 
-void Team::Combine(std::vector<Tensor> summed, const std::vector<Tensor> &averaged) {
-  Meet();
+void ProcessGroup::AllReduceTensors(std::vector<Tensor> summed,
+                                    const std::vector<Tensor> &averaged) {
+  Barrier();
   summed.insert(summed.end(), averaged.begin(), averaged.end());
-  is_combining_ = true;
+  is_reducing_tensors_ = true;
   ranks_.Sum(summed);
-  is_combining_ = false;
+  is_reducing_tensors_ = false;
   for (const Tensor &tensor : averaged)
     LaunchPerElement(tensor.GetDevice(), tensor.NumElements(),
-                     kernels::DivideAmongRanks{tensor.Data(), static_cast<float>(Count())});
+                     kernels::DivideAmongRanks{tensor.Data(), static_cast<float>(WorldSize())});
 }
 
-std::vector<std::string> Team::Gather(const std::string &text) {
-  Meet();
+std::vector<std::string> ProcessGroup::AllGather(const std::string &text) {
+  Barrier();
   return ranks_.Gather(text);
 }
 

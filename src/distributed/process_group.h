@@ -12,32 +12,32 @@ namespace jebena {
 // failures and signals. So a rank that has failed can join whichever exchange the others come to
 // next, and all end together with one message. All ranks must make the same calls in the same
 // order.
-class Team {
+class ProcessGroup {
  public:
-  explicit Team(const Ranks &ranks) : ranks_(ranks) {}
+  explicit ProcessGroup(const Ranks &ranks) : ranks_(ranks) {}
 
   Index Rank() const { return ranks_.Rank(); }
-  Index Count() const { return ranks_.Count(); }
-  Index LocalCount() const { return ranks_.LocalCount(); }
-  // The leader alone locks, writes and logs.
-  bool IsLeader() const { return Rank() == 0; }
+  Index WorldSize() const { return ranks_.Count(); }
+  Index LocalWorldSize() const { return ranks_.LocalCount(); }
+  // The root rank alone locks, writes and logs.
+  bool IsRoot() const { return Rank() == 0; }
 
   // Runs `work`, in which the calls below are made. With several ranks, an Error on any of them is
-  // logged by the leader, and all throw AlreadyReported.
+  // logged by the root rank, and all throw AlreadyReported.
   void Run(const std::function<void()> &work);
 
   // Replaces each of a few counts and reals by its sum over the ranks.
   template <class... Numbers>
-  void Sum(Numbers *...numbers) {
+  void AllReduce(Numbers *...numbers) {
     [[maybe_unused]] const std::vector<double> sums = Exchange({static_cast<double>(*numbers)...});
     [[maybe_unused]] Index i = 0;
     ((*numbers = static_cast<Numbers>(sums[i++])), ...);
   }
-  void Meet() { Sum(); }
+  void Barrier() { AllReduce(); }
   // In place, on float32 tensors: the sums of some, and the means of others.
-  void Combine(std::vector<Tensor> summed, const std::vector<Tensor> &averaged);
+  void AllReduceTensors(std::vector<Tensor> summed, const std::vector<Tensor> &averaged);
   // By rank.
-  std::vector<std::string> Gather(const std::string &text);
+  std::vector<std::string> AllGather(const std::string &text);
 
   // Whether any rank had had a signal to stop (stop_signals.h) by the last exchange.
   bool IsAskedToStop() const { return is_asked_to_stop_; }
@@ -47,8 +47,8 @@ class Team {
   [[noreturn]] void ReportFailures(const std::string &own) const;
 
   const Ranks &ranks_;
-  bool has_met_ = false, is_asked_to_stop_ = false;
-  bool is_combining_ = false;  // The others are then beyond the reach of an exchange.
+  bool has_started_ = false, is_asked_to_stop_ = false;
+  bool is_reducing_tensors_ = false;  // The others are then beyond the reach of an exchange.
 };
 
 }  // namespace jebena

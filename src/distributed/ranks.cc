@@ -25,7 +25,7 @@ namespace {
 // GPU is large enough to hide the latency of a ring.
 constexpr Index kHostBucket = 1 << 19, kGpuBucket = Ranks::kBucketBytes / sizeof(float);
 
-constexpr double kPatience = 10;
+constexpr double kLongTimeoutFactor = 10;
 
 struct Piece {
   float *elements;
@@ -36,17 +36,17 @@ struct Piece {
 std::vector<std::vector<Piece>> CutIntoBuckets(const std::vector<Tensor> &tensors,
                                                Index bucket_size) {
   std::vector<std::vector<Piece>> buckets;
-  Index room = 0;
+  Index space_left = 0;
   for (const Tensor &tensor : tensors) {
     for (Index done = 0; done < tensor.NumElements();) {
-      if (room == 0) {
+      if (space_left == 0) {
         buckets.emplace_back();
-        room = bucket_size;
+        space_left = bucket_size;
       }
-      const Index count = std::min(tensor.NumElements() - done, room);
+      const Index count = std::min(tensor.NumElements() - done, space_left);
       buckets.back().push_back({tensor.Data() + done, count});
       done += count;
-      room -= count;
+      space_left -= count;
     }
   }
   return buckets;
@@ -92,7 +92,7 @@ Ranks::Ranks(const RankOptions &options) : exceptions_at_start_(std::uncaught_ex
   CheckOptionRange("rank-timeout", options.timeout, 0.1, 1e7);
   Messenger *messenger = JoinLaunchedTasks(options.timeout);
   if (messenger == nullptr) return;
-  exchange_ = std::make_unique<Exchange>(messenger, options.timeout);
+  host_ = std::make_unique<HostCollectives>(messenger, options.timeout);
   const Messenger::Place place = messenger->GetPlace();
   rank_ = place.rank;
   count_ = place.count;
@@ -102,19 +102,19 @@ Ranks::Ranks(const RankOptions &options) : exceptions_at_start_(std::uncaught_ex
 }
 
 Ranks::~Ranks() {
-  if (!exchange_) return;
+  if (!host_) return;
   if (std::uncaught_exceptions() > exceptions_at_start_) {
-    Exchange::FailAtExit(std::move(exchange_));
+    HostCollectives::FailAtExit(std::move(host_));
     return;
   }
-  exchange_->Meet("the end of the job", 0, kPatience);
+  host_->Barrier("the end of the job", 0, kLongTimeoutFactor);
   if (nccl_) nccl_->Close();
-  exchange_->Leave();
+  host_->Leave();
 }
 
 Device &Ranks::OpenDevice(DeviceOptions options) const {
-  if (!exchange_) return options.Open();
-  const std::string processors = exchange_->MachineName() + AffinityBytes();
+  if (!host_) return options.Open();
+  const std::string processors = host_->MachineName() + AffinityBytes();
   const std::vector<std::string> all_processors = Gather(processors);
   const int num_sharers = std::count(all_processors.begin(), all_processors.end(), processors);
   // Job runners set that variable for each rank.
@@ -124,7 +124,7 @@ Device &Ranks::OpenDevice(DeviceOptions options) const {
   Device &device = OpenOwnDevice(options, SeesOneGpu() ? 0 : local_rank_);
   const auto num_gpus = static_cast<int>(Sum(std::vector<double>{device.IsGpu() ? 1.0 : 0.0})[0]);
   if (num_gpus == count_) {
-    nccl_ = Nccl::Connect(device, exchange_.get());
+    nccl_ = Nccl::Connect(device, host_.get());
   } else if (num_gpus > 0) {
     JEBENA_ERROR << "Only " << num_gpus << " of the " << count_
                  << " ranks have a GPU. Start one rank for each GPU, or use --device=cpu.";
@@ -133,10 +133,10 @@ Device &Ranks::OpenDevice(DeviceOptions options) const {
 }
 
 void Ranks::Sum(const std::vector<Tensor> &tensors) const {
-  if (!exchange_) return;
+  if (!host_) return;
   Index total = 0;
   for (const Tensor &tensor : tensors) total += tensor.NumElements();
-  exchange_->Meet("a sum of tensors", total);
+  host_->Barrier("a sum of tensors", total);
   if (total == 0) return;
 
   Device &device = tensors[0].GetDevice();
@@ -144,7 +144,7 @@ void Ranks::Sum(const std::vector<Tensor> &tensors) const {
   const Tensor bucket = Tensor::Empty(device, {bucket_size});
   // A lost rank would block any of these calls, once the GPU's queue is full.
   std::optional<Deadline> deadline;
-  if (nccl_) deadline.emplace(exchange_->Timeout(), "NCCL has not summed the gradients");
+  if (nccl_) deadline.emplace(host_->Timeout(), "NCCL has not summed the gradients");
   for (const std::vector<Piece> &pieces : CutIntoBuckets(tensors, bucket_size)) {
     Index filled = 0;
     for (const Piece &piece : pieces) {
@@ -163,35 +163,35 @@ void Ranks::Sum(const std::vector<Tensor> &tensors) const {
 
 void Ranks::SumBucket(Device &device, float *bucket, Index count) const {
   if (nccl_) return nccl_->StartSum(bucket, count);
-  if (device.IsHost()) return exchange_->Sum(bucket, count);
+  if (device.IsHost()) return host_->Sum(bucket, count);
   std::vector<float> on_host(count);
   device.Download(on_host.data(), bucket, count * sizeof(float));
-  exchange_->Sum(on_host.data(), count);
+  host_->Sum(on_host.data(), count);
   device.Upload(bucket, on_host.data(), count * sizeof(float));
 }
 
 std::vector<double> Ranks::Sum(const std::vector<double> &values) const {
-  if (!exchange_) return values;
-  exchange_->Meet("a sum of numbers", Size(values));
+  if (!host_) return values;
+  host_->Barrier("a sum of numbers", Size(values));
   std::vector<double> sums = values;
-  exchange_->Sum(sums.data(), Size(sums));
+  host_->Sum(sums.data(), Size(sums));
   return sums;
 }
 
 std::vector<std::string> Ranks::Gather(const std::string &bytes) const {
-  return exchange_ ? exchange_->Gather(bytes) : std::vector<std::string>{bytes};
+  return host_ ? host_->Gather(bytes) : std::vector<std::string>{bytes};
 }
 
 void Ranks::Barrier() const {
-  if (exchange_) exchange_->Meet("a barrier");
+  if (host_) host_->Barrier("a barrier");
 }
 
-void Ranks::PatientBarrier() const {
-  if (exchange_) exchange_->Meet("a barrier", 0, kPatience);
+void Ranks::LongBarrier() const {
+  if (host_) host_->Barrier("a barrier", 0, kLongTimeoutFactor);
 }
 
 void Ranks::Abort(const std::string &message) const {
-  if (exchange_) exchange_->Abort(message);
+  if (host_) host_->Abort(message);
   ExitWithError(message);
 }
 

@@ -9,7 +9,7 @@
 
 namespace jebena {
 
-class Exchange;
+class HostCollectives;
 class Nccl;
 
 struct RankOptions {
@@ -56,7 +56,7 @@ class Ranks {
   std::vector<std::string> Gather(const std::string &bytes) const;
   void Barrier() const;
   // With ten times the time-out, for after work such as reading a corpus or saving a checkpoint.
-  void PatientBarrier() const;
+  void LongBarrier() const;
 
   // Logs the message as an error, and ends every rank.
   [[noreturn]] void Abort(const std::string &message) const;
@@ -66,8 +66,8 @@ class Ranks {
 
   int rank_ = 0, count_ = 1, local_rank_ = 0, local_count_ = 1;
   int exceptions_at_start_ = 0;
-  std::unique_ptr<Exchange> exchange_;  // Null for a single rank.
-  mutable std::unique_ptr<Nccl> nccl_;  // Null unless OpenDevice has given every rank a GPU.
+  std::unique_ptr<HostCollectives> host_;  // Null for a single rank.
+  mutable std::unique_ptr<Nccl> nccl_;     // Null unless OpenDevice has given every rank a GPU.
 };
 
 }  // namespace jebena

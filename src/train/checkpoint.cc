@@ -32,12 +32,12 @@ void CheckSameRun(const SafetensorsReader &file, const std::string &identity) {
                  << ". Restore those, or train in another directory.";
 }
 
-std::optional<StepRoom> ReadRoom(const SafetensorsReader &file) {
+std::optional<StepBudget> ReadBudget(const SafetensorsReader &file) {
   if (!file.Has("room")) return std::nullopt;
-  const std::vector<Index> room = file.Read<Index>("room");
-  if (room.size() != 3 || room[2] <= 0)
+  const std::vector<Index> budget = file.Read<Index>("room");
+  if (budget.size() != 3 || budget[2] <= 0)
     JEBENA_ERROR << file.Path() << " is damaged: its room for a step is not a size.";
-  return StepRoom{room[0], room[1] != 0, room[2]};
+  return StepBudget{budget[0], budget[1] != 0, budget[2]};
 }
 
 void ReadNetwork(const SafetensorsReader &file, const ParameterStore &store) {
@@ -57,8 +57,9 @@ void TrainingState::Save(const std::string &path, const std::string &identity) c
   kCheckpointFormat.Stamp(&file);
   file.SetMetadata("identity", identity);
   file.Add("position", {3}, std::vector<Index>{position.step, position.epoch, position.batch});
-  if (room)
-    file.Add("room", {3}, std::vector<Index>{room->max_memory, Index{room->is_gpu}, room->bytes});
+  if (budget)
+    file.Add("room", {3},
+             std::vector<Index>{budget->max_memory, Index{budget->is_gpu}, budget->bytes});
   const std::vector<NamedTensor> optimizer_state = optimizer->State(), means = average.State();
   LendTensors(store.parameters, "model/", &file);
   LendTensors(store.training_state, "regularizers/", &file);
@@ -74,7 +75,7 @@ void TrainingState::Load(const SafetensorsReader &file, const std::string &ident
   if (counts.size() != 3 || counts[0] < 0 || counts[1] < 0 || counts[2] < 0)
     JEBENA_ERROR << file.Path() << " is damaged: its position is not three counts.";
   position = {counts[0], counts[1], counts[2]};
-  room = ReadRoom(file);
+  budget = ReadBudget(file);
   ReadNetwork(file, store);
   const auto read = [&](const std::string &prefix, std::vector<NamedTensor> state) {
     ReadTensors(file, prefix, state);

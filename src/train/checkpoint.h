@@ -22,7 +22,7 @@ struct Position {
 };
 
 // What --max-memory came to. A checkpoint holds it, so that a resumed run splits its batches alike.
-struct StepRoom {
+struct StepBudget {
   Index max_memory = 0;  // As given; 0 for auto.
   bool is_gpu = false;
   Index bytes = 0;  // Of the slab, for a step, beyond the parameters and the optimiser's state.
@@ -47,7 +47,7 @@ struct TrainingState {
   std::unique_ptr<Optimizer> optimizer;
   ModelAverage average;
   Position position;
-  std::optional<StepRoom> room;
+  std::optional<StepBudget> budget;
 };
 
 }  // namespace jebena

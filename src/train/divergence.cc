@@ -58,8 +58,8 @@ class LayerProbe {
       return;
     }
     const std::string described = layer + " (" + OpScope::Current() + ")";
-    if (HasOverflowed(output)) forward_ = "the output of " + described + last_whole_;
-    last_whole_ = "; that of " + layer + ", before it, is in range";
+    if (HasOverflowed(output)) forward_ = "the output of " + described + last_in_range_;
+    last_in_range_ = "; that of " + layer + ", before it, is in range";
     Tape::Record([this, described, gradient = output.Grad()] {
       if (backward_.empty() && gradient.HasTerms() && HasOverflowed(gradient.Sum()))
         backward_ = "the gradient that reaches " + described;
@@ -71,7 +71,7 @@ class LayerProbe {
   };
   const OpWatcher *outer_;
   std::vector<std::pair<Gradient, std::string>> names_;
-  std::string forward_, backward_, last_whole_;
+  std::string forward_, backward_, last_in_range_;
 };
 
 std::string FirstFailureOfPart(const Network &network, const Batch &part,

@@ -19,10 +19,10 @@ void DevScore::Add(const std::vector<std::string> &reference,
   last_reference_ = reference;
 }
 
-void DevScore::SumOverRanks(Team *team) {
-  team->Sum(&errors_.insertions, &errors_.deletions, &errors_.substitutions,
-            &errors_.reference_words, &errors_.sentences, &errors_.wrong_sentences, &num_compared_,
-            &errors_on_own_, &errors_on_other_);
+void DevScore::SumOverRanks(ProcessGroup *group) {
+  group->AllReduce(&errors_.insertions, &errors_.deletions, &errors_.substitutions,
+                   &errors_.reference_words, &errors_.sentences, &errors_.wrong_sentences,
+                   &num_compared_, &errors_on_own_, &errors_on_other_);
 }
 
 std::string DevScore::Advice() const {
@@ -43,26 +43,27 @@ std::string DevScore::Advice() const {
   return "";
 }
 
-void SumOverRanks(Losses *losses, Team *team) {
-  team->Sum(&losses->total, &losses->simple, &losses->pruned, &losses->ctc, &losses->mmi,
-            &losses->consistency, &losses->frames);
+void SumOverRanks(Losses *losses, ProcessGroup *group) {
+  group->AllReduce(&losses->total, &losses->simple, &losses->pruned, &losses->ctc, &losses->mmi,
+                   &losses->consistency, &losses->frames);
 }
 
 std::optional<Evaluation> Evaluate(const Network &network, const ObjectiveOptions &objective,
-                                   const Denominator *denominator, BatchFeed *feed, Team *team) {
+                                   const Denominator *denominator, BatchFeed *feed,
+                                   ProcessGroup *group) {
   const Corpus &corpus = feed->GetCorpus();
   const Supervision &supervision = corpus.GetSupervision();
   const BatchPlan plan = corpus.PlanSorted();
-  Prefetcher<Share> shares(0, Size(plan), [&](Index i) { return feed->Load(plan[i], {}); });
+  Prefetcher<Shard> shards(0, Size(plan), [&](Index i) { return feed->Load(plan[i], {}); });
   Evaluation result;
-  while (std::optional<Share> share = shares.Next()) {
-    feed->Agree(*share);
-    if (team->IsAskedToStop()) return std::nullopt;
+  while (std::optional<Shard> shard = shards.Next()) {
+    feed->SumCounts(*shard);
+    if (group->IsAskedToStop()) return std::nullopt;
     const Evaluation before = result;
     try {
-      feed->Run(&*share, [&] {
+      feed->Run(&*shard, [&] {
         result = before;
-        for (const Batch &part : share->parts) {
+        for (const Batch &part : shard->parts) {
           const Tensor encoded = network.Encode(part.features);
           result.losses += EvaluationLosses(network, encoded, part, objective, denominator).Await();
           const std::vector<Hypothesis> hypotheses = Search(network, encoded, {});
@@ -73,11 +74,11 @@ std::optional<Evaluation> Evaluate(const Network &network, const ObjectiveOption
       });
     } catch (const Error &error) {
       JEBENA_ERROR << "Evaluation of " << corpus.Path() << " failed on "
-                   << DescribeParts(share->parts) << ". " << error.what();
+                   << DescribeParts(shard->parts) << ". " << error.what();
     }
   }
-  SumOverRanks(&result.losses, team);
-  result.score.SumOverRanks(team);
+  SumOverRanks(&result.losses, group);
+  result.score.SumOverRanks(group);
   if (result.score.Errors().sentences == 0)
     JEBENA_ERROR << "No utterance of " << corpus.Path() << " can be read.";
   return result;

@@ -13,7 +13,7 @@ namespace jebena {
 class DevScore {
  public:
   void Add(const std::vector<std::string> &reference, const std::vector<std::string> &hypothesis);
-  void SumOverRanks(Team *team);
+  void SumOverRanks(ProcessGroup *group);
 
   const ErrorCounts &Errors() const { return errors_; }
   // What is wrong and what to try, if the model gives only blanks or ignores the audio; else empty.
@@ -30,10 +30,11 @@ struct Evaluation {
   DevScore score;  // Of the default search, in the units of Supervision.
 };
 
-void SumOverRanks(Losses *losses, Team *team);
+void SumOverRanks(Losses *losses, ProcessGroup *group);
 
-// The ranks share each batch, and all get the result; or none, if they are asked to stop first.
+// The ranks shard each batch, and all get the result; or none, if they are asked to stop first.
 std::optional<Evaluation> Evaluate(const Network &network, const ObjectiveOptions &objective,
-                                   const Denominator *denominator, BatchFeed *feed, Team *team);
+                                   const Denominator *denominator, BatchFeed *feed,
+                                   ProcessGroup *group);
 
 }  // namespace jebena

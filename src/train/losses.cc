@@ -45,14 +45,14 @@ void PendingLosses::Add(double Losses::*term, float weight, const Tensor &losses
   std::vector<float> weights;
   for (const bool is_feasible : is_feasible_) weights.push_back(is_feasible ? weight : 0);
   Tensor on_device = Tensor::FromHost(device, losses.GetShape(), weights);
-  if (!alarm_) alarm_ = Tensor::Zeros(device, {1});
+  if (!nan_flag_) nan_flag_ = Tensor::Zeros(device, {1});
   Launch(device, 1, Size(weights),
-         kernels::RaiseLossAlarm{losses.Data(), on_device.Data(), Size(weights), alarm_.Data()});
+         kernels::RaiseLossAlarm{losses.Data(), on_device.Data(), Size(weights), nan_flag_.Data()});
   losses.Grad().Add(std::move(on_device));
 }
 
-void PendingLosses::SpoilIfNotFinite(const Gradient &gradient) {
-  const Tensor alarm = std::move(alarm_);
+void PendingLosses::PropagateNonFinite(const Gradient &gradient) {
+  const Tensor alarm = std::move(nan_flag_);
   if (alarm)
     LaunchPerElement(alarm.GetDevice(), 1,
                      kernels::AddLossAlarm{alarm.Data(), gradient.Sum().Data()});

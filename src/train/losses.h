@@ -30,7 +30,7 @@ class PendingLosses {
 
   // Puts a NaN in `gradient` if a loss on the tape is not finite, so that the optimiser leaves the
   // step out without the host having to wait. It frees all that this holds on the device.
-  void SpoilIfNotFinite(const Gradient &gradient);
+  void PropagateNonFinite(const Gradient &gradient);
 
   Losses Await() const;
 
@@ -44,7 +44,7 @@ class PendingLosses {
   std::vector<bool> is_feasible_;
   Index frames_ = 0;
   std::vector<Term> terms_;
-  Tensor alarm_;  // float32 [1]: 0, or NaN.
+  Tensor nan_flag_;  // float32 [1]: 0, or NaN.
 };
 
 }  // namespace jebena

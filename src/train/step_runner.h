@@ -8,15 +8,16 @@
 
 namespace jebena {
 
-// Takes shares through the network, the ranks' sum and the optimiser, and deals with the steps that
+// Takes shards through the network, the ranks' sum and the optimiser, and deals with the steps that
 // go wrong. A step is started, and finished later, so that a GPU need not wait for the host.
 class StepRunner {
  public:
   // Steps that go wrong are saved in `directory`.
   StepRunner(const Model &model, Optimizer *optimizer, const Denominator *denominator,
-             const TrainOptions &options, std::string directory, BatchFeed *feed, Team *team);
+             const TrainOptions &options, std::string directory, BatchFeed *feed,
+             ProcessGroup *group);
 
-  void Start(const StepRecord &record, Share share);
+  void Start(const StepRecord &record, Shard shard);
   Index NumInFlight() const { return Size(in_flight_); }
   // Completes the record of the oldest step. One whose loss or gradient was not finite is named and
   // saved. Throws if that keeps happening.
@@ -25,14 +26,14 @@ class StepRunner {
  private:
   struct Step {
     StepRecord record;
-    Share share;
+    Shard shard;
     std::vector<PendingLosses> losses{};
     PendingReport report = [] { return ClippingReport(); };
     std::unique_ptr<Transfer> end{};  // Of no bytes; it arrives when the step is done.
   };
 
-  void CombineRanks() const;
-  void NoteSpoilt(Step step);
+  void AllReduceGradients() const;
+  void HandleNonFinite(Step step);
   std::string Save(const Step &step, const std::string &stem) const;
   [[noreturn]] void SaveStepsAndFail(const Error &error) const;
   [[noreturn]] void DiagnoseAndFail(const std::string &symptom) const;
@@ -44,10 +45,10 @@ class StepRunner {
   const TrainOptions &options_;
   std::string directory_;
   BatchFeed &feed_;
-  Team &team_;
+  ProcessGroup &group_;
   std::deque<Step> in_flight_;
-  std::deque<Index> spoilt_steps_;  // The recent ones.
-  std::optional<Step> last_spoilt_;
+  std::deque<Index> non_finite_steps_;  // The recent ones.
+  std::optional<Step> last_non_finite_;
   Index num_saved_ = 0;
 };
 

@@ -89,7 +89,7 @@ std::vector<PendingLosses> AccumulateGradients(const Network &network,
   std::vector<PendingLosses> losses;
   for (const Batch &part : parts) {
     losses.push_back(ComputeGradients(network, part, options, step, denominator));
-    losses.back().SpoilIfNotFinite(any_gradient);
+    losses.back().PropagateNonFinite(any_gradient);
   }
   return losses;
 }

@@ -47,7 +47,7 @@ FeatureSource OpenDev(const std::string &path, const FeatureSource &train,
 }
 
 // That 99% of the usable utterances do not pass.
-double UsualLongestSeconds(const Durations &durations, const FeatureSource &source,
+double Percentile99Seconds(const Durations &durations, const FeatureSource &source,
                            double max_seconds) {
   std::vector<double> seconds;
   for (const Index frames : durations.num_frames) {
@@ -71,7 +71,7 @@ void CheckMostIsReadable(const Durations &durations, const std::string &path,
 }
 
 void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOptions &run,
-                 Device &device, Team *team) {
+                 Device &device, ProcessGroup *group) {
   if (const std::string &init = given.Values().init; IsOutputOfRun(init, paths.experiment))
     JEBENA_ERROR
         << "--init=" << init << " is a file that training in " << paths.experiment
@@ -84,7 +84,7 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
   Durations train_durations(train_source, given.Values().durations);
   const Durations dev_durations(dev_source);
   const KnownLengths known_lengths(paths.experiment, train_source);
-  known_lengths.StandIn(&train_durations);
+  known_lengths.FillIn(&train_durations);
   CheckMostIsReadable(train_durations, paths.train, run);
   const TrainOptions options = start.Options(train_durations.total_seconds, tokenizer);
 
@@ -95,7 +95,7 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
                       start.Parameters(options, tokenizer)),
               tokenizer, ""};
   model.longest_utterance_seconds =
-      UsualLongestSeconds(train_durations, train_input.Source(), options.max_utterance_seconds);
+      Percentile99Seconds(train_durations, train_input.Source(), options.max_utterance_seconds);
   start.Inherit(&model);
   FreezeParameters(options.freeze, model.network);
   const Corpus train(std::move(train_input), train_durations, *model.network.encoder, supervision,
@@ -119,19 +119,20 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
              << ", --num-epochs=" << options.num_epochs
              << ", --batch-seconds=" << options.batch_seconds
              << " and --num-threads=" << NumThreads() << ", on " << device.Name()
-             << (team->Count() > 1 ? " in each of " + Counted(team->Count(), "rank") : "") << ".";
+             << (group->WorldSize() > 1 ? " in each of " + Counted(group->WorldSize(), "rank") : "")
+             << ".";
 
   std::optional<DirectoryLock> lock;
-  if (team->IsLeader()) {
+  if (group->IsRoot()) {
     lock.emplace(paths.experiment);
     RemoveAbandonedOutputs(paths.experiment);
-    CheckAudioIsAsKnown(paths.experiment, train.Dir(), train_durations.total_seconds,
-                        run.allow_changed_audio);
+    CheckAudioIsUnchanged(paths.experiment, train.Dir(), train_durations.total_seconds,
+                          run.allow_changed_audio);
     known_lengths.SaveIfRunIsNew(train_durations);
   }
   Trainer(
       {model, train, dev, denominator ? &*denominator : nullptr, options, run, paths.experiment},
-      team)
+      group)
       .Run();
 }
 
@@ -139,10 +140,10 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
 
 void TrainModel(const TrainPaths &paths, const GivenOptions &given, const RunOptions &run) {
   const Ranks ranks(run.ranks);
-  Team team(ranks);
-  team.Run([&] {
+  ProcessGroup group(ranks);
+  group.Run([&] {
     run.Check();
-    TrainOnRank(paths, given, run, ranks.OpenDevice(given.Values().device), &team);
+    TrainOnRank(paths, given, run, ranks.OpenDevice(given.Values().device), &group);
   });
 }
 

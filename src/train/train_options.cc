@@ -50,7 +50,7 @@ void TrainOptions::RegisterDefining(OptionSet *options) {
                     "Speeds that utterances are played at, when features come from audio");
   augment.Register(options);
   volume.Register(options);
-  acoustics.Register(options);
+  waveform.Register(options);
   options->Register("augment-from-step", &augment_from_step,
                     "The first step with any distortion but --speeds");
   options->Register("freeze", &freeze,
@@ -70,7 +70,7 @@ void TrainOptions::Register(OptionSet *options) {
                     "A feats.conf: how to compute features, or how the stored ones were made");
   options->Register("init", &init,
                     "A model to fine-tune; it decides the architecture and the features");
-  acoustics.RegisterSources(options);
+  waveform.RegisterSources(options);
   options->Register("lexicon", &lexicon,
                     "A pronunciation dictionary over the tokeniser's pieces; CTC and MMI sum over "
                     "its pronunciations and optional silence");
@@ -104,7 +104,7 @@ void TrainOptions::Check() const {
   optimizer.Check();
   augment.Check();
   volume.Check();
-  acoustics.Check();
+  waveform.Check();
   if (!freeze.empty() && init.empty())
     JEBENA_ERROR << "--freeze needs --init=MODEL, or it would keep random weights.";
   DropoutSchedule(*this);

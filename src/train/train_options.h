@@ -37,7 +37,7 @@ struct TrainOptions {
   std::vector<float> speeds{0.9f, 1, 1.1f};
   AugmentOptions augment;
   VolumeOptions volume;
-  AcousticsOptions acoustics;
+  WaveformAugmentationOptions waveform;
   Index augment_from_step = 0;
   std::string freeze;
   std::string init_hash = "none";  // Of the file of --init. It is no option.

@@ -33,11 +33,11 @@ Index StepsBetweenEvaluations(const TrainOptions &options, const Corpus &train) 
 
 }  // namespace
 
-Trainer::Trainer(TrainingJob job, Team *team)
+Trainer::Trainer(TrainingJob job, ProcessGroup *group)
     : job_(std::move(job)),
       options_(job_.options),
       network_(job_.model.network),
-      team_(*team),
+      group_(*group),
       identity_(Identity()),
       state_(network_, options_.optimizer),
       predictor_(network_, job_.train.GetSupervision(), options_),
@@ -57,52 +57,52 @@ std::string Trainer::Identity() const {
 }
 
 void Trainer::Run() {
-  const MemoryBudget budget(job_.run.MaxMemoryBytes(), network_, job_.train, job_.dev,
-                            options_.batch_seconds, team_.Count(), team_.LocalCount());
+  const MemoryBudget memory(job_.run.MaxMemoryBytes(), network_, job_.train, job_.dev,
+                            options_.batch_seconds, group_.WorldSize(), group_.LocalWorldSize());
   Resume();
-  AgreeOnRoom(budget);
-  const Index room = state_.room->bytes;
-  train_feed_.emplace(job_.train, FirstWarmStep(options_.objective), predictor_, room, &team_);
-  dev_feed_.emplace(job_.dev, std::nullopt, predictor_, room, &team_);
+  AgreeOnBudget(memory);
+  const Index budget = state_.budget->bytes;
+  train_feed_.emplace(job_.train, FirstWarmStep(options_.objective), predictor_, budget, &group_);
+  dev_feed_.emplace(job_.dev, std::nullopt, predictor_, budget, &group_);
   runner_.emplace(job_.model, state_.optimizer.get(), job_.denominator, options_, job_.directory,
-                  &*train_feed_, &team_);
+                  &*train_feed_, &group_);
   const StopSignals signals;
-  if (team_.IsLeader()) log_.emplace(job_.directory, saved_step_, options_, team_.Count());
+  if (group_.IsRoot()) log_.emplace(job_.directory, saved_step_, options_, group_.WorldSize());
   while (!IsDone()) RunEpoch();
   SaveCheckpoint();
   WriteFinalModel();
 }
 
-// The leader chooses the checkpoint, and the others follow.
+// The root rank chooses the checkpoint, and the others follow.
 void Trainer::Resume() {
   const std::string &directory = job_.directory;
-  if (team_.IsLeader() && HasCheckpoint(directory)) {
+  if (group_.IsRoot() && HasCheckpoint(directory)) {
     LoadLatestCheckpoint(directory, identity_, &state_);
     JEBENA_LOG << "Resuming after step " << state_.position.step << ".";
     saved_step_ = state_.position.step;
-  } else if (team_.IsLeader() && FileExists(directory + kFinalModelName)) {
+  } else if (group_.IsRoot() && FileExists(directory + kFinalModelName)) {
     JEBENA_ERROR << directory << kFinalModelName
                  << " exists, and there is no checkpoint to go on from. Remove it, or train in "
                     "another directory.";
   }
-  team_.Sum(&saved_step_);
-  if (!team_.IsLeader() && saved_step_ > 0) state_.Load(directory + kCheckpointName, identity_);
+  group_.AllReduce(&saved_step_);
+  if (!group_.IsRoot() && saved_step_ > 0) state_.Load(directory + kCheckpointName, identity_);
   const std::string view = identity_ + std::to_string(state_.position.step) + " " +
                            std::to_string(options_.num_epochs) + " " + std::to_string(dev_steps_) +
                            " " + job_.dev.Fingerprint();
-  const std::vector<std::string> views = team_.Gather(std::to_string(RandomKey::Hash(view)));
+  const std::vector<std::string> views = group_.AllGather(std::to_string(RandomKey::Hash(view)));
   for (Index rank = 1; rank < Size(views); ++rank)
     if (views[rank] != views[0])
       JEBENA_ERROR << "Rank " << rank << " has other options, data or checkpoints than rank 0. "
                    << "All ranks must see the same files.";
 }
 
-void Trainer::AgreeOnRoom(const MemoryBudget &budget) {
-  StepRoom room = budget.Choose(state_.room);
-  for (const std::string &bytes : team_.Gather(std::to_string(room.bytes)))
-    room.bytes = std::min(room.bytes, ParseNumber<Index>(bytes).value());
-  budget.Log(room);
-  state_.room = room;
+void Trainer::AgreeOnBudget(const MemoryBudget &memory) {
+  StepBudget budget = memory.Choose(state_.budget);
+  for (const std::string &bytes : group_.AllGather(std::to_string(budget.bytes)))
+    budget.bytes = std::min(budget.bytes, ParseNumber<Index>(bytes).value());
+  memory.Log(budget);
+  state_.budget = budget;
 }
 
 bool Trainer::IsDone() const {
@@ -117,23 +117,23 @@ void Trainer::RunEpoch() {
   if (position.batch >= Size(plan))
     JEBENA_ERROR << job_.directory << kCheckpointName
                  << " is damaged: it stands beyond the end of its epoch.";
-  Prefetcher<Share> shares(position.batch, Size(plan), [&](Index i) {
+  Prefetcher<Shard> shards(position.batch, Size(plan), [&](Index i) {
     return train_feed_->Load(plan[i], step_before_epoch + i + 1);
   });
   for (Index num_failed = 0; position.epoch == epoch && !IsDone();) {
-    Share share = NextShare(&shares);
+    Shard shard = NextShard(&shards);
     StepRecord step{position.step + 1, epoch};
-    step.tally = train_feed_->Agree(share);
-    // The signal may also have ended the commands that were fetching this share's audio.
-    if (team_.IsAskedToStop()) Stop();
-    CheckFailures(num_failed += step.tally.failed);
+    step.counts = train_feed_->SumCounts(shard);
+    // The signal may also have ended the commands that were fetching this shard's audio.
+    if (group_.IsAskedToStop()) Stop();
+    CheckFailures(num_failed += step.counts.failed);
     if (position.batch == 0) step.num_excluded = job_.train.NumExcluded();
     step.progress = (static_cast<double>(epoch) +
                      static_cast<double>(position.batch + 1) / static_cast<double>(Size(plan))) /
                     static_cast<double>(options_.num_epochs);
     step.learning_rate = LearningRate(options_.learning_rate, step.number, epoch, step.progress);
 
-    runner_->Start(step, std::move(share));
+    runner_->Start(step, std::move(shard));
     ++position.step;
     UpdateAverage(step.progress);
     if (++position.batch == Size(plan)) position = {position.step, epoch + 1, 0};
@@ -151,11 +151,11 @@ void Trainer::RunEpoch() {
 }
 
 // The steps before a fault of the machine are sound. Several ranks could not agree to save them.
-Share Trainer::NextShare(Prefetcher<Share> *shares) {
+Shard Trainer::NextShard(Prefetcher<Shard> *shards) {
   try {
-    return shares->Next().value();
+    return shards->Next().value();
   } catch (const MachineError &error) {
-    if (team_.Count() == 1) {
+    if (group_.WorldSize() == 1) {
       FinishSteps(0);
       if (last_step_was_finite_) SaveCheckpoint();
     }
@@ -198,29 +198,28 @@ void Trainer::FinishSteps(Index num_left) {
   }
 }
 
-std::optional<Evaluation> Trainer::EvaluateAndLog(const std::string &label,
-                                                  bool should_have_learnt) {
+std::optional<Evaluation> Trainer::EvaluateAndLog(const std::string &label, bool gives_advice) {
   std::optional<Evaluation> dev =
-      Evaluate(network_, options_.objective, job_.denominator, &*dev_feed_, &team_);
+      Evaluate(network_, options_.objective, job_.denominator, &*dev_feed_, &group_);
   if (!dev) return dev;
   JEBENA_LOG << label
              << fmt::format(": dev loss {:.4f}, dev WER {:.2f}%",
                             dev->losses.PerFrame(dev->losses.total),
                             dev->score.Errors().WordErrorRate());
-  if (const std::string advice = dev->score.Advice(); should_have_learnt && !advice.empty())
+  if (const std::string advice = dev->score.Advice(); gives_advice && !advice.empty())
     JEBENA_WARN << advice;
   return dev;
 }
 
 void Trainer::SaveCheckpoint() {
-  if (team_.IsLeader() && state_.position.step != saved_step_)
+  if (group_.IsRoot() && state_.position.step != saved_step_)
     AddCheckpoint(job_.directory, identity_, state_, saved_step_, job_.run.keep_checkpoints);
   saved_step_ = state_.position.step;
   checkpoint_is_due_ = false;
 }
 
 void Trainer::WriteEpochModel() {
-  if (!team_.IsLeader() || !last_step_was_finite_) return;
+  if (!group_.IsRoot() || !last_step_was_finite_) return;
   const Position &position = state_.position;
   job_.model.training_summary = "training steps: " + std::to_string(position.step) +
                                 "\nepochs: " + std::to_string(position.epoch) + "\n";
@@ -237,7 +236,7 @@ void Trainer::WriteFinalModel() {
   if (!std::isfinite(dev->losses.total))
     JEBENA_ERROR << "Training has diverged: the dev loss is not finite. Lower --base-lr, and train "
                     "in a new directory.";
-  if (!team_.IsLeader()) return;
+  if (!group_.IsRoot()) return;
   job_.model.training_summary =
       "training steps: " + std::to_string(state_.position.step) +
       "\nsnapshots averaged: " + std::to_string(num_snapshots) +

@@ -18,14 +18,14 @@ struct TrainingJob {
   const Denominator *denominator;  // Only MMI needs one.
   const TrainOptions &options;
   const RunOptions &run;
-  std::string directory;  // The leader has locked it.
+  std::string directory;  // The root rank has locked it.
 };
 
 // The training loop, on one of the ranks. It resumes from the directory's latest checkpoint, and at
 // the end writes final.safetensors there.
 class Trainer {
  public:
-  Trainer(TrainingJob job, Team *team);
+  Trainer(TrainingJob job, ProcessGroup *group);
 
   // On SIGTERM or SIGINT it writes a checkpoint, and throws.
   void Run();
@@ -33,14 +33,14 @@ class Trainer {
  private:
   std::string Identity() const;
   void Resume();
-  void AgreeOnRoom(const MemoryBudget &budget);
+  void AgreeOnBudget(const MemoryBudget &memory);
   bool IsDone() const;
   void RunEpoch();
-  Share NextShare(Prefetcher<Share> *shares);
+  Shard NextShard(Prefetcher<Shard> *shards);
   void CheckFailures(Index num_failed) const;
   void UpdateAverage(double progress);
   void FinishSteps(Index num_left);
-  std::optional<Evaluation> EvaluateAndLog(const std::string &label, bool should_have_learnt);
+  std::optional<Evaluation> EvaluateAndLog(const std::string &label, bool gives_advice);
   void SaveCheckpoint();
   void WriteEpochModel();
   void WriteFinalModel();
@@ -49,14 +49,14 @@ class Trainer {
   TrainingJob job_;
   const TrainOptions &options_;
   Network &network_;
-  Team &team_;
+  ProcessGroup &group_;
   std::string identity_;
   TrainingState state_;
   PeakPredictor predictor_;
   // These follow from the checkpoint.
   std::optional<BatchFeed> train_feed_, dev_feed_;
   std::optional<StepRunner> runner_;
-  std::optional<TrainingLog> log_;  // The leader's.
+  std::optional<TrainingLog> log_;  // The root rank's.
   Index dev_steps_;                 // Between evaluations.
   Index saved_step_ = 0;
   bool checkpoint_is_due_ = false, last_step_was_finite_ = true;

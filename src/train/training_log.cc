@@ -24,7 +24,7 @@ TrainingLog::TrainingLog(const std::string &directory, Index steps_done,
 
 void TrainingLog::Note(const StepRecord &step) {
   if (step.clipping.finite) interval_.losses += step.losses;
-  interval_.audio_seconds += step.tally.seconds;
+  interval_.audio_seconds += step.counts.seconds;
   // The clock starts after the first step, which also pays for fresh memory.
   if (step.number == first_step_) {
     first_progress_ = step.progress;
@@ -56,8 +56,8 @@ std::string TrainingLog::TimeLeft(const StepRecord &last) const {
 void TrainingLog::AppendMetrics(const StepRecord &step, const std::optional<Evaluation> &dev,
                                 Index peak_memory) {
   const Losses &losses = step.losses;
-  const Tally &tally = step.tally;
-  const Index num_spoilt = step.clipping.finite ? 0 : tally.utterances;
+  const BatchCounts &counts = step.counts;
+  const Index num_non_finite = step.clipping.finite ? 0 : counts.utterances;
   MetricsFile::Fields fields{
       {"epoch", step.epoch + 1},
       {"loss", losses.PerFrame(losses.total)},
@@ -68,9 +68,9 @@ void TrainingLog::AppendMetrics(const StepRecord &step, const std::optional<Eval
       {"consistency_loss", losses.PerFrame(losses.consistency)},
       {"learning_rate", step.learning_rate},
       {"clip_factor", step.clipping.clip_factor},
-      {"utterances", tally.utterances - num_spoilt},
-      {"skipped", step.num_excluded + tally.too_large + tally.failed + num_spoilt},
-      {"audio_seconds", tally.seconds},
+      {"utterances", counts.utterances - num_non_finite},
+      {"skipped", step.num_excluded + counts.too_large + counts.failed + num_non_finite},
+      {"audio_seconds", counts.seconds},
       {"parts", step.num_parts},
       {"peak_mib", DivideRoundingUp(peak_memory, 1 << 20)},
       {"ranks", num_ranks_},

@@ -14,7 +14,7 @@ struct StepRecord {
   Index number = 0, epoch = 0;  // From 1, and from 0.
   double progress = 0;          // The fraction of the epochs that is done after it.
   double learning_rate = 0;
-  Tally tally{};
+  BatchCounts counts{};
   Index num_excluded = 0;  // Utterances that are in no plan; they count on an epoch's first step.
   Index num_parts = 0;
   Losses losses{};

@@ -64,7 +64,7 @@ void Run(CommandLine &command_line) {
   const auto [scene] = command_line.Parse<1>();
 
   const Ranks ranks(options);
-  ranks.PatientBarrier();
+  ranks.LongBarrier();
   Device &device = ranks.OpenDevice(device_options);
   if (scene == "threads") {
     std::printf("%d\n", NumThreads());

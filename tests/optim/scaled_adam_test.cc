@@ -97,13 +97,13 @@ TEST_ON_EACH_DEVICE(ScaledAdam, TakesANonFiniteGradientAsZero) {
   for (const double clipping_scale : {0, 2}) {
     ScaledAdamOptions options;
     options.clipping_scale = clipping_scale;
-    AdamRun spoiled(device, options), zeroed(device, options);
+    AdamRun non_finite(device, options), zeroed(device, options);
     for (const float deviation : {NAN, 1.0f, INFINITY, 1e30f, 1.0f, 1.0f, 1.0f, NAN, 1.0f}) {
-      const ClippingReport report = spoiled.Step(deviation);
+      const ClippingReport report = non_finite.Step(deviation);
       EXPECT_EQ(report.finite, deviation == 1);
       EXPECT_EQ(report.clip_factor, deviation == 1 ? 1 : 0);
       zeroed.Step(deviation == 1 ? 1 : 0);
-      EXPECT_TRUE(AllNear(spoiled.Values(), zeroed.Values(), 0));
+      EXPECT_TRUE(AllNear(non_finite.Values(), zeroed.Values(), 0));
     }
   }
 }

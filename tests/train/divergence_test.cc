@@ -45,13 +45,13 @@ TEST(FindFirstFailure, FindsNothingInASoundStepAndFollowsReshapedWeightsAndGradi
   EXPECT_THAT(FirstFailure(rig), testing::HasSubstr("output of encoder_embed.out (Linear)"));
 }
 
-TEST_ON_EACH_DEVICE(PendingLosses, AnInfiniteLossSpoilsTheGradientUnlessItIsLeftOut) {
+TEST_ON_EACH_DEVICE(PendingLosses, AnInfiniteLossMakesTheGradientNonFiniteUnlessItIsLeftOut) {
   for (const bool counts : {false, true}) {
     const Tensor parameter = Tensor::Zeros(device, {2}).WithGradient();
     PendingLosses losses({true, counts}, 1);
     losses.Add(&Losses::ctc, 1,
                Tensor::FromHost<float>(device, {2}, {1, HUGE_VALF}).WithGradient());
-    losses.SpoilIfNotFinite(parameter.Grad());
+    losses.PropagateNonFinite(parameter.Grad());
     EXPECT_EQ(std::isnan(parameter.Grad().Sum().ToHost()[0]), counts);
   }
 }

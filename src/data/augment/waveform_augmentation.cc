@@ -13,7 +13,7 @@
 
 namespace jebena {
 
-void AcousticsOptions::RegisterSources(OptionSet *options) {
+void WaveformAugmentationOptions::RegisterSources(OptionSet *options) {
   options->Register("noise", &noise,
                     "Noise and music to mix in: folders, audio files, lists or data directories, "
                     "with commas between");
@@ -21,7 +21,7 @@ void AcousticsOptions::RegisterSources(OptionSet *options) {
                     "Impulse responses of rooms, given as for --noise, or the word synthetic");
 }
 
-void AcousticsOptions::Register(OptionSet *options) {
+void WaveformAugmentationOptions::Register(OptionSet *options) {
   options->Register("noise-probability", &noise_probability,
                     "The chance that an utterance gets --noise");
   options->Register("noise-snr", &snr, "The lowest and highest signal-to-noise ratio, in decibels");
@@ -34,7 +34,7 @@ void AcousticsOptions::Register(OptionSet *options) {
   padding.Register(options);
 }
 
-void AcousticsOptions::Check() const {
+void WaveformAugmentationOptions::Check() const {
   CheckOptionRange("noise-probability", noise_probability, 0, 1);
   CheckOptionInterval("noise-snr", snr, -30, 100);
   CheckOptionRange("noise-clips", noise_clips, 0, 1);
@@ -43,24 +43,25 @@ void AcousticsOptions::Check() const {
   padding.Check();
 }
 
-void AcousticsOptions::CheckSuitsStoredFeatures(const std::string &path) const {
+void WaveformAugmentationOptions::CheckSuitsStoredFeatures(const std::string &path) const {
   if (noise.empty() && reverb.empty() && padding.seconds == 0) return;
   const char *option = !noise.empty() ? "--noise" : !reverb.empty() ? "--reverb" : "--pad-seconds";
   JEBENA_ERROR << option << " needs audio, but the features of " << path
                << " would be read from its feats.scp. Give --features=audio.";
 }
 
-Acoustics::Acoustics(AcousticsOptions options, Index cache_bytes) : options_(std::move(options)) {
+WaveformAugmenter::WaveformAugmenter(WaveformAugmentationOptions options, Index cache_bytes)
+    : options_(std::move(options)) {
   options_.Check();
   if (!options_.noise.empty())
     noises_ = std::make_unique<SoundLibrary>("noise", options_.noise, cache_bytes);
-  if (!options_.reverb.empty() && options_.reverb != AcousticsOptions::kSyntheticRooms)
+  if (!options_.reverb.empty() && options_.reverb != WaveformAugmentationOptions::kSyntheticRooms)
     rooms_ = std::make_unique<SoundLibrary>("reverb", options_.reverb, cache_bytes);
 }
 
-Acoustics::~Acoustics() = default;
+WaveformAugmenter::~WaveformAugmenter() = default;
 
-std::function<Wave(Wave)> Acoustics::DrawDistortion(RandomKey key) const {
+std::function<Wave(Wave)> WaveformAugmenter::DrawDistortion(RandomKey key) const {
   const bool has_room = !options_.reverb.empty() && key.Uniform(0) < options_.reverb_probability;
   const bool has_noise = noises_ != nullptr && key.Uniform(1) < options_.noise_probability;
   const bool has_pauses = options_.padding.IsDrawn(key.With("has pauses"));
@@ -73,7 +74,7 @@ std::function<Wave(Wave)> Acoustics::DrawDistortion(RandomKey key) const {
   };
 }
 
-Wave Acoustics::AddRoom(const Wave &speech, RandomKey key) const {
+Wave WaveformAugmenter::AddRoom(const Wave &speech, RandomKey key) const {
   constexpr double kMaxResponseSeconds = 3;
   const std::optional<Wave> response =
       rooms_ != nullptr ? rooms_->DrawStart(kMaxResponseSeconds, speech.sample_rate, key)
@@ -82,7 +83,7 @@ Wave Acoustics::AddRoom(const Wave &speech, RandomKey key) const {
   return response ? Reverberate(speech, *response) : speech;
 }
 
-void Acoustics::AddNoise(RandomKey key, Wave *speech) const {
+void WaveformAugmenter::AddNoise(RandomKey key, Wave *speech) const {
   const double power = Power(*speech) / PowerRatio(DrawWithin(options_.snr, key.With("snr")));
   const std::optional<Wave> noise =
       DrawNoise(speech->NumSamples(), speech->sample_rate, power, key);
@@ -91,8 +92,8 @@ void Acoustics::AddNoise(RandomKey key, Wave *speech) const {
 }
 
 // Collections pad their short sounds with digital silence, so a draw may need repeating.
-std::optional<Wave> Acoustics::DrawNoise(Index num_samples, int sample_rate, double power,
-                                         RandomKey key) const {
+std::optional<Wave> WaveformAugmenter::DrawNoise(Index num_samples, int sample_rate, double power,
+                                                 RandomKey key) const {
   constexpr Index kMaxDraws = 8;
   for (Index draw = 0; draw < kMaxDraws; ++draw) {
     std::optional<Wave> noise = noises_->DrawStretch(num_samples, sample_rate, key.With(draw));
@@ -101,14 +102,14 @@ std::optional<Wave> Acoustics::DrawNoise(Index num_samples, int sample_rate, dou
   return std::nullopt;
 }
 
-Wave Acoustics::DrawNoiseClip(Index num_samples, int sample_rate, RandomKey key) const {
+Wave WaveformAugmenter::DrawNoiseClip(Index num_samples, int sample_rate, RandomKey key) const {
   JEBENA_CHECK(noises_ != nullptr);
   const double power = PowerRatio(DrawWithin({-65, -15}, key.With("level")));
   return DrawNoise(num_samples, sample_rate, power, key)
       .value_or(Wave{sample_rate, Matrix(1, num_samples)});
 }
 
-std::string Acoustics::Fingerprint() const {
+std::string WaveformAugmenter::Fingerprint() const {
   std::vector<std::string> parts;
   if (noises_ != nullptr)
     parts.push_back("--noise with the hash " + std::to_string(noises_->Hash()));
@@ -118,7 +119,7 @@ std::string Acoustics::Fingerprint() const {
   return Join(parts, " and ");
 }
 
-std::string Acoustics::Summary() const {
+std::string WaveformAugmenter::Summary() const {
   std::vector<std::string> parts;
   if (options_.padding.seconds > 0)
     parts.push_back(fmt::format("{:.3g}% of the utterances get pauses of up to {:.3g} s",

@@ -16,7 +16,7 @@ class OptionSet;
 class SoundLibrary;
 
 // The rooms and noises that training puts speech in.
-struct AcousticsOptions {
+struct WaveformAugmentationOptions {
   static constexpr char kSyntheticRooms[] = "synthetic";
 
   std::string noise, reverb;  // Sources for a SoundLibrary; `reverb` may be kSyntheticRooms.
@@ -36,11 +36,11 @@ struct AcousticsOptions {
 };
 
 // Each result is a pure function of the key. Thread-safe.
-class Acoustics {
+class WaveformAugmenter {
  public:
   // Throws if a source is unusable. Decoded recordings take up to `cache_bytes` of disk.
-  Acoustics(AcousticsOptions options, Index cache_bytes);
-  ~Acoustics();
+  WaveformAugmenter(WaveformAugmentationOptions options, Index cache_bytes);
+  ~WaveformAugmenter();
 
   // What happens to one utterance, as Playback::distort: perhaps pauses, a room, and then noise.
   // Null if nothing does.
@@ -59,7 +59,7 @@ class Acoustics {
   std::optional<Wave> DrawNoise(Index num_samples, int sample_rate, double power,
                                 RandomKey key) const;
 
-  AcousticsOptions options_;
+  WaveformAugmentationOptions options_;
   std::unique_ptr<const SoundLibrary> noises_, rooms_;
 };
 

@@ -186,7 +186,7 @@ UtteranceList ListAudioOf(const std::string &directory, const UtteranceList *ids
 }
 
 std::vector<AudioStamp> ReadStamps(const std::string &path, const UtteranceList &utterances,
-                                   std::string *first_stray) {
+                                   std::string *first_unmatched) {
   std::vector<AudioStamp> stamps(utterances.size());
   if (!FileExists(path)) return stamps;
   ColumnIndex rows(&utterances.Ids());
@@ -200,8 +200,8 @@ std::vector<AudioStamp> ReadStamps(const std::string &path, const UtteranceList 
                    << "Remove the file to go without it.";
     if (const Index u = rows.Find(line.key); u >= 0) {
       stamps[u] = *stamp;
-    } else if (first_stray != nullptr && first_stray->empty()) {
-      *first_stray = line.key;
+    } else if (first_unmatched != nullptr && first_unmatched->empty()) {
+      *first_unmatched = line.key;
     }
   }
   return stamps;

@@ -36,9 +36,9 @@ struct AudioStamp {
 UtteranceList ListAudioOf(const std::string &directory, const UtteranceList *ids = nullptr);
 
 // The stamps in a table, by utterance. Those that it lacks are not known, nor is any if there is no
-// such file. `first_stray` gets the first id that is no utterance's.
+// such file. `first_unmatched` gets the first id that is no utterance's.
 std::vector<AudioStamp> ReadStamps(const std::string &path, const UtteranceList &utterances,
-                                   std::string *first_stray = nullptr);
+                                   std::string *first_unmatched = nullptr);
 void WriteStamps(const UtteranceList &utterances, const std::vector<AudioStamp> &stamps,
                  Output *output);
 

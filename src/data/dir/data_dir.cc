@@ -86,8 +86,8 @@ class ListingReader {
     const SomeIds orphans = DropThoseWithoutLine(join);
     if (IsEmpty())
       JEBENA_ERROR << "None of the recordings that " << listing_path_ << " names is in "
-                   << join.strays.Path() << ".";
-    ReportSkipped(orphans, "whose recording is not in " + join.strays.Path());
+                   << join.unmatched.Path() << ".";
+    ReportSkipped(orphans, "whose recording is not in " + join.unmatched.Path());
   }
 
   void AttachTranscripts() {
@@ -95,7 +95,7 @@ class ListingReader {
       if (IsPlainlySpaced(text)) return columns_.texts.Set(row, text);
       columns_.texts.Set(row, Join(SplitWords(text)));
     });
-    const std::string &path = join.strays.Path();
+    const std::string &path = join.unmatched.Path();
     if (join.first_key.empty()) JEBENA_ERROR << path << " has no transcripts.";
     const SomeIds untranscribed = DropThoseWithoutLine(join);
     if (IsEmpty())
@@ -103,7 +103,7 @@ class ListingReader {
                    << "their first ids are " << Quoted(join.first_key) << " and "
                    << Quoted(columns_.ids[0]) << ". Each line must be an id, a space and the rest.";
     ReportSkipped(untranscribed, "with no line in " + path);
-    ReportUnlisted(join.strays);
+    ReportUnlisted(join.unmatched);
   }
 
   void ReportUnlisted(const KeyedFile &other) {

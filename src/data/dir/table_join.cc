@@ -21,13 +21,13 @@ void ScanSoundTable(const std::string &directory, const std::string &name,
 
 TableJoin::TableJoin(const std::string &directory, const std::string &name, const ColumnIndex &keys,
                      Index num_rows, const std::function<void(Index, std::string_view)> &attach)
-    : has_line(num_rows), strays(directory + "/" + name) {
+    : has_line(num_rows), unmatched(directory + "/" + name) {
   ScanSoundTable(directory, name, [&](std::string_view key, std::string_view value) {
     if (first_key.empty()) first_key = key;
     const Index row = keys.Find(key);
     if (row < 0) {
-      strays.Add(key, "");
-      return strays.Repeats().empty();
+      unmatched.Add(key, "");
+      return unmatched.Repeats().empty();
     }
     if (has_line[row]) return false;
     has_line[row] = true;

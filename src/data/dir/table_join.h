@@ -23,7 +23,7 @@ struct TableJoin {
             Index num_rows, const std::function<void(Index, std::string_view)> &attach);
 
   std::vector<bool> has_line;  // By row.
-  KeyedFile strays;            // The keys of the other lines. Its path is the table's.
+  KeyedFile unmatched;         // The keys of the other lines. Its path is the table's.
   std::string first_key;       // Empty if the table is.
 };
 

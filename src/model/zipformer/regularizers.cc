@@ -30,13 +30,16 @@ Whitener::Whitener(const Scope &scope, Schedule limit, float strength, Index num
 // result has already arrived, the host spares it the work.
 void Whitener::operator()(const Channels &x, const Context &context) const {
   if (!context.Chance(site_, 0.25) || !NeedsBackward({x.tensor.Grad()})) return;
-  const bool rests_if_idle = !context.Chance(site_, 0.025);  // Both chances are the same draw.
-  if (rests_if_idle && known_result_->HasArrived() && known_result_->Await() == std::vector{1.0f})
+  const bool skips_if_below_limit =
+      !context.Chance(site_, 0.025);  // Both chances are the same draw.
+  if (skips_if_below_limit && known_result_->HasArrived() &&
+      known_result_->Await() == std::vector{1.0f})
     return;
   Tape::Record([known = known_result_, result = last_result_] {
     *known = {result.GetDevice(), result.Data(), 1};
   });
-  Whiten(x, {num_groups_, limit_.At(context.batch_count), strength_, rests_if_idle}, last_result_);
+  Whiten(x, {num_groups_, limit_.At(context.batch_count), strength_, skips_if_below_limit},
+         last_result_);
 }
 
 }  // namespace jebena

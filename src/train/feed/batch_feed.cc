@@ -10,113 +10,113 @@
 
 namespace jebena {
 
-std::vector<std::string> Share::Ids() const {
+std::vector<std::string> Shard::Ids() const {
   std::vector<std::string> ids;
   for (const Batch &part : parts) ids.insert(ids.end(), part.ids.begin(), part.ids.end());
   return ids;
 }
 
 BatchFeed::BatchFeed(const Corpus &corpus, std::optional<Index> sample_step,
-                     const PeakPredictor &predictor, Index room, Team *team)
-    : corpus_(corpus), predictor_(predictor), team_(*team), room_(room), target_(room) {
+                     const PeakPredictor &predictor, Index budget, ProcessGroup *group)
+    : corpus_(corpus), predictor_(predictor), group_(*group), budget_(budget), target_(budget) {
   std::vector<Corpus::Extent> extents(corpus.NumExamples());
   for (Index e = 0; e < Size(extents); ++e) extents[e] = corpus.ExtentOf(e);
   too_large_ = FindTooLarge(extents, [&](Index example) {
-    const Index peak = predictor.Peak(corpus.Outline(example), sample_step, /*is_part=*/true);
-    if (peak <= room) largest_peak_ = std::max(largest_peak_, peak);
-    return peak <= room;
+    const Index peak = predictor.Peak(corpus.Placeholder(example), sample_step, /*is_part=*/true);
+    if (peak <= budget) largest_peak_ = std::max(largest_peak_, peak);
+    return peak <= budget;
   });
   if (NumUsable() == 0)
     JEBENA_ERROR << "No utterance of " << corpus.Path() << " fits in memory. "
-                 << DescribeTooLarge(corpus.Outline(0));
+                 << DescribeTooLarge(corpus.Placeholder(0));
   for (const Index example : too_large_)
     JEBENA_WARN << "Skipping an utterance of " << corpus.Path() << ". "
-                << DescribeTooLarge(corpus.Outline(example));
+                << DescribeTooLarge(corpus.Placeholder(example));
 }
 
 std::string BatchFeed::DescribeTooLarge(const Batch &alone) const {
   return "Utterance " + alone.ids[0] + ", with " + Counted(Size(alone.transcripts[0]), "token") +
-         ", alone needs more than the " + std::to_string(room_ >> 20) +
+         ", alone needs more than the " + std::to_string(budget_ >> 20) +
          " MiB that a step may take. Raise --max-memory, or cut it with a segments file.";
 }
 
-Share BatchFeed::Load(const std::vector<Index> &planned, std::optional<Index> step) const {
+Shard BatchFeed::Load(const std::vector<Index> &planned, std::optional<Index> step) const {
   std::vector<Index> usable, frames, own;
   for (const Index example : planned) {
     if (std::binary_search(too_large_.begin(), too_large_.end(), example)) continue;
     usable.push_back(example);
     frames.push_back(corpus_.ExtentOf(example).frames);
   }
-  const std::vector<std::vector<Index>> dealt = Deal(frames, team_.Count());
-  for (const Index i : dealt[team_.Rank()]) own.push_back(usable[i]);
+  const std::vector<std::vector<Index>> by_rank = PartitionEvenly(frames, group_.WorldSize());
+  for (const Index i : by_rank[group_.Rank()]) own.push_back(usable[i]);
 
-  Share share;
-  share.step = step;
+  Shard shard;
+  shard.step = step;
   Batch batch = corpus_.Load(own, step);
-  share.unreadable = std::move(batch.faults);
-  share.tally.seconds = batch.seconds;
-  if (team_.IsLeader()) share.tally.too_large = Size(planned) - Size(usable);
-  if (!batch.ids.empty()) share.parts.push_back(std::move(batch));
+  shard.unreadable = std::move(batch.faults);
+  shard.counts.seconds = batch.seconds;
+  if (group_.IsRoot()) shard.counts.too_large = Size(planned) - Size(usable);
+  if (!batch.ids.empty()) shard.parts.push_back(std::move(batch));
   // Predicting costs a small model 2% of its step, and is needless far below the room. A batch has
   // no padding, so it takes at most the sum of its utterances, but for a step's random choices.
   constexpr Index kMargin = 4;
-  share.peak = kMargin * Size(own) * largest_peak_;
-  if (share.peak > target_) Divide(&share, /*limit=*/room_);
-  share.tally.utterances = Size(share.Ids());
-  share.tally.failed = Size(share.unreadable) + Size(share.outgrown);
-  return share;
+  shard.peak = kMargin * Size(own) * largest_peak_;
+  if (shard.peak > target_) SplitParts(&shard, /*limit=*/budget_);
+  shard.counts.utterances = Size(shard.Ids());
+  shard.counts.failed = Size(shard.unreadable) + Size(shard.over_budget);
+  return shard;
 }
 
-void BatchFeed::Divide(Share *share, std::optional<Index> limit) const {
+void BatchFeed::SplitParts(Shard *shard, std::optional<Index> limit) const {
   const auto peak_of_part = [&](const Batch &part) {
-    return predictor_.Peak(part, share->step, /*is_part=*/true);
+    return predictor_.Peak(part, shard->step, /*is_part=*/true);
   };
-  std::vector<Batch> batches = std::exchange(share->parts, {});
-  share->peak = 0;
+  std::vector<Batch> batches = std::exchange(shard->parts, {});
+  shard->peak = 0;
   for (Batch &batch : batches) {
-    const Index peak = predictor_.Peak(batch, share->step, /*is_part=*/Size(batches) > 1);
+    const Index peak = predictor_.Peak(batch, shard->step, /*is_part=*/Size(batches) > 1);
     for (Part &part : SplitToFit({std::move(batch), peak}, target_, peak_of_part)) {
       // A step's random choices may take an utterance that only just fitted over the edge.
       if (limit && part.peak > *limit) {
-        share->outgrown.push_back(DescribeTooLarge(part.batch));
+        shard->over_budget.push_back(DescribeTooLarge(part.batch));
         continue;
       }
-      share->peak = std::max(share->peak, part.peak);
-      share->parts.push_back(std::move(part.batch));
+      shard->peak = std::max(shard->peak, part.peak);
+      shard->parts.push_back(std::move(part.batch));
     }
   }
 }
 
-Tally BatchFeed::Agree(const Share &share) {
-  Tally all = share.tally;
-  team_.Sum(&all.utterances, &all.too_large, &all.failed, &all.seconds);
+BatchCounts BatchFeed::SumCounts(const Shard &shard) {
+  BatchCounts all = shard.counts;
+  group_.AllReduce(&all.utterances, &all.too_large, &all.failed, &all.seconds);
   if (all.failed == 0) return all;
-  // The corpus has warned of what the leader itself could not read.
-  if (team_.IsLeader()) named_.insert(share.unreadable.begin(), share.unreadable.end());
-  std::vector<std::string> reasons = share.unreadable;
-  reasons.insert(reasons.end(), share.outgrown.begin(), share.outgrown.end());
-  for (const std::string &of_rank : team_.Gather(Join(reasons, std::string(1, '\0')))) {
+  // The corpus has warned of what the root rank itself could not read.
+  if (group_.IsRoot()) reported_.insert(shard.unreadable.begin(), shard.unreadable.end());
+  std::vector<std::string> reasons = shard.unreadable;
+  reasons.insert(reasons.end(), shard.over_budget.begin(), shard.over_budget.end());
+  for (const std::string &of_rank : group_.AllGather(Join(reasons, std::string(1, '\0')))) {
     for (const std::string &reason : Split(of_rank, '\0'))
-      if (named_.insert(reason).second)
+      if (reported_.insert(reason).second)
         JEBENA_WARN << "Skipping an utterance of " << corpus_.Path() << ". " << reason;
   }
   return all;
 }
 
-void BatchFeed::Run(Share *share, const std::function<void()> &attempt) {
-  if (target_ < room_ && share->peak > target_) Divide(share);
+void BatchFeed::Run(Shard *shard, const std::function<void()> &attempt) {
+  if (target_ < budget_ && shard->peak > target_) SplitParts(shard);
   while (true) {
     try {
       return attempt();
     } catch (const OutOfMemory &) {
-      const Index num_parts = Size(share->parts);
-      if (num_parts == share->tally.utterances) throw;
-      while (Size(share->parts) == num_parts) {
-        target_ = std::min<Index>(target_, share->peak) * 3 / 4;
-        Divide(share);
+      const Index num_parts = Size(shard->parts);
+      if (num_parts == shard->counts.utterances) throw;
+      while (Size(shard->parts) == num_parts) {
+        target_ = std::min<Index>(target_, shard->peak) * 3 / 4;
+        SplitParts(shard);
       }
       JEBENA_WARN << "The device has less memory than it had; another program may have taken some. "
-                  << "Trying again in " << share->parts.size() << " parts of at most "
+                  << "Trying again in " << shard->parts.size() << " parts of at most "
                   << (target_ >> 20) << " MiB.";
     }
   }

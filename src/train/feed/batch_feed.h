@@ -10,21 +10,21 @@
 
 namespace jebena {
 
-// What became of a planned batch, or of one rank's share of it.
-struct Tally {
+// What became of a planned batch, or of one rank's shard of it.
+struct BatchCounts {
   Index utterances = 0;  // That are to be run.
   Index too_large = 0;   // Known from the start not to fit in memory.
   Index failed = 0;      // Found unusable when read.
   double seconds = 0;
 };
 
-// One rank's share of a planned batch, in parts that fit in memory. No part is empty.
-struct Share {
+// One rank's shard of a planned batch, in parts that fit in memory. No part is empty.
+struct Shard {
   std::optional<Index> step;  // None in evaluation.
   std::vector<Batch> parts;
   Index peak = 0;  // Of the largest part: predicted, or a bound if that is within the room.
-  Tally tally;
-  std::vector<std::string> unreadable, outgrown;  // Why each failed utterance did.
+  BatchCounts counts;
+  std::vector<std::string> unreadable, over_budget;  // Why each failed utterance did.
 
   std::vector<std::string> Ids() const;
 };
@@ -35,34 +35,34 @@ class BatchFeed {
   // Names the utterances that cannot fit alone, and throws if none can. For training, they are
   // tried at `sample_step`.
   BatchFeed(const Corpus &corpus, std::optional<Index> sample_step, const PeakPredictor &predictor,
-            Index room, Team *team);
+            Index budget, ProcessGroup *group);
 
   const Corpus &GetCorpus() const { return corpus_; }
   Index NumUsable() const { return corpus_.NumExamples() - Size(too_large_); }
   // All utterances that have been left out so far, on any rank.
-  Index NumSkipped() const { return corpus_.NumExcluded() + Size(too_large_) + Size(named_); }
+  Index NumSkipped() const { return corpus_.NumExcluded() + Size(too_large_) + Size(reported_); }
 
   // May run on another thread, which spares the step the cost of predicting.
-  Share Load(const std::vector<Index> &planned, std::optional<Index> step) const;
-  // The tally of all ranks' shares. It names each failed utterance once.
-  Tally Agree(const Share &share);
+  Shard Load(const std::vector<Index> &planned, std::optional<Index> step) const;
+  // The counts of all ranks' shards. It names each failed utterance once.
+  BatchCounts SumCounts(const Shard &shard);
   // Calls `attempt`, which runs the parts. While the device runs out of memory, as when another
-  // program has taken some, it splits them further and calls it again. Later shares follow suit.
-  void Run(Share *share, const std::function<void()> &attempt);
+  // program has taken some, it splits them further and calls it again. Later shards follow suit.
+  void Run(Shard *shard, const std::function<void()> &attempt);
 
  private:
   // Splits the parts to the target, and leaves out an utterance that alone is over the limit.
-  void Divide(Share *share, std::optional<Index> limit = std::nullopt) const;
+  void SplitParts(Shard *shard, std::optional<Index> limit = std::nullopt) const;
   std::string DescribeTooLarge(const Batch &alone) const;
 
   const Corpus &corpus_;
   const PeakPredictor &predictor_;
-  Team &team_;
-  Index room_;
+  ProcessGroup &group_;
+  Index budget_;
   std::atomic<Index> target_;     // What parts are split to: the room, until memory runs out.
   Index largest_peak_ = 0;        // Of a usable utterance alone.
   std::vector<Index> too_large_;  // Examples, ascending.
-  std::set<std::string> named_;
+  std::set<std::string> reported_;
 };
 
 }  // namespace jebena

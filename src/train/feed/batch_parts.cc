@@ -31,7 +31,7 @@ Batch TakeUtterances(const std::vector<Index> &chosen, Batch *batch) {
 }  // namespace
 
 // Each item, largest first, goes to the list that has least.
-std::vector<std::vector<Index>> Deal(const std::vector<Index> &sizes, Index count) {
+std::vector<std::vector<Index>> PartitionEvenly(const std::vector<Index> &sizes, Index count) {
   std::vector<Index> order = Indices(Size(sizes)), totals(count);
   std::stable_sort(order.begin(), order.end(),
                    [&](Index a, Index b) { return sizes[a] > sizes[b]; });
@@ -45,23 +45,23 @@ std::vector<std::vector<Index>> Deal(const std::vector<Index> &sizes, Index coun
   return lists;
 }
 
-std::vector<Part> SplitToFit(Part whole, Index room,
+std::vector<Part> SplitToFit(Part whole, Index budget,
                              const std::function<Index(const Batch &)> &peak_of_part) {
   std::vector<Part> parts;
   const Index num_utterances = Size(whole.batch.ids);
-  if (whole.peak <= room || num_utterances <= 1) {
+  if (whole.peak <= budget || num_utterances <= 1) {
     parts.push_back(std::move(whole));
     return parts;
   }
   std::vector<Index> frames;
   for (const Matrix &features : whole.batch.features) frames.push_back(features.NumRows());
   // Parts are not quite equal, and each has costs of its own, so aim a little low.
-  const Index count =
-      std::min(num_utterances, DivideRoundingUp(whole.peak, std::max<Index>(room - room / 6, 1)));
-  for (const std::vector<Index> &chosen : Deal(frames, count)) {
+  const Index count = std::min(
+      num_utterances, DivideRoundingUp(whole.peak, std::max<Index>(budget - budget / 6, 1)));
+  for (const std::vector<Index> &chosen : PartitionEvenly(frames, count)) {
     Part part{TakeUtterances(chosen, &whole.batch), 0};
     part.peak = peak_of_part(part.batch);
-    for (Part &smaller : SplitToFit(std::move(part), room, peak_of_part))
+    for (Part &smaller : SplitToFit(std::move(part), budget, peak_of_part))
       parts.push_back(std::move(smaller));
   }
   return parts;

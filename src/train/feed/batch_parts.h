@@ -5,13 +5,13 @@
 
 #include "train/feed/corpus.h"
 
-// A step's batch is dealt among the ranks, and each rank's share into parts that fit in memory.
+// A step's batch is by_rank among the ranks, and each rank's shard into parts that fit in memory.
 
 namespace jebena {
 
 // `count` lists of indices into `sizes`, each ascending, whose totals are nearly equal. Some are
 // empty if the sizes are too few.
-std::vector<std::vector<Index>> Deal(const std::vector<Index> &sizes, Index count);
+std::vector<std::vector<Index>> PartitionEvenly(const std::vector<Index> &sizes, Index count);
 
 // A batch and the bytes that it is predicted to need.
 struct Part {
@@ -20,7 +20,7 @@ struct Part {
 };
 
 // Parts whose peaks are at most `room`, except for single utterances.
-std::vector<Part> SplitToFit(Part whole, Index room,
+std::vector<Part> SplitToFit(Part whole, Index budget,
                              const std::function<Index(const Batch &)> &peak_of_part);
 
 // The examples for which `fits` is false, ascending. It is asked about few of them, on the ground

@@ -78,21 +78,22 @@ void Corpus::SetUpAugmentation() {
       JEBENA_WARN << "The volume of features of unknown origin cannot be changed, so the model may "
                      "fail on quieter speech. Give --feature-config=FILE or --cmvn=utterance.";
   }
-  if (!source.FromAudio()) options_.acoustics.CheckSuitsStoredFeatures(Path());
-  acoustics_ = std::make_unique<Acoustics>(options_.acoustics, source.Dir().audio_cache_bytes);
-  if (acoustics_->Summary().empty()) return;
-  if (const std::string sources = acoustics_->Fingerprint(); !sources.empty())
+  if (!source.FromAudio()) options_.waveform.CheckSuitsStoredFeatures(Path());
+  augmenter_ =
+      std::make_unique<WaveformAugmenter>(options_.waveform, source.Dir().audio_cache_bytes);
+  if (augmenter_->Summary().empty()) return;
+  if (const std::string sources = augmenter_->Fingerprint(); !sources.empty())
     fingerprint_ += " and " + sources;
 
   // As long as utterances are, so that length does not give them away.
   const Index num_clips =
-      options_.acoustics.noise.empty()
+      options_.waveform.noise.empty()
           ? 0
-          : std::llround(options_.acoustics.noise_clips * static_cast<double>(NumUsable()));
+          : std::llround(options_.waveform.noise_clips * static_cast<double>(NumUsable()));
   for (const Index model : EvenSample(NumUsable(), num_clips))
     num_frames_.push_back(num_frames_[model]);
   JEBENA_LOG << "From step " << std::max<Index>(options_.augment_from_step, 1) << ", "
-             << acoustics_->Summary() << ". Clips of noise alone in each epoch: " << num_clips
+             << augmenter_->Summary() << ". Clips of noise alone in each epoch: " << num_clips
              << ".";
 }
 
@@ -138,7 +139,7 @@ BatchPlan Corpus::PlanSorted() const { return PlanSortedBatches(num_frames_, Bat
 
 Index Corpus::MaxPaddingFrames() const {
   return static_cast<Index>(
-      std::ceil(2 * options_.acoustics.padding.seconds * input_.Source().FramesPerSecond()));
+      std::ceil(2 * options_.waveform.padding.seconds * input_.Source().FramesPerSecond()));
 }
 
 Corpus::Extent Corpus::ExtentOf(Index example) const {
@@ -157,7 +158,7 @@ Corpus::Extent Corpus::ExtentOf(Index example) const {
   return extent;
 }
 
-Batch Corpus::Outline(Index example) const {
+Batch Corpus::Placeholder(Index example) const {
   Batch batch;
   Append(example, Matrix(ExtentOf(example).frames, input_.Dim()), &batch);
   return batch;
@@ -209,7 +210,7 @@ Matrix Corpus::ReadUtterance(const Example &example, std::optional<Index> step,
   if (step && input_.Source().FromAudio())
     playback.speed = options_.speeds[key.With("speed").Below(Size(options_.speeds), 0)];
   if (step && *step >= options_.augment_from_step) {
-    playback.distort = acoustics_->DrawDistortion(key.With("acoustics"));
+    playback.distort = augmenter_->DrawDistortion(key.With("acoustics"));
     decibels = options_.volume.Draw(key.With("volume"));
   }
   Matrix features = input_.Read(example.utterance, playback, decibels);
@@ -228,7 +229,7 @@ Matrix Corpus::ReadNoiseClip(Index num_frames, RandomKey key) const {
   const FrameOptions &frames = input_.Source().Config().value().fbank.frames;
   const Index num_samples =
       (num_frames - 1) * frames.Shift() + (frames.snip_edges ? frames.Length() : frames.Shift());
-  return input_.Compute(acoustics_->DrawNoiseClip(num_samples, frames.SampleRate(), key));
+  return input_.Compute(augmenter_->DrawNoiseClip(num_samples, frames.SampleRate(), key));
 }
 
 // `tolerance` is a factor on the longest length.

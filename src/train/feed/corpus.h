@@ -67,7 +67,7 @@ class Corpus {
   // The most that Load gives, unless the example's length is an estimate or from a wrong table.
   Extent ExtentOf(Index example) const;
   // As Load({example}), but reads nothing: the features are zeros of that extent.
-  Batch Outline(Index example) const;
+  Batch Placeholder(Index example) const;
 
  private:
   struct Example {
@@ -96,7 +96,7 @@ class Corpus {
   Use use_;
   std::vector<Example> examples_;  // The usable utterances.
   std::vector<Index> num_frames_;  // Of each example.
-  std::unique_ptr<const Acoustics> acoustics_;
+  std::unique_ptr<const WaveformAugmenter> augmenter_;
   std::string fingerprint_;
   mutable std::mutex mutex_;
   mutable std::set<Index> skipped_;

@@ -6,8 +6,8 @@
 
 namespace jebena {
 
-void CheckAudioIsAsKnown(const std::string &directory, const DataDir &train, double seconds,
-                         bool allows_change) {
+void CheckAudioIsUnchanged(const std::string &directory, const DataDir &train, double seconds,
+                           bool allows_change) {
   if (!FileExists(train.path + "/wav.scp")) return;
   const std::string path = directory + "/audio.stamps";
   const bool compares = HasCheckpoint(directory) && FileExists(path);

@@ -22,7 +22,7 @@ KnownLengths::KnownLengths(std::string directory, const FeatureSource &source)
   ids_hash_ = std::to_string(hash.Bits(0));
 }
 
-void KnownLengths::StandIn(Durations *durations) const {
+void KnownLengths::FillIn(Durations *durations) const {
   if (!HasCheckpoint(directory_) || !FileExists(Path())) return;
   std::vector<Index> known;
   try {

@@ -14,7 +14,7 @@ class KnownLengths {
 
   // If the run resumes on the same ids, an utterance that can no longer be read gets its old
   // length, and so does one whose length is an estimate.
-  void StandIn(Durations *durations) const;
+  void FillIn(Durations *durations) const;
   void SaveIfRunIsNew(const Durations &durations) const;
 
  private:

@@ -11,8 +11,9 @@ namespace jebena {
 namespace {
 
 constexpr Index kMiB = 1 << 20;
-constexpr Index kStillToCome = 32 * kMiB;  // Code that has yet to run, and products' partial sums.
-constexpr Index kPerThread = 2 * kMiB;     // Products' scratch, and a stack.
+constexpr Index kFutureOverhead =
+    32 * kMiB;                          // Code that has yet to run, and products' partial sums.
+constexpr Index kPerThread = 2 * kMiB;  // Products' scratch, and a stack.
 
 // What the host holds beside the slab for a corpus: its plan, and the batches that are being read,
 // are waiting, are running or are kept for a diagnosis. Audio is larger than its features.
@@ -30,7 +31,7 @@ Index HostBytesFor(const Corpus &corpus, double batch_seconds, Index num_ranks, 
 }
 
 // An idle Whiten allocates less than the predictor's, which can leave the slab's gaps less handy.
-Index LessSlack(Index bytes) { return bytes - bytes / 25; }
+Index WithSafetyMargin(Index bytes) { return bytes - bytes / 25; }
 
 }  // namespace
 
@@ -49,7 +50,8 @@ MemoryBudget::MemoryBudget(Index max_memory, const Network &network, const Corpu
   } else {
     const Index held = ResidentMemory();
     available = held + FreeHostMemory() / local_ranks;
-    least_outside = std::max<Index>(held - resident_, 0) + kStillToCome + kPerThread * NumThreads();
+    least_outside =
+        std::max<Index>(held - resident_, 0) + kFutureOverhead + kPerThread * NumThreads();
     // Coarse, so that runs of one command split alike although their measurements differ a little.
     usual_outside = RoundUp(least_outside, 128 * kMiB);
     fixed += network.NumParameters() * Index{sizeof(float)};  // A model is written from a copy.
@@ -60,33 +62,33 @@ MemoryBudget::MemoryBudget(Index max_memory, const Network &network, const Corpu
     JEBENA_WARN << "--max-memory is " << max_memory / kMiB << " MiB, but only " << available / kMiB
                 << " MiB are free.";
   total_ = max_memory > 0 ? max_memory : available - available / (is_gpu_ ? 20 : 5);
-  const auto room = [&](Index total, Index outside) {
-    return LessSlack(std::min(total - outside - fixed, capacity - resident_));
+  const auto budget = [&](Index total, Index outside) {
+    return WithSafetyMargin(std::min(total - outside - fixed, capacity - resident_));
   };
-  usual_room_ = room(total_, usual_outside);
-  most_room_ = room(max_memory > 0 ? max_memory : available, least_outside);
+  usual_budget_ = budget(total_, usual_outside);
+  max_budget_ = budget(max_memory > 0 ? max_memory : available, least_outside);
 }
 
-StepRoom MemoryBudget::Choose(const std::optional<StepRoom> &saved) const {
+StepBudget MemoryBudget::Choose(const std::optional<StepBudget> &saved) const {
   if (saved && saved->max_memory == max_memory_ && saved->is_gpu == is_gpu_) {
-    if (saved->bytes <= most_room_) return *saved;
+    if (saved->bytes <= max_budget_) return *saved;
     JEBENA_WARN << "Steps had " << saved->bytes / kMiB << " MiB before, which are no longer there. "
                 << "Batches may be split otherwise from here on.";
   }
   // The resident set also counts a checkpoint while it is read, in the room of the first step.
   const Index least = is_gpu_ || max_memory_ == 0 ? kMiB : std::max(resident_, kMiB);
-  if (usual_room_ < least)
+  if (usual_budget_ < least)
     JEBENA_ERROR << (max_memory_ > 0 ? "--max-memory allows " : "The free memory allows ")
                  << total_ / kMiB << " MiB, but this model needs at least "
-                 << DivideRoundingUp(total_ + (least - usual_room_) * 25 / 24, kMiB) + 1
+                 << DivideRoundingUp(total_ + (least - usual_budget_) * 25 / 24, kMiB) + 1
                  << " MiB to train. Give it more, or choose a smaller --size.";
-  return {max_memory_, is_gpu_, usual_room_};
+  return {max_memory_, is_gpu_, usual_budget_};
 }
 
-void MemoryBudget::Log(const StepRoom &room) const {
+void MemoryBudget::Log(const StepBudget &budget) const {
   JEBENA_LOG << "Of " << total_ / kMiB << " MiB of memory, the model and the optimiser take "
              << DivideRoundingUp(resident_, kMiB) << " MiB, and a step may take "
-             << room.bytes / kMiB << " MiB.";
+             << budget.bytes / kMiB << " MiB.";
 }
 
 Index PeakMemory(Device &device) {

@@ -18,15 +18,15 @@ class MemoryBudget {
 
   // The room of the run so far, unless the option or the device has changed, or so much is no
   // longer there. Throws if the budget is too small to train in.
-  StepRoom Choose(const std::optional<StepRoom> &saved) const;
-  void Log(const StepRoom &room) const;
+  StepBudget Choose(const std::optional<StepBudget> &saved) const;
+  void Log(const StepBudget &budget) const;
 
  private:
   Index max_memory_;
   bool is_gpu_;
   Index resident_;  // In the slab.
   Index total_ = 0;
-  Index usual_room_ = 0, most_room_ = 0;  // With some to spare, and with none.
+  Index usual_budget_ = 0, max_budget_ = 0;  // With some to spare, and with none.
 };
 
 // The most that the process has held so far, as --max-memory counts it.

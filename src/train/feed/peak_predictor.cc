@@ -11,28 +11,30 @@ PeakPredictor::PeakPredictor(const Network &network, const Supervision &supervis
                              TrainOptions options)
     : options_(std::move(options)),
       device_(MakeShapeOnlyDevice(network.GetDevice().Traits())),
-      twin_(*device_, network.config, [](const ParameterRequest &request) {
+      shape_only_network_(*device_, network.config, [](const ParameterRequest &request) {
         return std::vector<float>(NumElementsOf(request.shape));
       }) {
-  FreezeParameters(options_.freeze, twin_);
-  twin_.bigram = network.bigram;
-  denominator_ = DenominatorFor(twin_, supervision);
+  FreezeParameters(options_.freeze, shape_only_network_);
+  shape_only_network_.bigram = network.bigram;
+  denominator_ = DenominatorFor(shape_only_network_, supervision);
 }
 
 Index PeakPredictor::Peak(const Batch &batch, std::optional<Index> step, bool is_part) const {
   const std::lock_guard lock(mutex_);
   const PretendScope scope("predicting memory");
   const Denominator *denominator = denominator_ ? &*denominator_ : nullptr;
-  DropGradients(twin_);
+  DropGradients(shape_only_network_);
   Slab &slab = device_->Memory();
   const Index resident = slab.BytesInUse();
   slab.ResetPeak();
   if (step) {
-    if (is_part) ReserveGradients(twin_);
-    ComputeGradients(twin_, batch, options_, *step, denominator);
-    ReserveGradients(twin_);  // The optimiser and the ranks may ask for those without a term.
+    if (is_part) ReserveGradients(shape_only_network_);
+    ComputeGradients(shape_only_network_, batch, options_, *step, denominator);
+    ReserveGradients(
+        shape_only_network_);  // The optimiser and the ranks may ask for those without a term.
   } else {
-    EvaluationLosses(twin_, twin_.Encode(batch.features), batch, options_.objective, denominator);
+    EvaluationLosses(shape_only_network_, shape_only_network_.Encode(batch.features), batch,
+                     options_.objective, denominator);
   }
   return slab.Peak() - resident;
 }

@@ -22,7 +22,7 @@ class PeakPredictor {
  private:
   TrainOptions options_;
   std::unique_ptr<Device> device_;
-  Network twin_;
+  Network shape_only_network_;
   std::optional<Denominator> denominator_;
   mutable std::mutex mutex_;
 };

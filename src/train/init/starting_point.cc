@@ -51,7 +51,7 @@ Tokenizer StartingPoint::ReadTokenizer(const std::string &lang) const {
 
 FeatureSource StartingPoint::OpenData(const std::string &path) const {
   DataDir dir = DataDir::Read(path, Transcripts::kRequired, asked_.data);
-  if (dir.stored_features) asked_.acoustics.CheckSuitsStoredFeatures(dir.path);
+  if (dir.stored_features) asked_.waveform.CheckSuitsStoredFeatures(dir.path);
   std::optional<FeatureConfig> config;
   if (!asked_.feature_config.empty()) config = FeatureConfig::Read(asked_.feature_config);
   if (initial_ == nullptr) return FeatureSource(std::move(dir), config);

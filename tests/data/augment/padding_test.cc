@@ -36,11 +36,11 @@ TEST(Padding, PutsTheSpeechBetweenPausesInAHissOfTheRightLevel) {
 }
 
 TEST(Padding, IsOffByDefaultAndNeedsAudio) {
-  AcousticsOptions options;
+  WaveformAugmentationOptions options;
   options.padding.probability = 1;
-  EXPECT_EQ(Acoustics(options, 0).DrawDistortion(RandomKey()), nullptr);
+  EXPECT_EQ(WaveformAugmenter(options, 0).DrawDistortion(RandomKey()), nullptr);
   options.padding.seconds = 1;
-  EXPECT_NE(Acoustics(options, 0).DrawDistortion(RandomKey()), nullptr);
+  EXPECT_NE(WaveformAugmenter(options, 0).DrawDistortion(RandomKey()), nullptr);
   EXPECT_THAT([&] { options.CheckSuitsStoredFeatures("dir"); },
               testing::ThrowsMessage<Error>(testing::HasSubstr("--pad-seconds needs audio")));
 }

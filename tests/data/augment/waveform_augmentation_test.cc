@@ -48,8 +48,8 @@ double FrequencyOf(const Wave &tone) {
   return crossings / tone.Seconds();
 }
 
-AcousticsOptions AlwaysNoise(const std::string &noise) {
-  AcousticsOptions options;
+WaveformAugmentationOptions AlwaysNoise(const std::string &noise) {
+  WaveformAugmentationOptions options;
   options.noise = noise;
   options.noise_probability = 1;
   return options;
@@ -96,52 +96,54 @@ TEST(SyntheticRoom, BeginsWithItsDirectSoundAndDecaysInTime) {
   }
 }
 
-TEST(Acoustics, MixesAtTheRatioAndRateAskedForWhateverTheLengths) {
+TEST(WaveformAugmenter, MixesAtTheRatioAndRateAskedForWhateverTheLengths) {
   const Scratch scratch;
   const Wave speech = WhiteNoise(8000, 1);
   for (const Wave &noise : {Tone(1000, 441, 44100), Tone(1000, 40000, 8000)}) {
-    AcousticsOptions options = AlwaysNoise(scratch.Write("noise.wav", WavBytes(noise)));
+    WaveformAugmentationOptions options = AlwaysNoise(scratch.Write("noise.wav", WavBytes(noise)));
     options.snr = {7, 7};
-    const Wave mixed = Acoustics(options, kSoundCache).DrawDistortion(RandomKey(1))(speech);
+    const Wave mixed = WaveformAugmenter(options, kSoundCache).DrawDistortion(RandomKey(1))(speech);
     ASSERT_EQ(mixed.NumSamples(), 8000);
     EXPECT_NEAR(DecibelsOver(speech, Minus(mixed, speech)), 7, 0.01);
     EXPECT_NEAR(FrequencyOf(Minus(mixed, speech)), 1000, 5);
   }
 }
 
-TEST(Acoustics, FollowsItsProbabilityAndRangeAndDependsOnTheKeyAlone) {
+TEST(WaveformAugmenter, FollowsItsProbabilityAndRangeAndDependsOnTheKeyAlone) {
   const Scratch scratch;
   scratch.Write("noise/a.wav", WavBytes(WhiteNoise(9000, 2)));
   scratch.Write("noise/silent.wav", WavBytes({16000, Matrix(1, 2000)}));
-  AcousticsOptions options = AlwaysNoise(scratch.Path("noise"));
+  WaveformAugmentationOptions options = AlwaysNoise(scratch.Path("noise"));
   options.noise_probability = 0.25f;
-  const Acoustics acoustics(options, kSoundCache);
+  const WaveformAugmenter augmenter(options, kSoundCache);
   const Wave speech = WhiteNoise(400, 1);
   std::vector<double> ratios;
   for (int seed = 0; seed < 400; ++seed) {
-    const auto distort = acoustics.DrawDistortion(RandomKey(seed));
+    const auto distort = augmenter.DrawDistortion(RandomKey(seed));
     if (!distort) continue;
     const Wave mixed = distort(speech);
     ratios.push_back(DecibelsOver(speech, Minus(mixed, speech)));
     if (Size(ratios) % 20 > 0) continue;
-    EXPECT_EQ(Acoustics(options, 0).DrawDistortion(RandomKey(seed))(speech).samples.Values(),
-              mixed.samples.Values());
+    EXPECT_EQ(
+        WaveformAugmenter(options, 0).DrawDistortion(RandomKey(seed))(speech).samples.Values(),
+        mixed.samples.Values());
   }
   EXPECT_NEAR(Size(ratios), 100, 25);
   EXPECT_NEAR(*std::min_element(ratios.begin(), ratios.end()), 10.25, 0.26);
   EXPECT_NEAR(*std::max_element(ratios.begin(), ratios.end()), 19.75, 0.26);
 }
 
-TEST(Acoustics, TakesImpulseResponsesOfAnotherRate) {
+TEST(WaveformAugmenter, TakesImpulseResponsesOfAnotherRate) {
   const Scratch scratch;
   Wave delay{48000, Matrix(2, 4800)};
   delay.samples(0, 600) = delay.samples(1, 1500) = 0.5f;
-  AcousticsOptions options;
+  WaveformAugmentationOptions options;
   options.reverb = scratch.Write("room.wav", WavBytes(delay));
   options.reverb_probability = 1;
   const Wave speech = Tone(310, 4000);
   for (int seed = 0; seed < 4; ++seed) {
-    const Wave heard = Acoustics(options, kSoundCache).DrawDistortion(RandomKey(seed))(speech);
+    const Wave heard =
+        WaveformAugmenter(options, kSoundCache).DrawDistortion(RandomKey(seed))(speech);
     EXPECT_GT(DecibelsOver(speech, Minus(heard, speech)), 30);
   }
 }

@@ -182,13 +182,13 @@ TEST_ON_EACH_DEVICE(Regularizers, AWhitenerBacksOffWhileItFindsNothingToDo) {
   }
 }
 
-TEST_ON_EACH_DEVICE(Regularizers, AnIdleWhitenRestsOnlyWhenAllowedTo) {
-  const auto changes_gradient = [&](float was_idle, bool rests_if_idle) {
+TEST_ON_EACH_DEVICE(Regularizers, WhitenSkipsAfterAResultBelowTheLimitOnlyWhenAllowedTo) {
+  const auto changes_gradient = [&](float was_idle, bool skips_if_below_limit) {
     const Tensor x = RandomTensor(device, {9, 4}, 1).WithGradient(),
                  dy = RandomTensor(device, {9, 4}, 2);
     const Tensor result = Tensor::FromHost(device, {2}, std::vector<float>{was_idle, 0});
     Tape tape;
-    Whiten(Channels::All(x), {1, 1, 0.1f, rests_if_idle}, result);
+    Whiten(Channels::All(x), {1, 1, 0.1f, skips_if_below_limit}, result);
     x.Grad().Add(dy);
     tape.Backward();
     const bool has_changed = x.Grad().Take().ToHost() != dy.ToHost();

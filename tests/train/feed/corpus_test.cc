@@ -91,7 +91,7 @@ TEST_F(CorpusTest, DistortionsDependOnStepAndExampleAloneAndStayWithinTheExtent)
       EXPECT_EQ(twin->Load({e}, step).features[0].Values(), batch.features[e].Values());
       EXPECT_NE(twin->Load({e}, step + 1).features[0].Values(), batch.features[e].Values());
       EXPECT_LE(batch.features[e].NumRows(), corpus->ExtentOf(e).frames);
-      EXPECT_EQ(batch.transcripts[e], corpus->Outline(e).transcripts[0]);
+      EXPECT_EQ(batch.transcripts[e], corpus->Placeholder(e).transcripts[0]);
       EXPECT_EQ(batch.transcripts[e].empty(), e >= 3);
     }
     const Matrix clean = quiet->Load({0}, step).features[0];

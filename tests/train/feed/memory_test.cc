@@ -18,10 +18,12 @@ PeakPredictor PredictorFor(const StepRig &rig) {
           rig.options};
 }
 
-TEST(Deal, GivesEachItemOnceAndNearlyEqualTotals) {
+TEST(PartitionEvenly, GivesEachItemOnceAndNearlyEqualTotals) {
   using testing::ElementsAre;
-  EXPECT_THAT(Deal({5, 9, 4, 1, 1}, 2), ElementsAre(ElementsAre(1, 3), ElementsAre(0, 2, 4)));
-  EXPECT_THAT(Deal({0, 0}, 3), ElementsAre(ElementsAre(0), ElementsAre(1), ElementsAre()));
+  EXPECT_THAT(PartitionEvenly({5, 9, 4, 1, 1}, 2),
+              ElementsAre(ElementsAre(1, 3), ElementsAre(0, 2, 4)));
+  EXPECT_THAT(PartitionEvenly({0, 0}, 3),
+              ElementsAre(ElementsAre(0), ElementsAre(1), ElementsAre()));
 }
 
 TEST(FindTooLarge, FindsThemAllWithFewQuestions) {
@@ -64,11 +66,11 @@ TEST_ON_EACH_DEVICE(SplitToFit, ThePartsFitAndGiveTheWholesGradient) {
   const PeakPredictor predictor = PredictorFor(rig);
   const Batch batch = NoiseBatch({{40, {3, 4}}, {31, {5}}, {20, {}}, {35, {7, 3}}});
   const auto peak_of_part = [&](const Batch &part) { return predictor.Peak(part, 1, true); };
-  const Index whole = peak_of_part(batch), room = whole * 3 / 4;
+  const Index whole = peak_of_part(batch), budget = whole * 3 / 4;
   std::vector<Batch> parts;
   std::vector<std::string> ids;
-  for (const Part &part : SplitToFit({batch, whole}, room, peak_of_part)) {
-    EXPECT_LE(part.peak, room);
+  for (const Part &part : SplitToFit({batch, whole}, budget, peak_of_part)) {
+    EXPECT_LE(part.peak, budget);
     parts.push_back(part.batch);
     ids.insert(ids.end(), part.batch.ids.begin(), part.batch.ids.end());
   }

@@ -51,7 +51,7 @@ struct MeasureWhiteness : Covariances {
     const double metric =
         per_square * lanes.Sum(num_channels, [&](Index c) { return row_squares[c]; });
     lanes.Once([&] {
-      if (!(settings.rests_if_idle && result[0] != 0)) {
+      if (!(settings.skips_if_below_limit && result[0] != 0)) {
         result[0] = metric < settings.limit ? 1.0f : 0.0f;
         result[1] = static_cast<float>(metric);
       }
