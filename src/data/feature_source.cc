@@ -99,7 +99,8 @@ Matrix FeatureSource::Compute(Wave wave, const Playback &playback) const {
   const FbankOptions &fbank = extractor.Config().fbank;
   if (wave.NumChannels() != 1)
     wave = fbank.channel >= 0 ? SelectChannel(wave, fbank.channel) : MixChannels(wave);
-  // Noise gets no band that the speech lacks, and its level counts none that the features lack.
+  // Augmentation runs at the lower of the audio's and the features' sample rates. Noise then adds
+  // no band that the speech lacks, and the SNR counts no band that the features lack.
   if (wave.sample_rate > fbank.frames.SampleRate())
     wave = Resample(wave, fbank.frames.SampleRate());
   return extractor.Compute(playback.distort(std::move(wave)));

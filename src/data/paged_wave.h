@@ -8,7 +8,7 @@
 
 namespace jebena {
 
-// A temporary file, lent out in pages. Thread-safe.
+// A temporary file, allocated in pages. Thread-safe.
 class PageFile {
  public:
   static constexpr Index kPageSize = 1 << 16;

@@ -96,7 +96,7 @@ std::vector<Index> HostCollectives::ShakeHands(const char *operation, Index coun
   WithEachPeer([&](int peer) { StartHandshake(peer, &handshakes); }, timeout_factor);
   std::vector<Index> counts(Count());
   for (int rank = 0; rank < Count(); ++rank) {
-    // That rank has said why.
+    // That rank has already printed its error.
     if (handshakes[rank].IsAt(kFailure)) AbortJob(&messenger_);
     if (!handshakes[rank].IsAt(operation))
       Abort(fmt::format("Rank {} is at {}, but rank {} at {}. ", Rank(), operation, rank,

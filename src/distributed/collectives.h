@@ -10,7 +10,7 @@
 namespace jebena {
 
 // Collectives in host memory. They are made of messages between pairs of ranks rather than of MPI's
-// own, so that the order of a sum is ours, and a wait that runs out can name the silent rank.
+// own, so that the order of a sum is ours, and a wait that runs out can name the rank that is late.
 // Every failure ends the job.
 class HostCollectives {
  public:
@@ -24,7 +24,8 @@ class HostCollectives {
   // A barrier, at which all ranks must have the same operation and count. `timeout_factor`
   // multiplies the time-out.
   void Barrier(const char *operation, Index count = 0, double timeout_factor = 1);
-  // In place, of floats or doubles, as ((rank 0 + rank 1) + rank 2) + ... The ranks must have met.
+  // In place, of floats or doubles, as ((rank 0 + rank 1) + rank 2) + ... A Barrier must come
+  // first.
   template <class Number>
   void Sum(Number *values, Index count);
   std::vector<std::string> Gather(const std::string &bytes);

@@ -8,10 +8,10 @@
 
 namespace jebena {
 
-// The ranks, kept of one mind. Every exchange opens with a sum of the same size, which also carries
-// failures and signals. So a rank that has failed can join whichever exchange the others come to
-// next, and all end together with one message. All ranks must make the same calls in the same
-// order.
+// The ranks of a data-parallel job, which agree on each step, on errors and on stop signals. Every
+// collective starts with an all-reduce of a fixed size that also carries those flags. A rank that
+// has failed can therefore join whichever collective the others call next, and all end together
+// with one message. All ranks must make the same calls in the same order.
 class ProcessGroup {
  public:
   explicit ProcessGroup(const Ranks &ranks) : ranks_(ranks) {}
@@ -19,7 +19,7 @@ class ProcessGroup {
   Index Rank() const { return ranks_.Rank(); }
   Index WorldSize() const { return ranks_.Count(); }
   Index LocalWorldSize() const { return ranks_.LocalCount(); }
-  // The root rank alone locks, writes and logs.
+  // Only rank 0 locks the directory, writes files and logs.
   bool IsRoot() const { return Rank() == 0; }
 
   // Runs `work`, in which the calls below are made. With several ranks, an Error on any of them is
@@ -36,10 +36,10 @@ class ProcessGroup {
   void Barrier() { AllReduce(); }
   // In place, on float32 tensors: the sums of some, and the means of others.
   void AllReduceTensors(std::vector<Tensor> summed, const std::vector<Tensor> &averaged);
-  // By rank.
+  // Every rank's text, in the order of the ranks.
   std::vector<std::string> AllGather(const std::string &text);
 
-  // Whether any rank had had a signal to stop (stop_signals.h) by the last exchange.
+  // Whether any rank had had a signal to stop (stop_signals.h) by the last collective.
   bool IsAskedToStop() const { return is_asked_to_stop_; }
 
  private:
@@ -48,7 +48,7 @@ class ProcessGroup {
 
   const Ranks &ranks_;
   bool has_started_ = false, is_asked_to_stop_ = false;
-  bool is_reducing_tensors_ = false;  // The others are then beyond the reach of an exchange.
+  bool is_reducing_tensors_ = false;  // A failure cannot be sent to the others meanwhile.
 };
 
 }  // namespace jebena

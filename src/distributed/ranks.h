@@ -55,7 +55,8 @@ class Ranks {
   // Every rank's bytes, by rank.
   std::vector<std::string> Gather(const std::string &bytes) const;
   void Barrier() const;
-  // With ten times the time-out, for after work such as reading a corpus or saving a checkpoint.
+  // A barrier with ten times the time-out, to follow work such as reading a corpus or saving a
+  // checkpoint.
   void LongBarrier() const;
 
   // Logs the message as an error, and ends every rank.

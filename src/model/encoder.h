@@ -15,7 +15,7 @@ struct EncoderInput {
   Index Dim() const { return num_bins * num_channels; }
 };
 
-// How a family trains unless it is told otherwise.
+// The training defaults that depend on the family of encoder.
 struct TrainingPreset {
   bool uses_adam = false;          // Else ScaledAdam.
   std::optional<float> dropout{};  // A constant one, in place of the size's schedule.

@@ -54,7 +54,8 @@ EncoderStream::EncoderStream(const Network &network, const ChunkOptions &options
 void EncoderStream::Push(const Matrix &features) {
   const Index dim = network_->config.InputDim();
   JEBENA_CHECK(!has_ended_ && (features.NumRows() == 0 || features.NumCols() == dim));
-  pending_.erase(pending_.begin(), pending_.begin() + std::exchange(next_row_, 0) * dim);
+  pending_.erase(pending_.begin(), pending_.begin() + next_row_ * dim);
+  next_row_ = 0;
   pending_.insert(pending_.end(), features.Values().begin(), features.Values().end());
 }
 

@@ -18,7 +18,7 @@ bool IsWorthQuantizing(const ParameterRequest &request) {
   // Linear does not read these as they are stored, so they would lose precision and gain no speed.
   for (const char *name : {"embedding.weight", "encoder_embed.out.weight"})
     if (EndsWith(request.name, name)) return false;
-  // This one's product is kept, so only a large one gains, and that in memory.
+  // This weight's product is cached, so quantising saves only memory, and only if it is large.
   if (EndsWith(request.name, "linear_pos.weight")) return NumElementsOf(shape) >= 1 << 20;
   return shape[0] >= kMinSide && shape[1] >= kMinSide && shape[1] <= Int8Matrix::kMaxInputs;
 }

@@ -44,7 +44,7 @@ struct SquareGradientChunks : PlainAdamTable {
   }
 };
 
-// One task.
+// Runs as a single task.
 struct LimitGradientNorm : PlainAdamTable {
   Index num_chunks;
   double limit;

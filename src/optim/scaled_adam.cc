@@ -100,7 +100,7 @@ struct SumAdamParameters : AdamStep {
   }
 };
 
-// One task.
+// Runs as a single task.
 struct ChooseClipFactor : AdamStep {
   Index num_parameters;
   double *recent_norms, *threshold;  // The threshold is infinite until there is one.

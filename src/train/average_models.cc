@@ -116,7 +116,7 @@ std::string Difference(const FloatModel &a, const FloatModel &b) {
   return "";
 }
 
-// As the last of several paths, a model that the user meant as an input would be lost.
+// If the user forgot the output, the last input model would be overwritten.
 void CheckOutputIsFree(const std::string &output, bool is_ambiguous) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(output, ignored) || OverwriteOptions::Global().overwrite)

@@ -36,7 +36,7 @@ std::optional<StepBudget> ReadBudget(const SafetensorsReader &file) {
   if (!file.Has("room")) return std::nullopt;
   const std::vector<Index> budget = file.Read<Index>("room");
   if (budget.size() != 3 || budget[2] <= 0)
-    JEBENA_ERROR << file.Path() << " is damaged: its room for a step is not a size.";
+    JEBENA_ERROR << file.Path() << " is damaged: its memory budget is not a size.";
   return StepBudget{budget[0], budget[1] != 0, budget[2]};
 }
 

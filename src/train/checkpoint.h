@@ -21,7 +21,8 @@ struct Position {
   Index batch = 0;  // Batches of the next epoch's plan done.
 };
 
-// What --max-memory came to. A checkpoint holds it, so that a resumed run splits its batches alike.
+// The memory budget of a step, derived from --max-memory. A checkpoint holds it, so that a resumed
+// run splits its batches alike.
 struct StepBudget {
   Index max_memory = 0;  // As given; 0 for auto.
   bool is_gpu = false;

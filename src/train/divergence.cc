@@ -35,9 +35,10 @@ bool HasOverflowed(const Tensor &tensor) {
 // A layer is an op that takes a parameter, and is named after it.
 class LayerProbe {
  public:
-  explicit LayerProbe(const Network &network) : outer_(std::exchange(op_watcher, &watcher_)) {
+  explicit LayerProbe(const Network &network) : outer_(op_watcher) {
     for (const auto &[name, tensor] : network.store.parameters)
       if (tensor.Grad()) names_.emplace_back(tensor.Grad(), name.substr(0, name.rfind('.')));
+    op_watcher = &watcher_;
   }
   ~LayerProbe() { op_watcher = outer_; }
   LayerProbe(const LayerProbe &) = delete;

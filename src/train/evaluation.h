@@ -32,7 +32,8 @@ struct Evaluation {
 
 void SumOverRanks(Losses *losses, ProcessGroup *group);
 
-// The ranks shard each batch, and all get the result; or none, if they are asked to stop first.
+// Each rank evaluates a shard of every batch, and all get the same result. There is none if a stop
+// signal comes first.
 std::optional<Evaluation> Evaluate(const Network &network, const ObjectiveOptions &objective,
                                    const Denominator *denominator, BatchFeed *feed,
                                    ProcessGroup *group);

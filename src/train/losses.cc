@@ -5,7 +5,7 @@
 namespace jebena {
 namespace kernels {
 
-// One task.
+// Runs as a single task.
 struct RaiseLossAlarm {
   const float *losses, *weights;
   Index count;

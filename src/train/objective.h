@@ -26,7 +26,7 @@ struct ObjectiveOptions {
   bool NeedsCtcHead() const { return HasCtcLoss() || Has("mmi"); }
 };
 
-// What the outputs for a batch are held against.
+// The supervision of a batch.
 struct Targets {
   Labels labels;
   // With a lexicon, all the ways to say each utterance, for CTC and MMI to sum over.

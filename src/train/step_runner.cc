@@ -45,8 +45,9 @@ void StepRunner::Start(const StepRecord &record, Shard shard) {
   }
 }
 
-// What each rank has learnt from its own shard is averaged, so that any rank's state is the run's.
-// A Whiten then rests if it was idle on any rank, which agrees with what that rank remembers.
+// Gradients are summed. The regularisers' state and batch norm's statistics are averaged, so that
+// any rank could write the checkpoint. A Whiten's flag is then non-zero if its metric was below the
+// limit on any rank, which agrees with that rank's copy on the host.
 void StepRunner::AllReduceGradients() const {
   const ParameterStore &store = model_.network.store;
   std::vector<Tensor> gradients, statistics;

@@ -8,8 +8,9 @@
 
 namespace jebena {
 
-// Takes shards through the network, the ranks' sum and the optimiser, and deals with the steps that
-// go wrong. A step is started, and finished later, so that a GPU need not wait for the host.
+// Runs the forward and backward passes, the all-reduce and the optimiser on this rank's shards, and
+// handles steps that fail or are non-finite. A step is started, and finished later, so that a GPU
+// need not wait for the host.
 class StepRunner {
  public:
   // Steps that go wrong are saved in `directory`.

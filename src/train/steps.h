@@ -15,8 +15,8 @@ PendingLosses ComputeGradients(const Network &network, const Batch &batch,
 // MMI's denominator on the network's device; none for a network without a bigram.
 std::optional<Denominator> DenominatorFor(const Network &network, const Supervision &supervision);
 
-// Makes every parameter's gradient, as zeros. They then lie together, and each part of a step finds
-// the slab as the first did.
+// Makes every parameter's gradient, as zeros. They then lie together in the slab, so that every
+// part of a step starts from the same free memory.
 void ReserveGradients(const Network &network);
 void DropGradients(const Network &network);
 

@@ -46,7 +46,7 @@ FeatureSource OpenDev(const std::string &path, const FeatureSource &train,
   return dev;
 }
 
-// That 99% of the usable utterances do not pass.
+// The 99th percentile of the usable utterances' lengths.
 double Percentile99Seconds(const Durations &durations, const FeatureSource &source,
                            double max_seconds) {
   std::vector<double> seconds;
@@ -60,7 +60,8 @@ double Percentile99Seconds(const Durations &durations, const FeatureSource &sour
   return *percentile;
 }
 
-// So many faults have a common cause, and would give a model of part of the corpus.
+// Many unreadable utterances suggest a common cause, such as a missing disk. Going on would train
+// on only part of the corpus.
 void CheckMostIsReadable(const Durations &durations, const std::string &path,
                          const RunOptions &run) {
   const Index num_unreadable = Size(durations.faults), total = Size(durations.num_frames);
@@ -103,7 +104,7 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
   const Corpus dev(ModelInput(std::move(dev_source), model.transform), dev_durations,
                    *model.network.encoder, supervision, options, Corpus::Use::kEvaluation);
 
-  // Even beside another denominator, it is the language model that decoding starts from.
+  // Decoding uses this bigram even if --den-graph replaces it in training.
   if (options.objective.Has("mmi"))
     model.network.bigram = train.EstimateBigram(tokenizer.VocabSize());
   const std::optional<Denominator> denominator = DenominatorFor(model.network, supervision);

@@ -59,7 +59,7 @@ struct TrainOptions {
   void RegisterDefining(OptionSet *options);
 };
 
-// Decides how one utterance is distorted in one step.
+// Decides how one utterance is augmented in one step.
 RandomKey AugmentationKey(const TrainOptions &options, Index step, const std::string &id);
 
 // The mode of training step `step`, which counts from 1, on the utterances with these ids.

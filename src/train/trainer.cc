@@ -150,7 +150,8 @@ void Trainer::RunEpoch() {
   }
 }
 
-// The steps before a fault of the machine are sound. Several ranks could not agree to save them.
+// The steps before a fault of the machine are valid, so a single rank saves them. Several ranks
+// cannot, since the others have not seen the fault.
 Shard Trainer::NextShard(Prefetcher<Shard> *shards) {
   try {
     return shards->Next().value();

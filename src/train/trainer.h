@@ -11,7 +11,7 @@
 
 namespace jebena {
 
-// All that a run is made of, and which must outlive its trainer.
+// The inputs of a run. They must outlive its trainer.
 struct TrainingJob {
   Model &model;
   const Corpus &train, &dev;
@@ -53,7 +53,7 @@ class Trainer {
   std::string identity_;
   TrainingState state_;
   PeakPredictor predictor_;
-  // These follow from the checkpoint.
+  // These are made once the checkpoint is loaded.
   std::optional<BatchFeed> train_feed_, dev_feed_;
   std::optional<StepRunner> runner_;
   std::optional<TrainingLog> log_;  // The root rank's.

@@ -9,7 +9,7 @@
 
 namespace jebena {
 
-// What one step came to, over all ranks.
+// The results of one step, summed over all ranks.
 struct StepRecord {
   Index number = 0, epoch = 0;  // From 1, and from 0.
   double progress = 0;          // The fraction of the epochs that is done after it.

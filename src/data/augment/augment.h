@@ -7,8 +7,8 @@ namespace jebena {
 
 class OptionSet;
 
-// The defaults are icefall's: SpecAugment (Park et al., 2019) and nothing else. Every amount is an
-// upper bound, below which each utterance draws uniformly.
+// Feature augmentation. The defaults are icefall's: SpecAugment (Park et al., 2019) and nothing
+// else. Every amount is an upper bound, below which each utterance draws uniformly.
 struct AugmentOptions {
   float time_stretch = 0;  // As a share of the duration, either way.
   float mel_warp = 0;      // Bins.

@@ -9,7 +9,8 @@
 namespace jebena {
 namespace {
 
-// White noise through one pole, which gives anything from a slightly bright hiss to a rumble.
+// White noise through a one-pole filter, which gives anything from a slightly bright hiss to a
+// rumble.
 Wave Hiss(Index num_samples, int sample_rate, RandomKey key) {
   const float draw = key.With("pole").Uniform(0), pole = 0.99f - 1.3f * draw * draw;
   Wave hiss{sample_rate, Matrix(1, num_samples)};

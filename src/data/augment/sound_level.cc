@@ -16,7 +16,7 @@ double Power(const Wave &wave) {
 }
 
 bool SetPower(double power, Wave *wave) {
-  constexpr double kSilence = 1e-14;  // Below the last bit of 24.
+  constexpr double kSilence = 1e-14;  // Below the resolution of 24-bit audio.
   const double old_power = Power(*wave);
   if (!(old_power > kSilence)) return false;
   const auto gain = static_cast<float>(std::sqrt(power / old_power));

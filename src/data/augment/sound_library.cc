@@ -19,7 +19,7 @@
 namespace jebena {
 namespace {
 
-// `count` samples of a mono wave, from `first` on and round again.
+// `count` samples of a mono wave, from `first` on, wrapping around at its end.
 Wave Looped(const Wave &wave, Index first, Index count) {
   Wave result{wave.sample_rate, Matrix(1, count)};
   for (Index t = 0; t < count; ++t)

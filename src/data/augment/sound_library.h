@@ -11,8 +11,8 @@
 
 namespace jebena {
 
-// Recordings to distort speech with, of any rate and length. Only their names and lengths are held
-// in memory. One that cannot be read is named in one warning. Thread-safe.
+// Noise recordings or room impulse responses, of any rate and length. Only their names and lengths
+// are held in memory. One that cannot be read is named in one warning. Thread-safe.
 class SoundLibrary {
  public:
   // `sources` is the value of --`option`: what ListAudio takes, or several with commas between.
@@ -29,7 +29,7 @@ class SoundLibrary {
 
   // Of the recordings' lengths and rates, in their order; files may move.
   std::uint64_t Hash() const;
-  // Such as "70 recordings (5.8 minutes)".
+  // Such as "70 recordings (5 min 48 s)".
   std::string Summary() const;
 
  private:

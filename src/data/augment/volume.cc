@@ -53,7 +53,7 @@ VolumeChange::VolumeChange(const FeatureConfig &config, float decibels)
 }
 
 void VolumeChange::Apply(float *frame) const {
-  constexpr float kRounding = 0.01f;  // Of the floor, in compressed features.
+  constexpr float kRounding = 0.01f;  // How far compression may move a value on the floor.
   const Index dim = Size(shifts_);
   const float *scales = scales_.data(), *shifts = shifts_.data(), *floors = floors_.data();
 #pragma omp simd

@@ -15,7 +15,7 @@ namespace jebena {
 class OptionSet;
 class SoundLibrary;
 
-// The rooms and noises that training puts speech in.
+// Waveform augmentation: additive noise, reverberation and padding with pauses.
 struct WaveformAugmentationOptions {
   static constexpr char kSyntheticRooms[] = "synthetic";
 
@@ -35,15 +35,15 @@ struct WaveformAugmentationOptions {
   void CheckSuitsStoredFeatures(const std::string &path) const;
 };
 
-// Each result is a pure function of the key. Thread-safe.
+// Applies those options to audio. Each result is a pure function of the key. Thread-safe.
 class WaveformAugmenter {
  public:
   // Throws if a source is unusable. Decoded recordings take up to `cache_bytes` of disk.
   WaveformAugmenter(WaveformAugmentationOptions options, Index cache_bytes);
   ~WaveformAugmenter();
 
-  // What happens to one utterance, as Playback::distort: perhaps pauses, a room, and then noise.
-  // Null if nothing does.
+  // What happens to one utterance, as Playback::distort: perhaps padding, reverberation, and then
+  // noise. Null if nothing does.
   std::function<Wave(Wave)> DrawDistortion(RandomKey key) const;
   // Noise alone, from barely audible to as loud as speech. There must be noise.
   Wave DrawNoiseClip(Index num_samples, int sample_rate, RandomKey key) const;

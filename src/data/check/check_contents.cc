@@ -27,8 +27,8 @@ using Line = KeyedFile::Line;
 template <class Value>
 using ById = std::unordered_map<std::string_view, Value>;
 
-// How much there is to say, in letters. A Chinese, Japanese or Korean character is a syllable, and
-// counts as three; a tag such as [noise] counts as one.
+// The spoken length of a transcript, in letters. A Chinese, Japanese or Korean character is a
+// syllable, and counts as three; a tag such as [noise] counts as one.
 Index SpokenLength(std::string_view transcript) {
   Index length = 0;
   for (const std::string &word : SplitWords(transcript)) {
@@ -49,7 +49,7 @@ bool IsRefused(std::string_view location) {
          EndsWith(Trim(has_range ? location.substr(0, location.rfind('[')) : location), "|");
 }
 
-// Unlike Quoted, this never leaves out the end, where harm could hide.
+// Unlike Quoted, this never leaves out the end, which may be the harmful part of a command.
 std::string InFull(std::string_view text) {
   std::string result;
   for (const char byte : text) {
@@ -126,7 +126,7 @@ class ContentChecker {
                data_.path + "/feats.scp: " + stale.reason});
   }
 
-  // Calls open(location) for a script's lines side by side, and then in their order either
+  // Calls open(location) for a script's lines in parallel, and then in their order either
   // use(line, start of a message, result) or the listener. Throws at a fault of the machine.
   template <class Result, class Open, class Use>
   void OpenEach(const char *name, const Fault &fault, const Open &open, const Use &use) const {

@@ -100,7 +100,7 @@ DataTables ReadAndCheckTables(const std::string &path, const FindingListener &re
     unreadable.insert(name);
     report({fault::kUnusableFile, error});
   });
-  // Against a stand-in for the table that lists the utterances, every id would seem to be missing.
+  // If the table that lists the utterances cannot be read, every id would seem to be missing.
   const bool has_lost_listing = unreadable.count("segments") > 0 ||
                                 (!data.Find("segments") && unreadable.count("wav.scp") > 0);
   if (unreadable.empty() && !data.Find("wav.scp") && !data.Find("feats.scp"))

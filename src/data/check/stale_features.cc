@@ -88,7 +88,7 @@ std::vector<StaleFeatures> FindStaleFeatures(const std::string &directory) {
       try {
         reasons[u] = SignOfChange(audio[u], std::string(features.Location(u)), frames_per_second);
       } catch (const Error &) {
-        // Whoever reads the features says what is wrong with them.
+        // The error is reported when the features are read.
       }
     }
   });

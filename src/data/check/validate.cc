@@ -67,7 +67,7 @@ Measurements CheckUnlessMachineFails(const DataTables &data, const CheckOptions 
   }
 }
 
-// Why each id goes.
+// The reason for dropping each id.
 class DropList {
  public:
   void Add(const Finding &finding) {

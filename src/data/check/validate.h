@@ -13,7 +13,8 @@ void ValidateDataDir(const std::string &path, const CheckOptions &options, Index
                      Output *output);
 
 // Repairs a data directory, and writes a line for each id that it drops. Throws, and changes
-// nothing, if a fault needs the user's hand, is the machine's, or no utterance would be left.
+// nothing, if a fault must be fixed by hand or lies with the machine, or if no utterance would be
+// left.
 void FixDataDir(const std::string &path, const CheckOptions &options, Output *output);
 
 }  // namespace jebena

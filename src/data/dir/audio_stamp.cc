@@ -66,7 +66,7 @@ class SharedFileHashes {
   std::unordered_map<std::string, Entry> entries_;
 };
 
-// What decides the audio at a location.
+// The files and words on which the audio at a location depends.
 class AudioSources {
  public:
   explicit AudioSources(const std::string &location) {
@@ -134,7 +134,7 @@ AudioStamp StampOf(const Utterance &utterance, const AudioStamp &earlier, Hashin
       stamp.contents =
           sources.Contents(sources.IsWholeFile() && !utterance.segment ? nullptr : shared);
   } catch (const Error &) {
-    // Sizes and times must do. Whoever needs the audio says why it cannot be read.
+    // The stamp then has only sizes and times. The error is reported when the audio is read.
   }
   return stamp;
 }

@@ -9,10 +9,10 @@
 #include "base/output.h"
 #include "data/dir/utterance_list.h"
 
-// A stamp records what an utterance's audio was when something was made from it, so that a later
-// change shows. Its files are the one in wav.scp, or those that the command there names; no command
-// is run. Files with the same name, size and time count as the same. Others are compared by their
-// bytes, so copying or moving a corpus changes nothing.
+// A stamp is a fingerprint of what an utterance's audio was when something was made from it, so
+// that a later change shows. Its files are the one in wav.scp, or those that the command there
+// names; no command is run. Files with the same name, size and time count as the same. Others are
+// compared by their bytes, so copying or moving a corpus changes nothing.
 
 namespace jebena {
 

@@ -283,7 +283,7 @@ UtteranceColumns SeparateChannels(const DataDir &dir, const UtteranceColumns &co
   return separated;
 }
 
-// Whoever names the stored features gets them, though not in silence.
+// With --features=stored, stale features are used after a warning.
 void CheckFeaturesAreFresh(const DataDir &dir, bool were_asked_for) {
   std::vector<StaleFeatures> stale;
   try {

@@ -237,7 +237,7 @@ std::string DataTables::Write(const std::string &directory) const {
       changes_any = true;
     }
   }
-  // All that a full disk can fail comes before the first change.
+  // Every write that could fail on a full disk comes before the first change.
   std::list<Replacement> replacements;
   for (const auto &[name, bytes] : files) {
     Replacement &replacement = replacements.emplace_back(directory + "/" + name);

@@ -35,7 +35,7 @@ std::string TakeShellWord(std::string_view *text) {
   return word;
 }
 
-// Why the machine is to blame that the file cannot be opened, or "".
+// The fault of the machine that keeps the file from being opened, or "".
 std::string ObstacleBefore(std::filesystem::path path, bool blames_missing_folders) {
   if (access(path.c_str(), R_OK) == 0) return "";
   const int cause = errno;

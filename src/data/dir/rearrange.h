@@ -6,7 +6,7 @@
 
 #include "data/dir/data_tables.h"
 
-// Subsets, splits and unions of sound data directories.
+// Subsets, splits and unions of valid data directories.
 
 namespace jebena {
 
@@ -31,7 +31,7 @@ void WriteSubset(const DataTables &data, const SubsetOptions &options, const std
 std::vector<DataTables> SplitData(const DataTables &data, Index num_parts, Subject unit);
 
 // Throws if an id means different things in two sources. A table that only some sources have is
-// left out with a warning, unless it can be completed or cannot be spared.
+// left out with a warning, unless it can be completed or is required.
 DataTables CombineData(const std::vector<DataTables> &sources);
 
 // Such as "12 utterances by 3 speakers".

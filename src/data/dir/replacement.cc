@@ -44,7 +44,7 @@ void Replacement::Finish() {
   const char *hidden = hidden_path_.c_str();
   const bool has_group =
       chown(hidden, status.st_uid, status.st_gid) == 0 || chown(hidden, -1, status.st_gid) == 0;
-  // Another group must not gain the rights of that one.
+  // If the group cannot be kept, the new one must not gain its permissions.
   const mode_t of_others = status.st_mode & 07;
   chmod(hidden, has_group ? status.st_mode & 0777 : (status.st_mode & 0707) | of_others << 3);
 }

@@ -19,7 +19,7 @@ class Replacement {
   Replacement &operator=(const Replacement &) = delete;
 
   void Write(std::string_view bytes) { output_.Write(bytes); }
-  // Does all that a full disk can fail.
+  // Completes the writing, which is the step that can fail on a full disk.
   void Finish();
   void Install();
 

@@ -17,7 +17,7 @@ class StringColumn {
 
   // Valid as long as the column.
   std::string_view operator[](Index row) const;
-  // The bytes that a row had before are not given back.
+  // The bytes that a row had before are not freed.
   void Set(Index row, std::string_view value);
   // Gives `row` the string of `other`, without a copy.
   void Share(Index row, Index other);

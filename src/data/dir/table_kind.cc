@@ -54,7 +54,8 @@ const std::vector<TableKind> &TableKind::All() {
       {"spk2gender", Subject::kSpeaker, kWordLine, IsWord},
       {"spk2warp", Subject::kSpeaker, kWordLine, IsWord},
       {"cmvn.scp", Subject::kSpeaker, kLocationLine, IsSomething},
-      // Scripts that know nothing of stamps may drop utterances, so this one is never at fault.
+      // Scripts that know nothing of stamps may drop utterances, so this table is never reported as
+      // faulty.
       {kStampTable, Subject::kUtterance, "an id and a stamp", IsAnything, true}};
   return kinds;
 }

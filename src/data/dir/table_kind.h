@@ -16,11 +16,11 @@ enum class Subject { kUtterance, kRecording, kSpeaker };
 struct TableKind {
   const char *name;
   Subject subject;
-  const char *expected;  // Its line, in words.
+  const char *expected;  // The form of a line, for messages.
   bool (*is_valid)(std::string_view value);
   bool may_be_partial = false;  // Whether ids may go without a line.
 
-  // Whether it only describes: an utterance is as usable without its line.
+  // Whether it is optional information, without which an utterance is still usable.
   bool IsDescriptive() const;
 
   static const std::vector<TableKind> &All();

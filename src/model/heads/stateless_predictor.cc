@@ -9,6 +9,10 @@ namespace jebena {
 namespace {
 
 // A state is the last tokens, oldest first.
+BalancerOptions PredictorBalancerOptions() {
+  return BalancerOptions().MinPositive(0).MaxPositive(1).MinAbs(0.5).MaxAbs(1).Probability(0.05);
+}
+
 class StatelessPredictor : public Predictor {
  public:
   StatelessPredictor(const Scope &scope, const NetworkConfig &config)
@@ -16,8 +20,8 @@ class StatelessPredictor : public Predictor {
         embedding_(scope.Parameter("embedding.weight",
                                    {config.vocab_size, config.architecture.decoder_dim},
                                    {Init::kNormal, 1})),
-        embedding_balancer_(scope / "balancer", {0, 1, 0.5, 1}, 0.05),
-        output_balancer_(scope / "balancer2", {0, 1, 0.5, 1}, 0.05) {
+        embedding_balancer_(scope / "balancer", PredictorBalancerOptions()),
+        output_balancer_(scope / "balancer2", PredictorBalancerOptions()) {
     constexpr Index kGroupSize = 4;
     if (context_size_ == 1) return;
     filter_ = scope.Parameter(

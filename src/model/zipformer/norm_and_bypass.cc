@@ -4,6 +4,7 @@
 
 #include "model/zipformer/ops/bias_norm.h"
 #include "model/zipformer/ops/parameter_limits.h"
+#include "model/zipformer/regularizers.h"
 #include "nn/ops/masks.h"
 #include "nn/ops/residual.h"
 
@@ -12,8 +13,10 @@ namespace {
 
 Tensor SometimesLimited(const Tensor &parameter, const Schedule &low, float high, Site site,
                         const Context &context) {
-  return context.Chance(site, 0.6) ? LimitParameter(parameter, low.At(context.batch_count), high)
-                                   : parameter;
+  constexpr double kProbability = 0.6;
+  return context.Chance(site, kProbability)
+             ? LimitParameter(parameter, low.At(context.batch_count), high)
+             : parameter;
 }
 
 }  // namespace
@@ -24,7 +27,8 @@ BiasNormLayer::BiasNormLayer(const Scope &scope, Index dim)
       bias_(scope.Parameter("bias", {dim}, {Init::kNormal, 1e-4f})) {}
 
 Tensor BiasNormLayer::operator()(const Tensor &x, const Context &context) const {
-  return BiasNorm(x, bias_, SometimesLimited(log_scale_, -1.5, 1.5f, site_, context));
+  return BiasNorm(x, bias_,
+                  SometimesLimited(log_scale_, /*low=*/-1.5, /*high=*/1.5f, site_, context));
 }
 
 BypassLayer::BypassLayer(const Scope &scope, Index dim, Schedule skip)
@@ -35,7 +39,8 @@ BypassLayer::BypassLayer(const Scope &scope, Index dim, Schedule skip)
 
 Tensor BypassLayer::operator()(const Tensor &before, const Tensor &after,
                                const Context &context) const {
-  const Tensor scale = SometimesLimited(scale_, {{0, 0.9}, {20000, 0.2}}, 1, limit_site_, context);
+  const Tensor scale = SometimesLimited(scale_, /*low=*/Ramp(0.9, 0.2, /*until=*/20000), /*high=*/1,
+                                        limit_site_, context);
   return Bypass(before, after, scale, DrawUtteranceMask(context, skip_site_, skip_));
 }
 

@@ -17,7 +17,7 @@ class BiasNormLayer {
 
 class BypassLayer {
  public:
-  // `skip` is the probability that an utterance goes round the bypassed part altogether.
+  // `skip` is the probability that an utterance skips the bypassed part (layer skip).
   BypassLayer(const Scope &scope, Index dim, Schedule skip = 0);
   Tensor operator()(const Tensor &before, const Tensor &after, const Context &context) const;
 

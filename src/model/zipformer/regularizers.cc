@@ -7,15 +7,43 @@
 #include "tensor/tape.h"
 
 namespace jebena {
+namespace {
 
-Balancer::Balancer(const Scope &scope, Limits limits, Schedule probability)
-    : site_(scope.GetSite()), limits_(std::move(limits)), probability_(std::move(probability)) {}
+BalancerOptions With(BalancerOptions options, Schedule BalancerOptions::*field, Schedule value) {
+  options.*field = std::move(value);
+  return options;
+}
+
+}  // namespace
+
+BalancerOptions BalancerOptions::MinPositive(Schedule value) const {
+  return With(*this, &BalancerOptions::min_positive, std::move(value));
+}
+
+BalancerOptions BalancerOptions::MaxPositive(Schedule value) const {
+  return With(*this, &BalancerOptions::max_positive, std::move(value));
+}
+
+BalancerOptions BalancerOptions::MinAbs(Schedule value) const {
+  return With(*this, &BalancerOptions::min_abs, std::move(value));
+}
+
+BalancerOptions BalancerOptions::MaxAbs(Schedule value) const {
+  return With(*this, &BalancerOptions::max_abs, std::move(value));
+}
+
+BalancerOptions BalancerOptions::Probability(Schedule value) const {
+  return With(*this, &BalancerOptions::probability, std::move(value));
+}
+
+Balancer::Balancer(const Scope &scope, BalancerOptions options)
+    : site_(scope.GetSite()), options_(std::move(options)) {}
 
 void Balancer::operator()(const Channels &x, const Context &context) const {
-  if (!context.Chance(site_, probability_)) return;
+  if (!context.Chance(site_, options_.probability)) return;
   const double now = context.batch_count;
-  Balance(x, {limits_.min_positive.At(now), limits_.max_positive.At(now), limits_.min_abs.At(now),
-              limits_.max_abs.At(now)});
+  Balance(x, {options_.min_positive.At(now), options_.max_positive.At(now),
+              options_.min_abs.At(now), options_.max_abs.At(now)});
 }
 
 Whitener::Whitener(const Scope &scope, Schedule limit, float strength, Index num_groups)
@@ -26,12 +54,13 @@ Whitener::Whitener(const Scope &scope, Schedule limit, float strength, Index num
       last_result_(scope.TrainingState({2})),
       known_result_(std::make_shared<Readback<float>>()) {}
 
-// The device decides whether an idle Whiten rests, so the host need not wait for it. Where the last
-// result has already arrived, the host spares it the work.
+// Whether to skip depends on the last result, which is on the device. The kernel therefore decides,
+// and the host need not wait. If that result has already arrived, the host skips the launch too.
 void Whitener::operator()(const Channels &x, const Context &context) const {
-  if (!context.Chance(site_, 0.25) || !NeedsBackward({x.tensor.Grad()})) return;
+  constexpr double kProbability = 0.25, kProbabilityBelowLimit = 0.025;
+  if (!context.Chance(site_, kProbability) || !NeedsBackward({x.tensor.Grad()})) return;
   const bool skips_if_below_limit =
-      !context.Chance(site_, 0.025);  // Both chances are the same draw.
+      !context.Chance(site_, kProbabilityBelowLimit);  // Both chances are the same draw.
   if (skips_if_below_limit && known_result_->HasArrived() &&
       known_result_->Await() == std::vector{1.0f})
     return;

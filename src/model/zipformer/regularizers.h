@@ -9,14 +9,30 @@
 
 namespace jebena {
 
+// Goes linearly from `start` to `end` as the batch count goes from 0 to `until`, and stays there.
+inline Schedule Ramp(double start, double end, double until) { return {{0, start}, {until, end}}; }
+
+// The limits that a Balancer keeps each channel within. The defaults are icefall's.
+struct BalancerOptions {
+  // On the share of its values that are above 0.
+  Schedule min_positive = 0.05, max_positive = 0.95;
+  // On its mean magnitude.
+  Schedule min_abs = 0.2, max_abs = 100;
+  // Of being applied to a batch.
+  Schedule probability = Ramp(0.5, 0.125, /*until=*/8000);
+
+  // These stand in for designated initialisers, which C++17 lacks.
+  BalancerOptions MinPositive(Schedule value) const;
+  BalancerOptions MaxPositive(Schedule value) const;
+  BalancerOptions MinAbs(Schedule value) const;
+  BalancerOptions MaxAbs(Schedule value) const;
+  BalancerOptions Probability(Schedule value) const;
+};
+
 // Calls Balance (balancer.h) on some training batches.
 class Balancer {
  public:
-  struct Limits {
-    Schedule min_positive, max_positive, min_abs, max_abs;
-  };
-
-  Balancer(const Scope &scope, Limits limits, Schedule probability = {{0, 0.5}, {8000, 0.125}});
+  Balancer(const Scope &scope, BalancerOptions options);
   void operator()(const Channels &x, const Context &context) const;
   void operator()(const Tensor &x, const Context &context) const {
     (*this)(Channels::All(x), context);
@@ -24,11 +40,11 @@ class Balancer {
 
  private:
   Site site_;
-  Limits limits_;
-  Schedule probability_;
+  BalancerOptions options_;
 };
 
-// Calls Whiten (whiten.h) on one training batch in 4, or one in 40 while it finds nothing to do.
+// Calls Whiten (whiten.h) on one training batch in 4, or one in 40 while its metric is below the
+// limit.
 class Whitener {
  public:
   Whitener(const Scope &scope, Schedule limit, float strength = 0.01f, Index num_groups = 1);

@@ -34,10 +34,12 @@ ConvNext::ConvNext(const Scope &scope, Index num_channels)
     : site_(scope.GetSite()),
       depthwise_(scope / "depthwise_conv", {num_channels, 1, 2 * kReach + 1, 7}),
       expand_(scope / "pointwise_conv1", {3 * num_channels, num_channels, 1, 1}),
-      contract_(scope / "pointwise_conv2", {num_channels, 3 * num_channels, 1, 1}, 0.01f),
-      hidden_balancer_(scope / "hidden_balancer", {0.3, 1, 0.75, 5}),
-      output_balancer_(scope / "out_balancer", {0.4, 0.6, 1, 6}),
-      output_whitener_(scope / "out_whiten", 5) {}
+      contract_(scope / "pointwise_conv2", {num_channels, 3 * num_channels, 1, 1}, /*scale=*/0.01f),
+      hidden_balancer_(scope / "hidden_balancer",
+                       BalancerOptions().MinPositive(0.3).MaxPositive(1).MinAbs(0.75).MaxAbs(5)),
+      output_balancer_(scope / "out_balancer",
+                       BalancerOptions().MinPositive(0.4).MaxPositive(0.6).MinAbs(1).MaxAbs(6)),
+      output_whitener_(scope / "out_whiten", /*limit=*/5) {}
 
 Tensor ConvNext::operator()(const Tensor &input, const Context &context) const {
   Tensor x = input, hidden;
@@ -56,7 +58,7 @@ Tensor ConvNext::operator()(const Tensor &input, const Context &context) const {
   hidden = expand_(hidden);
   hidden_balancer_(hidden, context);
   Tensor y = AddBranch(x, contract_(Recomputed{[=] { return SwooshL(hidden); }}),
-                       DrawUtteranceMask(context, site_, {{0, 0.2}, {20000, 0.015}}));
+                       DrawUtteranceMask(context, site_, Ramp(0.2, 0.015, /*until=*/20000)));
   output_balancer_(y, context);
   output_whitener_(y, context);
   return y;
@@ -68,14 +70,15 @@ Subsampling::Subsampling(const Scope &scope, const ZipformerConfig &config,
       dropout_site_(scope.GetSite()),
       out_(scope / "out",
            {config.Stack(0).dim, config.embed_channels.back() * OutputBins(input.num_bins)}),
-      out_whitener_(scope / "out_whiten", {{0, 4}, {20000, 8}}, 0.02f),
+      out_whitener_(scope / "out_whiten", /*limit=*/Ramp(4, 8, /*until=*/20000),
+                    /*strength=*/0.02f),
       out_norm_(scope / "out_norm", out_.weight.Dim(0)) {
   Index num_channels = num_input_channels_;
   for (const Stage &stage : kStages) {
     const Index num_outputs = config.embed_channels[convolutions_.size()];
     convolutions_.emplace_back(scope / stage.name, Shape{num_outputs, num_channels, 3, 3});
     balancers_.emplace_back(scope / stage.name / "balancer",
-                            Balancer::Limits{0.05, 0.95, 0.2, stage.max_abs});
+                            BalancerOptions().MaxAbs(stage.max_abs));
     num_channels = num_outputs;
   }
   if (config.convnext) convnext_.emplace(scope / "convnext", num_channels);
@@ -87,8 +90,9 @@ Tensor Subsampling::operator()(const Tensor &features, const Context &context) c
     Weights conv = convolutions_[i];
     if (i == 0 && context.training) {
       // The same as scaling the gradient of the first convolution's output, without a pass over it.
-      conv.weight = ScaleParameterGradient(conv.weight, 0.2f);
-      conv.bias = ScaleParameterGradient(conv.bias, 0.2f);
+      constexpr float kGradientScale = 0.2f;
+      conv.weight = ScaleParameterGradient(conv.weight, kGradientScale);
+      conv.bias = ScaleParameterGradient(conv.bias, kGradientScale);
     }
     x = Conv2d(x, conv.weight, conv.bias, kStages[i].strides);
     balancers_[i](x, context);

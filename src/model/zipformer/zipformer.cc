@@ -21,16 +21,17 @@ ZipformerStack::ZipformerStack(const Scope &scope, const ZipformerConfig &config
                                bool causal)
     : config_(config.Stack(index, causal)), pos_dim_(config.pos_dim), site_(scope.GetSite()) {
   const Index factor = config_.downsampling_factor;
-  // Layers stop being skipped half of the time one after another, over a batch count of 4000.
+  // One layer after another lowers its skip rate, and all have done so by this batch count.
+  constexpr double kWarmupCount = 4000, kInitialSkipRate = 0.5, kFinalSkipRate = 0.035;
   const auto warm_up_end = [&](Index layer) {
-    return 4000 *
+    return kWarmupCount *
            (static_cast<double>(index + 1) + static_cast<double>(layer) / config_.num_layers) /
            (config.NumStacks() + 1);
   };
   const Scope layers = (factor > 1 ? scope / "encoder" : scope) / "layers";
   for (Index layer = 0; layer < config_.num_layers; ++layer) {
-    const Schedule skip{{warm_up_end(layer), 0.5},
-                        {warm_up_end(layer + 1), 0.035 * std::sqrt(factor)}};
+    const Schedule skip{{warm_up_end(layer), kInitialSkipRate},
+                        {warm_up_end(layer + 1), kFinalSkipRate * std::sqrt(factor)}};
     layers_.emplace_back(layers.Copy(layer), config_, pos_dim_, skip);
   }
   if (factor == 1) return;

@@ -11,9 +11,17 @@ ZipformerLayer::ZipformerLayer(const Scope &scope, const StackConfig &config, In
       attention_weights_(scope / "self_attn_weights", config, pos_dim),
       feed_forward1_(scope / "feed_forward1", config.dim, 3 * config.feedforward_dim / 4),
       feed_forward2_(scope / "feed_forward2", config.dim, config.feedforward_dim,
-                     Balancer::Limits{0.3, 0.7, {{0, 0}, {4000, 0.1}}, 2}),
+                     BalancerOptions()
+                         .MinPositive(0.3)
+                         .MaxPositive(0.7)
+                         .MinAbs(Ramp(0, 0.1, /*until=*/4000))
+                         .MaxAbs(2)),
       feed_forward3_(scope / "feed_forward3", config.dim, 5 * config.feedforward_dim / 4,
-                     Balancer::Limits{0.3, 0.7, {{0, 0}, {4000, 0.2}}, 4}),
+                     BalancerOptions()
+                         .MinPositive(0.3)
+                         .MaxPositive(0.7)
+                         .MinAbs(Ramp(0, 0.2, /*until=*/4000))
+                         .MaxAbs(4)),
       nonlinear_attention_(scope / "nonlin_attention", config.dim),
       self_attention1_(scope / "self_attn1", config),
       self_attention2_(scope / "self_attn2", config),
@@ -22,33 +30,35 @@ ZipformerLayer::ZipformerLayer(const Scope &scope, const StackConfig &config, In
       norm_(scope / "norm", config.dim),
       middle_bypass_(scope / "bypass_mid", config.dim),
       final_bypass_(scope / "bypass", config.dim, skip),
-      norm_balancer_(scope / "balancer1", {0.45, 0.55, 0.2, 4}),
-      output_balancer_(scope / "balancer2", {0.45, 0.55, 0.1, 4}),
-      output_whitener_(scope / "whiten", {{0, 4}, {20000, 12}}) {
+      norm_balancer_(scope / "balancer1",
+                     BalancerOptions().MinPositive(0.45).MaxPositive(0.55).MaxAbs(4)),
+      output_balancer_(scope / "balancer2",
+                       BalancerOptions().MinPositive(0.45).MaxPositive(0.55).MinAbs(0.1).MaxAbs(4)),
+      output_whitener_(scope / "whiten", /*limit=*/Ramp(4, 12, /*until=*/20000)) {
   // Nothing reads it, but icefall's checkpoints and parameter counts include it.
   scope.Parameter("bypass_scale", {config.dim}, {Init::kConstant, 0.5f});
 }
 
 Tensor ZipformerLayer::operator()(const Tensor &input, const StackFrames &frames,
                                   const Context &context) const {
-  // In training, some utterances lose some branches.
-  const Schedule often{{0, 0.2}, {4000, 0.05}, {16000, 0}},
-      seldom{{0, 0.1}, {4000, 0.01}, {50000, 0}};
-  const auto keep = [&](Site branch, const Schedule &loss) {
-    return DrawUtteranceMask(context, site_ + branch, loss);
+  // In training, an utterance skips a branch at these rates, given as {batch count, rate}.
+  const Schedule attention_and_conv_skip_rate{{0, 0.2}, {4000, 0.05}, {16000, 0}};
+  const Schedule feed_forward_skip_rate{{0, 0.1}, {4000, 0.01}, {50000, 0}};
+  const auto keep = [&](Site branch, const Schedule &skip_rate) {
+    return DrawUtteranceMask(context, site_ + branch, skip_rate);
   };
-  const Tensor keep_attention = keep(0, often);
+  const Tensor keep_attention = keep(0, attention_and_conv_skip_rate);
 
   const AttentionWeights weights = attention_weights_(input, frames, context);  // Used three times.
   Tensor x = AddBranch(input, feed_forward1_(input, context));
   x = AddBranch(x, nonlinear_attention_(x, weights, frames, context), keep_attention);
   x = AddBranch(x, self_attention1_(x, weights, frames, context), keep_attention);
-  x = AddBranch(x, convolution1_(x, frames, context), keep(1, often));
-  x = AddBranch(x, feed_forward2_(x, context), keep(2, seldom));
+  x = AddBranch(x, convolution1_(x, frames, context), keep(1, attention_and_conv_skip_rate));
+  x = AddBranch(x, feed_forward2_(x, context), keep(2, feed_forward_skip_rate));
   x = middle_bypass_(input, x, context);
   x = AddBranch(x, self_attention2_(x, weights, frames, context), keep_attention);
-  x = AddBranch(x, convolution2_(x, frames, context), keep(3, often));
-  x = AddBranch(x, feed_forward3_(x, context), keep(4, seldom));
+  x = AddBranch(x, convolution2_(x, frames, context), keep(3, attention_and_conv_skip_rate));
+  x = AddBranch(x, feed_forward3_(x, context), keep(4, feed_forward_skip_rate));
   norm_balancer_(x, context);
   x = final_bypass_(input, norm_(x, context), context);
   output_balancer_(x, context);

@@ -7,7 +7,7 @@ namespace jebena {
 // Yao et al., "Zipformer" (ICLR 2024), Figure 2.
 class ZipformerLayer {
  public:
-  // `skip` is the probability that an utterance goes round the whole layer.
+  // `skip` is the probability that an utterance skips the whole layer.
   ZipformerLayer(const Scope &scope, const StackConfig &config, Index pos_dim,
                  const Schedule &skip);
 

@@ -32,8 +32,11 @@ AttentionWeightsModule::AttentionWeightsModule(const Scope &scope, const StackCo
       position_weight_(
           scope.Parameter("linear_pos.weight", {config.num_heads * config.pos_head_dim, pos_dim},
                           {Init::kUniform, 0.05f / std::sqrt(static_cast<float>(pos_dim))})),
-      key_balancer_(scope / "balance_keys", {0.4, 0.6, 0, 100}, 0.025),
-      key_whitener_(scope / "whiten_keys", {{0, 3}, {20000, 6}}, 0.025f, config.num_heads) {}
+      key_balancer_(
+          scope / "balance_keys",
+          BalancerOptions().MinPositive(0.4).MaxPositive(0.6).MinAbs(0).Probability(0.025)),
+      key_whitener_(scope / "whiten_keys", /*limit=*/Ramp(3, 6, /*until=*/20000),
+                    /*strength=*/0.025f, config.num_heads) {}
 
 AttentionWeights AttentionWeightsModule::operator()(const Tensor &x, const StackFrames &frames,
                                                     const Context &context) const {
@@ -42,23 +45,25 @@ AttentionWeights AttentionWeightsModule::operator()(const Tensor &x, const Stack
   const Channels keys{projection, key_dim, key_dim};
   key_balancer_(keys, context);
   key_whitener_(keys, context);
-  const bool omit_positions = context.Chance(omit_positions_site_, {{0, 0.5}, {4000, 0}});
+  const bool omit_positions = context.Chance(omit_positions_site_, Ramp(0.5, 0, /*until=*/4000));
   const Tensor stream_keys = context.streams != nullptr
                                  ? WithLeftContext(CopyChannels(keys), keys_site_, frames, context)
                                  : Tensor();
   return ComputeAttentionWeights(projection, omit_positions ? Tensor() : frames.offsets,
                                  position_weight_, frames.layout, sizes_,
-                                 context.Chance(penalty_site_, 0.1), stream_keys);
+                                 context.Chance(penalty_site_, /*probability=*/0.1), stream_keys);
 }
 
 FeedForward::FeedForward(const Scope &scope, Index dim, Index hidden_dim,
-                         const std::optional<Balancer::Limits> &result_limits)
+                         const std::optional<BalancerOptions> &result_balancer)
     : dropout_site_(scope.GetSite()),
       in_proj_(scope / "in_proj", {hidden_dim, dim}),
-      out_proj_(scope / "out_proj", {dim, hidden_dim}, 0.1f),
-      hidden_balancer_(scope / "hidden_balancer", {0.3, 1, 0.75, 5}),
-      result_whitener_(scope / "out_whiten", {{0, 7.5}, {20000, 15}}) {
-  if (result_limits) result_balancer_.emplace(scope / "out_balancer", *result_limits, 0.05);
+      out_proj_(scope / "out_proj", {dim, hidden_dim}, /*scale=*/0.1f),
+      hidden_balancer_(scope / "hidden_balancer",
+                       BalancerOptions().MinPositive(0.3).MaxPositive(1).MinAbs(0.75).MaxAbs(5)),
+      result_whitener_(scope / "out_whiten", /*limit=*/Ramp(7.5, 15, /*until=*/20000)) {
+  if (result_balancer)
+    result_balancer_.emplace(scope / "out_balancer", result_balancer->Probability(0.05));
 }
 
 Tensor FeedForward::operator()(const Tensor &x, const Context &context) const {
@@ -74,8 +79,9 @@ Tensor FeedForward::operator()(const Tensor &x, const Context &context) const {
 SelfAttention::SelfAttention(const Scope &scope, const StackConfig &config)
     : site_(scope.GetSite()),
       in_proj_(scope / "in_proj", {config.num_heads * config.value_head_dim, config.dim}),
-      out_proj_(scope / "out_proj", {config.dim, config.num_heads * config.value_head_dim}, 0.05f),
-      result_whitener_(scope / "whiten", {{0, 7.5}, {20000, 22.5}}) {}
+      out_proj_(scope / "out_proj", {config.dim, config.num_heads * config.value_head_dim},
+                /*scale=*/0.05f),
+      result_whitener_(scope / "whiten", /*limit=*/Ramp(7.5, 22.5, /*until=*/20000)) {}
 
 Tensor SelfAttention::operator()(const Tensor &x, const AttentionWeights &weights,
                                  const StackFrames &frames, const Context &context) const {
@@ -88,12 +94,19 @@ Tensor SelfAttention::operator()(const Tensor &x, const AttentionWeights &weight
 NonlinearAttention::NonlinearAttention(const Scope &scope, Index dim)
     : site_(scope.GetSite()),
       in_proj_(scope / "in_proj", {3 * (3 * dim / 4), dim}),
-      out_proj_(scope / "out_proj", {dim, 3 * dim / 4}, 0.05f),
-      gate_balancer_(scope / "balancer",
-                     {{{0, 0.25}, {20000, 0.05}}, {{0, 0.75}, {20000, 0.95}}, 0.5, 5}),
-      result_balancer_(scope / "out_balancer", {0.3, 0.7, {{0, 0.004}, {4000, 0.02}}, 100}, 0.05),
-      value_whitener_(scope / "whiten1", {{0, 5}, {20000, 10}}),
-      result_whitener_(scope / "whiten2", {{0, 5}, {20000, 15}}) {}
+      out_proj_(scope / "out_proj", {dim, 3 * dim / 4}, /*scale=*/0.05f),
+      gate_balancer_(scope / "balancer", BalancerOptions()
+                                             .MinPositive(Ramp(0.25, 0.05, /*until=*/20000))
+                                             .MaxPositive(Ramp(0.75, 0.95, /*until=*/20000))
+                                             .MinAbs(0.5)
+                                             .MaxAbs(5)),
+      result_balancer_(scope / "out_balancer", BalancerOptions()
+                                                   .MinPositive(0.3)
+                                                   .MaxPositive(0.7)
+                                                   .MinAbs(Ramp(0.004, 0.02, /*until=*/4000))
+                                                   .Probability(0.05)),
+      value_whitener_(scope / "whiten1", /*limit=*/Ramp(5, 10, /*until=*/20000)),
+      result_whitener_(scope / "whiten2", /*limit=*/Ramp(5, 15, /*until=*/20000)) {}
 
 Tensor NonlinearAttention::operator()(const Tensor &x, const AttentionWeights &weights,
                                       const StackFrames &frames, const Context &context) const {
@@ -101,7 +114,7 @@ Tensor NonlinearAttention::operator()(const Tensor &x, const AttentionWeights &w
   const Channels gate = Channels::Part(projection, 0, 3), value = Channels::Part(projection, 1, 3);
   gate_balancer_(gate, context);
   value_whitener_(value, context);
-  const bool flatten = context.Chance(site_, {{0, 0.25}, {4000, 0.025}});
+  const bool flatten = context.Chance(site_, Ramp(0.25, 0.025, /*until=*/4000));
   const Tensor attended =
       Attend(flatten ? FlattenFirstHead(weights) : weights,
              WithLeftContext(Gate(value, GateFunction::kTanh, gate), site_, frames, context), 1);
@@ -114,7 +127,7 @@ Tensor NonlinearAttention::operator()(const Tensor &x, const AttentionWeights &w
 
 ChunkCausalConvolution::ChunkCausalConvolution(const Scope &scope, const StackConfig &config)
     : site_(scope.GetSite()),
-      past_(scope / "causal_conv", {config.dim, 1, config.kernel_size / 2 + 1}, 1.0f),
+      past_(scope / "causal_conv", {config.dim, 1, config.kernel_size / 2 + 1}, /*scale=*/1.0f),
       inside_(scope / "chunkwise_conv", {config.dim, 1, config.kernel_size}),
       edge_scale_(scope.Parameter("chunkwise_conv_scale", {2, config.dim, config.kernel_size},
                                   {Init::kConstant, 0})) {}
@@ -136,12 +149,18 @@ ConvolutionModule::ConvolutionModule(const Scope &scope, const StackConfig &conf
       depthwise_(config.causal ? Depthwise(ChunkCausalConvolution(scope / "depthwise_conv", config))
                                : Depthwise(Weights(scope / "depthwise_conv",
                                                    {config.dim, 1, config.kernel_size}))),
-      out_proj_(scope / "out_proj", {config.dim, config.dim}, 0.05f),
-      gate_balancer_(scope / "balancer1",
-                     {{{0, 0.05}, {8000, 0.025}}, 1, 1.5, {{0, 5}, {8000, 10}}}),
-      depthwise_balancer_(scope / "balancer2",
-                          {{{0, 0.1}, {8000, 0.05}}, 1, {{0, 0.2}, {20000, 0.5}}, 10}),
-      depthwise_whitener_(scope / "whiten", {{0, 7.5}, {20000, 15}}) {}
+      out_proj_(scope / "out_proj", {config.dim, config.dim}, /*scale=*/0.05f),
+      gate_balancer_(scope / "balancer1", BalancerOptions()
+                                              .MinPositive(Ramp(0.05, 0.025, /*until=*/8000))
+                                              .MaxPositive(1)
+                                              .MinAbs(1.5)
+                                              .MaxAbs(Ramp(5, 10, /*until=*/8000))),
+      depthwise_balancer_(scope / "balancer2", BalancerOptions()
+                                                   .MinPositive(Ramp(0.1, 0.05, /*until=*/8000))
+                                                   .MaxPositive(1)
+                                                   .MinAbs(Ramp(0.2, 0.5, /*until=*/20000))
+                                                   .MaxAbs(10)),
+      depthwise_whitener_(scope / "whiten", /*limit=*/Ramp(7.5, 15, /*until=*/20000)) {}
 
 Tensor ConvolutionModule::operator()(const Tensor &x, const StackFrames &frames,
                                      const Context &context) const {

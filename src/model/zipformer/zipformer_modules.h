@@ -39,9 +39,9 @@ class AttentionWeightsModule {
 
 class FeedForward {
  public:
-  // Given `result_limits`, the result is balanced too.
+  // Given `result_balancer`, the result is balanced too.
   FeedForward(const Scope &scope, Index dim, Index hidden_dim,
-              const std::optional<Balancer::Limits> &result_limits = {});
+              const std::optional<BalancerOptions> &result_balancer = {});
   Tensor operator()(const Tensor &x, const Context &context) const;
 
  private:

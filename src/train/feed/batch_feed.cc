@@ -57,8 +57,8 @@ Shard BatchFeed::Load(const std::vector<Index> &planned, std::optional<Index> st
   shard.counts.seconds = batch.seconds;
   if (group_.IsRoot()) shard.counts.too_large = Size(planned) - Size(usable);
   if (!batch.ids.empty()) shard.parts.push_back(std::move(batch));
-  // Predicting costs a small model 2% of its step, and is needless far below the room. A batch has
-  // no padding, so it takes at most the sum of its utterances, but for a step's random choices.
+  // Predicting costs a small model 2% of its step, and is needless far below the budget. A batch
+  // has no padding, so it takes at most the sum of its utterances, but for a step's random choices.
   constexpr Index kMargin = 4;
   shard.peak = kMargin * Size(own) * largest_peak_;
   if (shard.peak > target_) SplitParts(&shard, /*limit=*/budget_);
@@ -76,7 +76,7 @@ void BatchFeed::SplitParts(Shard *shard, std::optional<Index> limit) const {
   for (Batch &batch : batches) {
     const Index peak = predictor_.Peak(batch, shard->step, /*is_part=*/Size(batches) > 1);
     for (Part &part : SplitToFit({std::move(batch), peak}, target_, peak_of_part)) {
-      // A step's random choices may take an utterance that only just fitted over the edge.
+      // A step's random choices may push an utterance that only just fitted over the budget.
       if (limit && part.peak > *limit) {
         shard->over_budget.push_back(DescribeTooLarge(part.batch));
         continue;

@@ -5,7 +5,8 @@
 
 #include "train/feed/corpus.h"
 
-// A step's batch is by_rank among the ranks, and each rank's shard into parts that fit in memory.
+// A step's batch is divided into a shard for each rank, and each shard into parts (micro-batches)
+// that fit in memory.
 
 namespace jebena {
 
@@ -19,12 +20,12 @@ struct Part {
   Index peak;
 };
 
-// Parts whose peaks are at most `room`, except for single utterances.
+// Parts whose peaks are at most `budget`, except for single utterances.
 std::vector<Part> SplitToFit(Part whole, Index budget,
                              const std::function<Index(const Batch &)> &peak_of_part);
 
-// The examples for which `fits` is false, ascending. It is asked about few of them, on the ground
-// that more frames and more tokens never need less memory.
+// The examples for which `fits` is false, ascending. It is called for few of them, since more
+// frames and more tokens never need less memory.
 std::vector<Index> FindTooLarge(const std::vector<Corpus::Extent> &extents,
                                 const std::function<bool(Index example)> &fits);
 

@@ -85,7 +85,7 @@ void Corpus::SetUpAugmentation() {
   if (const std::string sources = augmenter_->Fingerprint(); !sources.empty())
     fingerprint_ += " and " + sources;
 
-  // As long as utterances are, so that length does not give them away.
+  // Noise clips get the lengths of utterances, so that the model cannot tell them by length.
   const Index num_clips =
       options_.waveform.noise.empty()
           ? 0

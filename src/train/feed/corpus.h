@@ -16,7 +16,7 @@
 
 namespace jebena {
 
-// Utterances ready for the network; the vectors run in parallel, but for `faults`.
+// Utterances ready for the network; each vector but `faults` has an entry for each.
 struct Batch {
   std::vector<std::string> ids, texts;
   std::vector<Matrix> features;
@@ -55,16 +55,17 @@ class Corpus {
   const Supervision &GetSupervision() const { return supervision_; }
   // From at most 100,000 transcripts, evenly spaced.
   TokenBigram EstimateBigram(Index vocab_size) const;
-  // Of the usable utterances' ids, spellings and lengths, and of the noises and rooms.
+  // Of the usable utterances' ids, spellings and lengths, and of the noise and impulse responses.
   const std::string &Fingerprint() const { return fingerprint_; }
 
   BatchPlan PlanEpoch(Index epoch) const;
   BatchPlan PlanSorted() const;
 
-  // As stored, or distorted for a training step. The masks come later, on the device. An example's
+  // As stored, or augmented for a training step. The masks come later, on the device. An example's
   // features do not depend on the others'.
   Batch Load(const std::vector<Index> &planned, std::optional<Index> step = std::nullopt) const;
-  // The most that Load gives, unless the example's length is an estimate or from a wrong table.
+  // An upper bound on what Load gives, unless the example's length is an estimate or from a wrong
+  // table.
   Extent ExtentOf(Index example) const;
   // As Load({example}), but reads nothing: the features are zeros of that extent.
   Batch Placeholder(Index example) const;

@@ -98,7 +98,7 @@ class DurationFinder {
                    << " Correct the tables, or give --durations=headers.";
   }
 
-  // By the line that best relates the bytes of a transcript to its frames, in a measured sample.
+  // Estimates frames from a transcript's bytes, by linear regression on a measured sample.
   // Empty transcripts say nothing of their length, and take their own mean.
   void Estimate(const std::vector<Index> &unknown) {
     constexpr Index kSampleSize = 300;

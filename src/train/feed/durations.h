@@ -21,7 +21,7 @@ struct Durations {
 
   std::vector<Index> num_frames;
   std::vector<bool> is_estimate;
-  std::map<Index, std::string> faults;  // Why those that were opened in vain cannot be read.
+  std::map<Index, std::string> faults;  // By utterance, why it cannot be read.
   double total_seconds = 0;
 };
 

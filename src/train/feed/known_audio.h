@@ -6,9 +6,9 @@
 
 namespace jebena {
 
-// audio.stamps in a run's directory says what its training audio was when it began. This writes
-// the file for a run that has none. For one that resumes, it throws at the first utterance that
-// differs, or with `allows_change` warns of it. `seconds` is the length of all.
+// audio.stamps in a run's directory records the state of its training audio at the start. This
+// writes the file for a run that has none. For one that resumes, it throws at the first utterance
+// that differs, or with `allows_change` warns of it. `seconds` is the length of all.
 void CheckAudioIsUnchanged(const std::string &directory, const DataDir &train, double seconds,
                            bool allows_change);
 

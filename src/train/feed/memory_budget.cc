@@ -30,7 +30,8 @@ Index HostBytesFor(const Corpus &corpus, double batch_seconds, Index num_ranks, 
          kPlanBytesPerUtterance * corpus.NumUsable();
 }
 
-// An idle Whiten allocates less than the predictor's, which can leave the slab's gaps less handy.
+// A Whiten that is skipped allocates less than was predicted, which can fragment the slab
+// differently and raise its peak.
 Index WithSafetyMargin(Index bytes) { return bytes - bytes / 25; }
 
 }  // namespace
@@ -75,7 +76,8 @@ StepBudget MemoryBudget::Choose(const std::optional<StepBudget> &saved) const {
     JEBENA_WARN << "Steps had " << saved->bytes / kMiB << " MiB before, which are no longer there. "
                 << "Batches may be split otherwise from here on.";
   }
-  // The resident set also counts a checkpoint while it is read, in the room of the first step.
+  // The resident set also counts a checkpoint while it is read, so the first step's budget must
+  // hold one.
   const Index least = is_gpu_ || max_memory_ == 0 ? kMiB : std::max(resident_, kMiB);
   if (usual_budget_ < least)
     JEBENA_ERROR << (max_memory_ > 0 ? "--max-memory allows " : "The free memory allows ")

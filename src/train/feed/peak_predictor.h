@@ -8,9 +8,9 @@
 
 namespace jebena {
 
-// Runs batches through a twin of the network on a device that computes nothing, and gives the bytes
-// by which they would raise the slab. The result is a function of the shapes and the step's random
-// choices alone. Threads may share it.
+// Runs batches through a copy of the network on a device that computes nothing, and gives the bytes
+// by which they would raise the peak of the device's memory pool (the slab). The result is a
+// function of the shapes and the step's random choices alone. Threads may share it.
 class PeakPredictor {
  public:
   PeakPredictor(const Network &network, const Supervision &supervision, TrainOptions options);

@@ -8,8 +8,8 @@
 
 namespace jebena {
 
-// A model file as material for another model: its weights stay in the file, and take no memory of
-// any device.
+// A model file that is read to make another model: its weights stay in the file, and take no memory
+// of any device.
 struct FloatModel {
   // Throws, naming the file, unless it is a whole model that is not quantised.
   explicit FloatModel(const std::string &path);

@@ -8,7 +8,7 @@ struct WhitenSettings {
   Index num_groups;  // Of consecutive channels, each with a covariance of its own.
   float limit;     // On the metric: mean squared eigenvalue / squared mean eigenvalue, 1 if white.
   float strength;  // The norm of the push, as a share of the gradient's.
-  bool skips_if_below_limit = false;  // Change nothing if `result` has the 1 of an earlier call.
+  bool skips_if_below_limit = false;  // If `result` says so of the last call.
 };
 
 // If the channels' metric is at or above the limit, adds the metric's gradient to theirs (see
