@@ -1,11 +1,10 @@
 #include "train/train_model.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/counted.h"
 #include "base/directory_lock.h"
+#include "base/duration_text.h"
 #include "base/output.h"
 #include "base/parallel.h"
 #include "base/strings.h"
@@ -113,9 +112,10 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
     JEBENA_WARN << paths.train
                 << " has no feats.conf, so the model will decode stored features only. "
                 << "--feature-config=FILE supplies their settings.";
-  JEBENA_LOG << fmt::format("Training on {:.3g} hours (utterances: ", train.Seconds() / 3600)
-             << train.NumUsable() << ") with --encoder=" << options.architecture.encoder
-             << ", --size=" << options.size << " (" << model.network.NumParameters()
+  JEBENA_LOG << "Training on " << DurationText(train.Seconds())
+             << " of audio (utterances: " << train.NumUsable()
+             << ") with --encoder=" << options.architecture.encoder << ", --size=" << options.size
+             << " (" << model.network.NumParameters()
              << " parameters), --objective=" << options.objective.objective
              << ", --num-epochs=" << options.num_epochs
              << ", --batch-seconds=" << options.batch_seconds

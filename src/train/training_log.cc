@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "base/duration_text.h"
 #include "base/strings.h"
 
 namespace jebena {
@@ -49,8 +51,7 @@ std::string TrainingLog::TimeLeft(const StepRecord &last) const {
   if (options_.max_steps > 0)
     left_per_done = std::min(left_per_done, static_cast<double>(options_.max_steps - last.number) /
                                                 static_cast<double>(last.number - first_step_));
-  const auto seconds = static_cast<int>(std::min(SecondsSince(start_) * left_per_done, 1e9));
-  return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  return DurationText(std::round(SecondsSince(start_) * left_per_done));
 }
 
 void TrainingLog::AppendMetrics(const StepRecord &step, const std::optional<Evaluation> &dev,

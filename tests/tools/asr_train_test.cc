@@ -49,9 +49,8 @@ class AsrTrain : public SpeechToolTest {
 
 TEST_F(AsrTrain, LogsItsProgressAndWritesAModelThatDecodes) {
   Succeeds(Train("--num-epochs=2 --dev-steps=3 --log-steps=2"));
-  EXPECT_THAT(log_,
-              testing::ContainsRegex(
-                  "step 4, epoch 2/2: loss [0-9.]+, .* audio-seconds per second, time left 0:"));
+  EXPECT_THAT(log_, testing::ContainsRegex("step 4, epoch 2/2: loss [0-9.]+, .* audio-seconds per "
+                                           "second, time left [0-9]+ (s|min)"));
   EXPECT_THAT(log_, testing::ContainsRegex("step 3: dev loss [0-9.]+, dev WER [0-9.]+%"));
   EXPECT_EQ(Metric("step"), "1 2 3 4 5 6 ");
   EXPECT_EQ(Metric("utterances"), "1 1 1 1 1 1 ");

@@ -1,13 +1,12 @@
 #include "data/augment/sound_library.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "audio/resample.h"
 #include "base/counted.h"
+#include "base/duration_text.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/parallel.h"
@@ -140,7 +139,7 @@ std::string SoundLibrary::Summary() const {
     count += Size(source.sounds);
     seconds += source.sounds.back().seconds_through;
   }
-  return Counted(count, "recording") + fmt::format(" ({:.1f} minutes)", seconds / 60);
+  return Counted(count, "recording") + " (" + DurationText(seconds) + ")";
 }
 
 }  // namespace jebena

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/duration_text.h"
 #include "base/progress.h"
 #include "base/stop_signals.h"
 #include "base/strings.h"
@@ -239,8 +240,8 @@ void Corpus::CheckLength(const Example &example, Index num_frames, double tolera
     JEBENA_ERROR << "Utterance " << id << " has " << num_frames << " frames, but needs "
                  << example.min_frames << " for its " << example.num_tokens << " tokens.";
   if (SecondsOf(num_frames) > options_.max_utterance_seconds * tolerance)
-    JEBENA_ERROR << "Utterance " << id << " lasts " << SecondsOf(num_frames)
-                 << " s. Cut it with a segments file, or raise --max-utterance-seconds.";
+    JEBENA_ERROR << "Utterance " << id << " lasts " << DurationText(SecondsOf(num_frames))
+                 << ". Cut it with a segments file, or raise --max-utterance-seconds.";
 }
 
 void Corpus::ReportSkipped(Index utterance, const std::string &reason) const {

@@ -1,13 +1,12 @@
 #include "train/feed/durations.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <mutex>
 #include <numeric>
 
 #include "base/counted.h"
+#include "base/duration_text.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/parallel.h"
@@ -83,9 +82,9 @@ class DurationFinder {
       try {
         const Index actual = source_.NumFrames(u);
         if (std::abs(actual - num_frames_[u]) <= 50 + actual / 4) return;
-        complaint = "Utterance " + std::string(utterances_.Id(u)) +
-                    fmt::format(" lasts {:g} s, but they give it {:g} s.", Seconds(actual),
-                                Seconds(num_frames_[u]));
+        complaint = "Utterance " + std::string(utterances_.Id(u)) + " lasts " +
+                    DurationText(Seconds(actual)) + ", but they give it " +
+                    DurationText(Seconds(num_frames_[u])) + ".";
       } catch (const MachineError &) {
         throw;
       } catch (const Error &error) {

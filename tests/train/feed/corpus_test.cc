@@ -142,7 +142,7 @@ TEST_F(CorpusTest, LengthsComeFromTablesWithoutOpeningEveryUtterance) {
   scratch_.Write("segments", "0 3 0 -1\n1 3 0 -1\n");
   scratch_.Write("utt2dur", "0 900\n1 900\n");
   EXPECT_THAT(ErrorFrom([&] { Durations(Source(), DurationSource::kTables); }),
-              HasSubstr("lasts 0.9 s, but they give it 900 s"));
+              HasSubstr("lasts 0.9 s, but they give it 15 min"));
 }
 
 TEST_F(CorpusTest, EstimatedLengthsAreCheckedWhenTheUtteranceIsRead) {
