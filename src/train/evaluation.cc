@@ -27,14 +27,15 @@ void DevScore::SumOverRanks(ProcessGroup *group) {
 
 std::string DevScore::Advice() const {
   const Index num_words = errors_.reference_words - errors_.deletions + errors_.insertions;
-  if (50 * num_words < errors_.reference_words)
+  constexpr Index kMaxReferenceWordsPerWord = 50;
+  if (kMaxReferenceWordsPerWord * num_words < errors_.reference_words)
     return "The model gives almost only blanks: " + std::to_string(num_words) + " words for the " +
            std::to_string(errors_.reference_words) +
            " of the dev set. Train for more epochs, lower --base-lr, delay the masks with "
            "--augment-from-step, or use a smaller vocabulary; and check that the transcripts "
            "belong to their audio.";
-  constexpr Index kEnoughToJudge = 10;
-  if (num_compared_ >= kEnoughToJudge && 10 * errors_on_own_ > 9 * errors_on_other_)
+  constexpr Index kEnoughToJudge = 10, kSuspectPercent = 90;
+  if (num_compared_ >= kEnoughToJudge && 100 * errors_on_own_ > kSuspectPercent * errors_on_other_)
     return "The model seems to ignore the audio: its dev results make " +
            std::to_string(errors_on_own_) + " errors, and " + std::to_string(errors_on_other_) +
            " against other utterances' transcripts. Add ctc to --objective, raise "

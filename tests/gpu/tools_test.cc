@@ -68,7 +68,7 @@ TEST_F(GpuTools, TrainingFollowsTheCpuAndResumesOnIt) {
 
 TEST_F(GpuTools, AFailedStepIsNamedSavedAndReplayed) {
   const std::string options =
-      "--objective=pruned-transducer,mmi --ctc-warmup-steps=0 --device=cuda ";
+      "--objective=pruned-transducer,mmi --ctc-warmup-steps=0 --device=cuda --dev-steps=1000 ";
   const std::string faulty = Emulated() + "export JEBENA_EMULATED_FAULT=SumTransducerPaths\n";
   Succeeds(Emulated() + Train(options + "--max-steps=2", "exp") +
            "cp exp/checkpoint.safetensors before");

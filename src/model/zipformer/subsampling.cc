@@ -20,7 +20,9 @@ struct Stage {
   double max_abs;
 };
 
-constexpr Stage kStages[] = {{"conv.0", {1, 1}, 1}, {"conv.4", {2, 2}, 4}, {"conv.7", {1, 2}, 4}};
+constexpr Stage kStages[] = {{"conv.0", /*strides=*/{1, 1}, /*max_abs=*/1},
+                             {"conv.4", /*strides=*/{2, 2}, /*max_abs=*/4},
+                             {"conv.7", /*strides=*/{1, 2}, /*max_abs=*/4}};
 
 Index OutputBins(Index bins) {
   bins += 2;  // FeaturesToImage pads them.

@@ -14,6 +14,8 @@ constexpr Index kMiB = 1 << 20;
 constexpr Index kFutureOverhead =
     32 * kMiB;                          // Code that has yet to run, and products' partial sums.
 constexpr Index kPerThread = 2 * kMiB;  // Products' scratch, and a stack.
+// Of the free memory, what --max-memory=auto leaves to other programs.
+constexpr Index kSpareGpuPercent = 5, kSpareHostPercent = 20;
 
 // What the host holds beside the slab for a corpus: its plan, and the batches that are being read,
 // are waiting, are running or are kept for a diagnosis. Audio is larger than its features.
@@ -32,7 +34,8 @@ Index HostBytesFor(const Corpus &corpus, double batch_seconds, Index num_ranks, 
 
 // A Whiten that is skipped allocates less than was predicted, which can fragment the slab
 // differently and raise its peak.
-Index WithSafetyMargin(Index bytes) { return bytes - bytes / 25; }
+constexpr Index kMarginDivisor = 25;
+Index WithSafetyMargin(Index bytes) { return bytes - bytes / kMarginDivisor; }
 
 }  // namespace
 
@@ -62,7 +65,8 @@ MemoryBudget::MemoryBudget(Index max_memory, const Network &network, const Corpu
   if (max_memory > available)
     JEBENA_WARN << "--max-memory is " << max_memory / kMiB << " MiB, but only " << available / kMiB
                 << " MiB are free.";
-  total_ = max_memory > 0 ? max_memory : available - available / (is_gpu_ ? 20 : 5);
+  const Index left_for_others = available * (is_gpu_ ? kSpareGpuPercent : kSpareHostPercent) / 100;
+  total_ = max_memory > 0 ? max_memory : available - left_for_others;
   const auto budget = [&](Index total, Index outside) {
     return WithSafetyMargin(std::min(total - outside - fixed, capacity - resident_));
   };
@@ -82,7 +86,10 @@ StepBudget MemoryBudget::Choose(const std::optional<StepBudget> &saved) const {
   if (usual_budget_ < least)
     JEBENA_ERROR << (max_memory_ > 0 ? "--max-memory allows " : "The free memory allows ")
                  << total_ / kMiB << " MiB, but this model needs at least "
-                 << DivideRoundingUp(total_ + (least - usual_budget_) * 25 / 24, kMiB) + 1
+                 << DivideRoundingUp(
+                        total_ + (least - usual_budget_) * kMarginDivisor / (kMarginDivisor - 1),
+                        kMiB) +
+                        1
                  << " MiB to train. Give it more, or choose a smaller --size.";
   return {max_memory_, is_gpu_, usual_budget_};
 }
