@@ -85,7 +85,7 @@ TEST_ON_EACH_DEVICE(Parakeet, MatchesNemo) {
 TEST(Parakeet, LargeModelsMatchTransformers) {
   const char *folder = std::getenv("JEBENA_PARAKEET_REFERENCE");
   if (folder == nullptr)
-    GTEST_SKIP() << "docs/parakeet.md says how to run this on the published weights.";
+    GTEST_SKIP() << "docs/models.md says how to run this on the published weights.";
   const std::string at = std::string(folder) + "/";
   const std::vector<TextLine> clips = ReadTextLines(at + "wav.scp");
   ASSERT_FALSE(clips.empty());
