@@ -1,0 +1,96 @@
+#include <gmock/gmock.h>
+
+#include "base/files.h"
+#include "docs/markdown.h"
+#include "support/paths.h"
+#include "support/run_tool.h"
+#include "support/scratch.h"
+
+namespace jebena {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+// A built checkout, and the files that the guides take the reader to have. Each speaker says the
+// three stored utterances at a speed of their own, since copies would not be held out.
+constexpr char kSetUp[] = R"sh(
+  mkdir -p build/bin interviews
+  ln -s "$source"/egs .
+  ln -s "$tools"/* build/bin
+  rm build/bin/{asr-download,asr-train}
+  digits=$source/tests/data/digits
+  for speaker in 0 1 2 3 4 5 6 7; do
+    folder=my-recordings/speaker$speaker
+    mkdir -p $folder
+    while read -r id words; do
+      perturb-speed --speed=1.0$speaker "$digits/$id.wav" $folder/$id.wav
+      echo "$words" >$folder/$id.txt
+    done <"$digits/text"
+  done
+  cp "$digits/a.wav" talk.wav
+  cp "$digits"/{b,c}.wav interviews
+  cp "$digits/model-v1.safetensors" model.safetensors)sh";
+
+// The real tool checks the options and the name. A tiny Parakeet then stands for the download.
+constexpr char kDownload[] = R"sh(
+  "$tools/asr-download" --list "$@" | grep "^${*: -2:1} " >/dev/null
+  "$tools/asr-import-nemo" "${@:1:$#-2}" "$source/tests/data/parakeet/tdt" "${@: -1}")sh";
+
+constexpr char kTrain[] = R"sh(exec "$tools/asr-train" --max-steps=2 "$@")sh";
+
+// A page must put the tools on the PATH itself, and `make` only checks its targets.
+constexpr char kReadersShell[] = R"sh(
+  PATH=${PATH#*:}
+  unset MAKEFLAGS
+  export JEBENA_BUILD=$PWD/build
+  make() { command make --dry-run --directory="$source" "$@" >/dev/null; }
+  trap 'echo "Failed: $BASH_COMMAND" >&2' ERR
+)sh";
+
+// Runs the blocks of a page that are marked `bash`, in order and in one shell. Examples that cannot
+// run here, and what commands print, are marked `text`.
+class Guide : public testing::Test {
+ protected:
+  void SetUp() override {
+    Run(kSetUp);
+    scratch_.Write("build/bin/asr-download", "#!/usr/bin/env bash\n" + preamble_ + kDownload);
+    scratch_.Write("build/bin/asr-train", "#!/usr/bin/env bash\n" + preamble_ + kTrain);
+    Run("chmod +x build/bin/{asr-download,asr-train}");
+  }
+
+  // Returns what the commands print.
+  std::string Follow(const std::string &page) const {
+    return Run(kReadersShell + Markdown(ReadFile(SourcePath(page))).commands);
+  }
+
+  std::string Run(const std::string &commands) const {
+    const CommandResult result = RunCommand(preamble_ + commands, scratch_.Path());
+    EXPECT_EQ(result.status, 0) << result.err;
+    return result.out;
+  }
+
+  const std::string preamble_ =
+      "set -eo pipefail; source='" + SourcePath(".") + "' tools='" + ToolPath(".") + "'\n";
+  Scratch scratch_;
+};
+
+TEST_F(Guide, TheReadmeTranscribesAndTrains) {
+  EXPECT_THAT(Follow("README.md"), ContainsRegex("%WER .*asr-transcribe .*final.safetensors"));
+  EXPECT_THAT(Run("asr-info parakeet.safetensors"), HasSubstr("weights: int8"));
+}
+
+TEST_F(Guide, TranscribeEndsWithSubtitles) {
+  EXPECT_THAT(Follow("docs/transcribe.md"), HasSubstr(R"({"file":"talk.wav")"));
+  EXPECT_THAT(scratch_.Read("talk.srt"), ContainsRegex("^1\n00:00:0[0-9,]+ --> "));
+  EXPECT_EQ(Run("ls subtitles"), "b.vtt\nc.vtt\n");
+}
+
+TEST_F(Guide, StepByStepEndsWithAScoredModel) {
+  // The test set is one speaker, who says ten words.
+  EXPECT_THAT(Follow("docs/step-by-step.md"), ContainsRegex("%WER [0-9.]+ \\[ [0-9]+ / 10,"));
+  EXPECT_THAT(scratch_.Read("exp/report.html"), HasSubstr("seven"));
+}
+
+}  // namespace
+}  // namespace jebena
