@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "base/index.h"
-#include "base/strings.h"
 
 namespace jebena {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,12 @@ struct ChartPoint {
 struct Curve {
   std::string name;
   std::vector<ChartPoint> points;
+  std::optional<ChartPoint> final_model{};  // Drawn apart, as a ring.
+};
+
+enum class Scale {
+  kLinear,
+  kLogIfWide,  // Logarithmic if the values are positive and span a decade.
 };
 
 // Curves over the steps of training.
@@ -21,13 +28,13 @@ struct Chart {
   std::string title;
   std::vector<Curve> curves;
   std::string if_empty;             // Shown in place of a chart with no finite value.
-  bool may_be_logarithmic = false;  // It is then if the values are positive and span a decade.
+  Scale scale = Scale::kLinear;
 };
 
-// What the charts of one run share.
+// What the charts of one page share.
 struct StepRange {
   Index first = 1, last = 1;
-  std::vector<Index> marks;  // Drawn as dashed lines.
+  std::vector<Index> resumed;  // Drawn as dashed lines.
 };
 
 // A <figure> with inline SVG. It fills any width, while its text keeps its size.

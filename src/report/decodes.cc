@@ -22,16 +22,25 @@ std::vector<fs::path> SortedEntries(const fs::path &folder) {
   return entries;
 }
 
+fs::path DataDirOf(const fs::path &set, const std::vector<std::string> &data_folders) {
+  for (const std::string &folder : data_folders) {
+    if (IsDirectory(folder / set)) return folder / set;
+  }
+  return data_folders.front() / set;
+}
+
 }  // namespace
 
-std::vector<DecodeFiles> FindDecodes(const std::string &experiment, const std::string &data) {
+std::vector<DecodeFiles> FindDecodes(const std::string &experiment,
+ const std::vector<std::string> &data_folders) {
   std::vector<DecodeFiles> decodes;
   const auto add = [&](const fs::path &path, const fs::path &subfolder) {
     if (path.extension() != ".hyp" || IsDirectory(path)) return;
     if (!subfolder.empty() && !FileExists(fs::path(path).replace_extension(".wer"))) return;
+    const fs::path data = DataDirOf(path.stem(), data_folders);
     fs::path references = fs::path(path).replace_extension(".ref");
-    if (!FileExists(references)) references = data / path.stem() / "text";
-    decodes.push_back({subfolder / path.stem(), path, references});
+    if (!FileExists(references)) references = data / "text";
+    decodes.push_back({subfolder, path.stem(), path, references, data / "utt2spk"});
   };
   const std::vector<fs::path> entries = SortedEntries(experiment);
   for (const fs::path &path : entries) add(path, "");

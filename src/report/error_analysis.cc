@@ -1,5 +1,7 @@
 #include "report/error_analysis.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -27,7 +29,7 @@ void KeepFirst(Index count, const Before &before, std::vector<Item> *items) {
   items->resize(std::min(count, Size(*items)));
 }
 
-bool IsWorse(const WrongUtterance &a, const WrongUtterance &b) {
+bool IsWorse(const AlignedUtterance &a, const AlignedUtterance &b) {
   if (a.counts.Errors() != b.counts.Errors()) return a.counts.Errors() > b.counts.Errors();
   return a.counts.reference_words < b.counts.reference_words;
 }
@@ -65,6 +67,10 @@ void AnalysisOptions::Check() const {
   CheckOptionRange("num-confusions", num_confusions, 0, 1e9);
 }
 
+std::string ErrorAnalysis::RateText() const {
+  return fmt::format("{:.2f}% {}", total.WordErrorRate(), RateName());
+}
+
 ErrorAnalysis AnalyseErrors(const std::vector<TextLine> &references,
                             const std::vector<TextLine> &hypotheses,
                             const AnalysisOptions &options) {
@@ -76,19 +82,20 @@ ErrorAnalysis AnalyseErrors(const std::vector<TextLine> &references,
     return analysis.by_character ? SplitIntoCharacters(SplitWords(text)) : SplitWords(text);
   };
   // In the order of ids, on which the bootstrap's draws depend.
-  std::map<std::string_view, std::string_view> said, heard;
-  for (const TextLine &line : references) said[line.key] = line.value;
-  for (const TextLine &line : hypotheses) heard[line.key] = line.value;
+  std::map<std::string_view, std::string_view> reference_of, hypothesis_of;
+  for (const TextLine &line : references) reference_of[line.key] = line.value;
+  for (const TextLine &line : hypotheses) hypothesis_of[line.key] = line.value;
 
   std::vector<ErrorCounts> sentences;
   PairCounts pair_counts;
-  for (const auto &[id, text] : said) {
-    const auto found = heard.find(id);
-    if (found == heard.end()) continue;
+  for (const auto &[id, text] : reference_of) {
+    const auto found = hypothesis_of.find(id);
+    if (found == hypothesis_of.end()) continue;
     const std::vector<std::string> reference = units_of(text), hypothesis = units_of(found->second);
     CheckAlignable(id, reference, hypothesis);
-    WrongUtterance utterance{std::string(id), CountErrors(reference, hypothesis), {}};
+    AlignedUtterance utterance{std::string(id), CountErrors(reference, hypothesis), {}};
     sentences.push_back(utterance.counts);
+    analysis.utterances[utterance.id] = {utterance.counts, std::hash<std::string>()(Join(reference))};
     analysis.total += utterance.counts;
     if (utterance.counts.Errors() == 0) continue;
     utterance.alignment = AlignWords(reference, hypothesis, Ties::kAsComputeWer);
@@ -102,8 +109,8 @@ ErrorAnalysis AnalyseErrors(const std::vector<TextLine> &references,
   }
   KeepFirst(options.num_worst, IsWorse, &analysis.worst);
   RankConfusions(pair_counts, options.num_confusions, &analysis);
-  analysis.num_without_hypothesis = Size(said) - Size(sentences);
-  analysis.num_without_reference = Size(heard) - Size(sentences);
+  analysis.num_without_hypothesis = Size(reference_of) - Size(sentences);
+  analysis.num_without_reference = Size(hypothesis_of) - Size(sentences);
   if (!sentences.empty()) analysis.interval = BootstrapErrorRate(sentences);
   return analysis;
 }

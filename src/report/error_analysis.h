@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,12 @@ struct AnalysisOptions {
   void Check() const;
 };
 
-struct WrongUtterance {
+struct UtteranceScore {
+  ErrorCounts counts;
+  std::size_t reference_hash = 0;  // Tells whether two systems were scored on the same words.
+};
+
+struct AlignedUtterance {
   std::string id;
   ErrorCounts counts;
   std::vector<WordPair> alignment;
@@ -35,10 +41,14 @@ struct Confusion {
 struct ErrorAnalysis {
   bool by_character = false;
   ErrorCounts total;  // Over the utterances that have both a reference and a hypothesis.
+  std::map<std::string, UtteranceScore> utterances;  // Those, by id.
   BootstrapResult interval;
   Index num_without_hypothesis = 0, num_without_reference = 0;
-  std::vector<WrongUtterance> worst;                            // The most errors first.
+  std::vector<AlignedUtterance> worst;                            // The most errors first.
   std::vector<Confusion> substitutions, deletions, insertions;  // The commonest first.
+
+  const char *RateName() const { return by_character ? "CER" : "WER"; }
+  std::string RateText() const;  // As in "5.82% WER".
 };
 
 // The counts are those of compute-wer --mode=present, with --cer if by character. Throws as

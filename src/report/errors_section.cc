@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/counted.h"
-#include "base/strings.h"
 #include "report/html.h"
 
 namespace jebena {
@@ -14,14 +13,6 @@ namespace {
 std::string UnitName(const ErrorAnalysis &errors) {
   return errors.by_character ? "character" : "word";
 }
-
-std::string Rate(const ErrorAnalysis &errors) {
-  return fmt::format("{:.2f}% {}", errors.total.WordErrorRate(),
-                     errors.by_character ? "CER" : "WER");
-}
-
-// Right-to-left text must not reorder what stands around it.
-std::string Isolated(const std::string &text) { return Element("bdi", Escaped(text)); }
 
 std::string PairHtml(const WordPair &pair) {
   if (pair.reference == pair.hypothesis) return Element("span", Escaped(pair.reference));
@@ -51,12 +42,12 @@ std::string AlignmentHtml(const std::vector<WordPair> &pairs) {
 std::string WorstUtterances(const ErrorAnalysis &errors) {
   if (errors.worst.empty()) return "";
   std::string html = Element("h3", "Utterances with the most errors") +
-                     Element("p class='note'",
-                             "The reference is above what was recognised: <span class='sub'>"
+                     Note(
+                             "The reference is above the hypothesis: <span class='sub'>"
                              "substituted</span>, <span class='del'>deleted</span>, "
                              "<span class='ins'>inserted</span>.");
-  for (const WrongUtterance &utterance : errors.worst) {
-    html += Element("p class='note'",
+  for (const AlignedUtterance &utterance : errors.worst) {
+    html += Note(
                     Isolated(utterance.id) + ": " + Counted(utterance.counts.Errors(), "error") +
                         " in " + Counted(utterance.counts.reference_words, UnitName(errors))) +
             AlignmentHtml(utterance.alignment) + "\n";
@@ -66,14 +57,14 @@ std::string WorstUtterances(const ErrorAnalysis &errors) {
 
 std::string ConfusionTable(const std::string &title, const std::vector<Confusion> &confusions) {
   if (confusions.empty()) return "";
-  std::vector<std::vector<std::string>> rows;
+  TableRows rows;
   for (const auto &[pair, count] : confusions) {
     const std::string words = pair.reference.empty() || pair.hypothesis.empty()
                                   ? Isolated(pair.reference + pair.hypothesis)
                                   : Isolated(pair.reference) + " → " + Isolated(pair.hypothesis);
     rows.push_back({words, WithCommas(count)});
   }
-  return HtmlTable({title, "Times"}, rows);
+  return HtmlTable("words", {title, "Count"}, rows);
 }
 
 std::string Confusions(const ErrorAnalysis &errors) {
@@ -86,36 +77,18 @@ std::string Confusions(const ErrorAnalysis &errors) {
 
 }  // namespace
 
-std::string ScoresSection(const std::vector<ScoredSet> &sets,
-                          const std::vector<std::string> &notes) {
-  std::vector<std::vector<std::string>> rows;
-  for (const auto &[name, errors] : sets) {
-    const ErrorCounts &total = errors.total;
-    rows.push_back({Isolated(name) + (errors.num_without_hypothesis > 0 ? " (partial)" : ""),
-                    Element("b", Rate(errors)),
-                    fmt::format("{:.2f} to {:.2f}", errors.interval.low, errors.interval.high),
-                    WithCommas(total.Errors()) + " / " + WithCommas(total.reference_words),
-                    WithCommas(total.substitutions), WithCommas(total.deletions),
-                    WithCommas(total.insertions),
-                    WithCommas(total.wrong_sentences) + " / " + WithCommas(total.sentences)});
-  }
-  std::string html = Element("h2", "Scores") + "\n";
-  if (!rows.empty())
-    html += Element("div class='scores'", HtmlTable({"Set", "Error rate", "95% interval", "Errors",
-                                                     "Sub", "Del", "Ins", "Wrong utterances"},
-                                                    rows));
-  for (const std::string &note : notes) html += Element("p class='note'", Escaped(note)) + "\n";
-  return html;
-}
-
-std::string ErrorsSection(const std::vector<ScoredSet> &sets) {
+std::string ErrorsSection(const Scores &scores) {
+  const bool names_systems = scores.HasSeveralSystems();
   std::string html;
-  for (const auto &[name, errors] : sets) {
-    const std::string content = Confusions(errors) + WorstUtterances(errors);
-    if (content.empty()) continue;
-    html += Element(html.empty() ? "details open" : "details",
-                    Element("summary", Isolated(name) + ": " + Rate(errors)) + content) +
-            "\n";
+  for (const auto &[set, systems] : scores.sets) {
+    for (const SystemScore &system : systems) {
+      const std::string content = Confusions(system.errors) + WorstUtterances(system.errors);
+      if (content.empty()) continue;
+      const std::string label =
+          Isolated(set) + (names_systems ? " " + ColourKey(system.experiment, system.name) : "");
+      html += Details(label + ": " + system.errors.RateText(), content,
+                      /*is_open=*/html.empty() && !names_systems);
+    }
   }
   return html.empty() ? "" : Element("h2", "Errors") + "\n" + html;
 }

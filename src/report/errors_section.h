@@ -1,22 +1,12 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "report/error_analysis.h"
+#include "report/scores.h"
 
 namespace jebena {
 
-struct ScoredSet {
-  std::string name;
-  ErrorAnalysis errors;
-};
-
-// A table of the sets' error rates, and below it the `notes`, which are plain text.
-std::string ScoresSection(const std::vector<ScoredSet> &sets,
-                          const std::vector<std::string> &notes);
-
-// Each set's commonest confusions and worst utterances.
-std::string ErrorsSection(const std::vector<ScoredSet> &sets);
+// The commonest confusions and the worst utterances of each system on each set.
+std::string ErrorsSection(const Scores &scores);
 
 }  // namespace jebena

@@ -23,7 +23,7 @@ double NumberAt(const Json &record, const char *name) {
 
 Index CountAt(const Json &record, const char *name) {
   const double value = NumberAt(record, name);
-  return value >= 0 && value <= 1e12 ? static_cast<Index>(value) : 0;
+  return value >= 0 && value <= kMaxCount ? static_cast<Index>(value) : 0;
 }
 
 StepMetrics MetricsOf(const Json &record) {
@@ -70,6 +70,10 @@ History ReadHistory(const std::string &path) {
     elapsed_before = elapsed;
     while (!steps.empty() && steps.back().step >= metrics.step) steps.pop_back();
     steps.push_back(metrics);
+    if (const float dev_wer = NumberAt(record, "final_dev_wer"); std::isfinite(dev_wer)) {
+      const float dev_loss = NumberAt(record, "final_dev_loss");
+      history.final_model = FinalEvaluation{metrics.step, dev_loss, dev_wer};
+    }
   }
   if (history.num_damaged_lines == 0) return history;
   if (steps.empty())

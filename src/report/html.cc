@@ -14,11 +14,11 @@ constexpr char kHead[] = R"(<!DOCTYPE html>
 <style>
 :root { color-scheme: light dark; --page: #fff; --ink: #1d232a; --faint: #5c6670; --rule: #dde1e5;
   --sub: #ffe9b0; --del: #ffd6d6; --ins: #d3e8ff;
-  --c0: #0b6bb5; --c1: #d35400; --c2: #0a8a62; --c3: #a0459b; --c4: #77700a; }
+  --c0: #0b6bb5; --c1: #d35400; --c2: #0a8a62; --c3: #a0459b; --c4: #77700a; --c5: #444c55; }
 @media (prefers-color-scheme: dark) {
   :root { --page: #15181c; --ink: #e4e7ea; --faint: #9aa4ae; --rule: #343b43;
     --sub: #5a4710; --del: #642a2a; --ins: #1d4269;
-    --c0: #5cb0f2; --c1: #ff9a52; --c2: #45cfa2; --c3: #dc8fd7; --c4: #cfc655; }
+    --c0: #5cb0f2; --c1: #ff9a52; --c2: #45cfa2; --c3: #dc8fd7; --c4: #cfc655; --c5: #c3cad1; }
 }
 body { max-width: 76rem; margin: 0 auto; padding: 1rem; background: var(--page); color: var(--ink);
   font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere; }
@@ -33,25 +33,36 @@ dd { margin: 0; font-size: 1.1rem; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
 th, td { padding: .2rem .6rem; border-bottom: 1px solid var(--rule); text-align: right; }
 th:first-child, td:first-child { padding-left: 0; text-align: left; }
-.scores td { white-space: nowrap; }
+th { vertical-align: bottom; }
+th.group { padding-top: .7rem; }
+.figures td + td { white-space: nowrap; }
+.settings th, .settings td { text-align: left; vertical-align: top; }
+.settings td + td { min-width: 6rem; max-width: 22rem; overflow-wrap: anywhere; }
+.settings td:first-child > bdi { white-space: nowrap; }
 .charts, .confusions { display: grid; gap: 0 2.5rem; }
-.charts { grid-template-columns: repeat(auto-fill, minmax(min(100%, 23rem), 1fr)); }
+.charts { margin-top: 1rem; grid-template-columns: repeat(auto-fill, minmax(min(100%, 23rem), 1fr)); }
 .confusions { grid-template-columns: repeat(auto-fill, minmax(min(100%, 19rem), 1fr)); }
 .confusions table { width: 100%; margin-bottom: .8rem; }
 .confusions td:first-child { overflow-wrap: anywhere; }
 figure { margin: 0 0 1.2rem; break-inside: avoid; }
 figcaption b { margin-right: .6rem; }
-.key { margin: 0 .6rem 0 0; white-space: nowrap; display: inline-block; }
+.key i { display: inline-block; width: .9rem; margin-right: .35rem; border-top: 4px solid;
+  vertical-align: middle; }
+.key .dashed { border-top-style: dotted; }
+figure .legend { padding-left: 3.6rem; font-size: .9rem; }
+.legend .key { display: inline-block; margin-right: .6rem; }
 .plot { padding: .8rem 1.2rem 2.4rem 3.6rem; }
 svg { display: block; overflow: visible; }
 svg text { fill: var(--faint); font-size: 12px; }
 svg line { stroke: var(--rule); }
-svg .mark { stroke: var(--faint); stroke-dasharray: 3 4; }
+svg .resumed { stroke: var(--faint); stroke-dasharray: 3 4; }
 svg path { fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linejoin: round;
   vector-effect: non-scaling-stroke; }
+svg .dashed path { stroke-dasharray: 4 3; }
 svg circle { fill: currentColor; }
+svg .final { fill: none; stroke: currentColor; stroke-width: 2; }
 .c0 { color: var(--c0); } .c1 { color: var(--c1); } .c2 { color: var(--c2); }
-.c3 { color: var(--c3); } .c4 { color: var(--c4); }
+.c3 { color: var(--c3); } .c4 { color: var(--c4); } .c5 { color: var(--c5); }
 details { margin-top: 1rem; padding-top: .6rem; border-top: 1px solid var(--rule); }
 summary { cursor: pointer; font-size: 1.1rem; font-weight: bold; }
 .aligned { display: flex; flex-wrap: wrap; gap: .4rem .15rem; width: fit-content;
@@ -109,11 +120,29 @@ std::string Element(const std::string &tag, const std::string &content) {
   return "<" + tag + ">" + content + "</" + tag.substr(0, tag.find(' ')) + ">";
 }
 
-std::string HtmlTable(const std::vector<std::string> &header,
-                      const std::vector<std::vector<std::string>> &rows) {
+std::string Isolated(std::string_view text) { return Element("bdi", Escaped(text)); }
+
+std::string Note(const std::string &content) { return Element("p class='note'", content) + "\n"; }
+
+std::string Details(const std::string &summary, const std::string &content, bool is_open) {
+  return Element(is_open ? "details open" : "details", Element("summary", summary) + content) + "\n";
+}
+
+std::string ColourClass(Index place) {
+  constexpr Index kNumColours = 6;
+  return "c" + std::to_string(place % kNumColours) + (place / kNumColours % 2 == 1 ? " dashed" : "");
+}
+
+std::string ColourKey(Index place, std::string_view name) {
+  return Element("bdi class='key'", Element("i class='" + ColourClass(place) + "'", "") + Escaped(name));
+}
+
+std::string HtmlTable(const std::string &css_class, const std::vector<std::string> &header,
+                      const TableRows &rows) {
+  const std::string heading_tag = "th class='group' colspan='" + std::to_string(header.size()) + "'";
   std::string table = Row("th", header);
-  for (const std::vector<std::string> &row : rows) table += Row("td", row);
-  return Element("div class='scroll'", Element("table", table)) + "\n";
+  for (const std::vector<std::string> &row : rows) table += Row(row.size() == 1 ? heading_tag : "td", row);
+  return Element("div class='scroll'", Element("table class='" + css_class + "'", table)) + "\n";
 }
 
 std::string WithCommas(Index count) {

@@ -2,97 +2,74 @@
 
 #include <filesystem>
 
-#include "base/counted.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/option_range.h"
 #include "base/option_set.h"
-#include "report/decodes.h"
+#include "base/strings.h"
 #include "report/errors_section.h"
 #include "report/html.h"
+#include "report/scores_section.h"
+#include "report/settings_section.h"
 #include "report/training_section.h"
 
 namespace jebena {
 namespace {
 
-namespace fs = std::filesystem;
-
-struct Scores {
-  std::vector<ScoredSet> sets;
-  std::vector<std::string> notes;
-
-  void Warn(const std::string &note) {
-    JEBENA_WARN << note;
-    notes.push_back(note);
+std::string Page(const std::vector<Experiment> &experiments, const ReportOptions &options) {
+  const Scores scores = ScoreExperiments(experiments, options.analysis);
+  const bool compares = Size(experiments) > 1;
+  std::vector<std::string> names, keys;
+  std::string notes;
+  for (const Experiment &experiment : experiments) {
+    keys.push_back(ColourKey(Size(keys), experiment.name));
+    names.push_back(Escaped(experiment.name));
+    if (experiment.has_metrics && !experiment.has_final_model)
+      notes += Note(Isolated(experiment.name) +
+                    " has no final model: training is under way or stopped.");
   }
-};
-
-void AddScore(const DecodeFiles &decode, const AnalysisOptions &options, Scores *scores) {
-  const std::string &name = decode.name;
-  if (!FileExists(decode.references))
-    return scores->Warn(name + " is not scored, since neither " + name + ".ref nor " +
-                        decode.references +
-                        " exists. --data names the folder of data directories.");
-  const std::vector<TextLine> references = ReadTextLines(decode.references);
-  ErrorAnalysis errors = AnalyseErrors(references, ReadTextLines(decode.hypotheses), options);
-  if (errors.total.sentences == 0)
-    return scores->Warn(name + " is not scored, since it has none of the utterances of " +
-                        decode.references + ".");
-  if (errors.num_without_hypothesis > 0)
-    scores->Warn(name + " leaves out " + Counted(errors.num_without_hypothesis, "utterance") +
-                 " with no hypothesis.");
-  if (errors.num_without_reference > 0)
-    scores->Warn(name + " leaves out " + Counted(errors.num_without_reference, "utterance") +
-                 " with no reference.");
-  scores->sets.push_back({name, std::move(errors)});
-}
-
-// Links are kept, since a recipe's exp/ may be one to another disk, away from its data/.
-fs::path AbsoluteFolder(const std::string &path) {
-  return (fs::absolute(path) / "").lexically_normal().parent_path();
-}
-
-std::string Page(const std::string &experiment, const ReportOptions &options) {
-  const fs::path folder = AbsoluteFolder(experiment);
-  const std::string metrics = experiment + "/metrics.jsonl";
-  const std::vector<DecodeFiles> decodes = FindDecodes(
-      experiment,
-      options.data.empty() ? (folder.parent_path().parent_path() / "data").string() : options.data);
-  if (decodes.empty() && !FileExists(metrics))
-    JEBENA_ERROR << experiment << " has neither metrics.jsonl nor a .hyp file. Give the folder "
-                 << "that asr-train writes to, such as exp/CONFIG of a recipe.";
-
-  const History history = FileExists(metrics) ? ReadHistory(metrics) : History();
-  Scores scores;
-  for (const DecodeFiles &decode : decodes) AddScore(decode, options.analysis, &scores);
-  if (decodes.empty()) scores.notes.emplace_back("No set has been decoded: there is no .hyp file.");
-
-  const std::string title = Escaped(folder.filename().native());
-  std::string body = Element("h1", title) + "\n";
-  if (FileExists(metrics) && !FileExists(experiment + "/final.safetensors"))
-    body += Element("p class='note'", "There is no final model: training is under way or stopped.");
-  return HtmlPage(title, body + ScoresSection(scores.sets, scores.notes) +
-                             TrainingSection(history) + ErrorsSection(scores.sets));
+  const std::string heading =
+      compares ? Element("h1", "Comparison of " + std::to_string(names.size()) + " experiments") +
+                     Element("p class='legend'", Join(keys))
+               : Element("h1", names[0]);
+  return HtmlPage(Join(names, ", "),
+                  heading + "\n" + notes + ScoresSection(scores) + PairedTestsSection(scores) +
+                      SettingsSection(experiments) + TrainingSection(experiments) +
+                      SpeakersSection(scores, options.num_speakers) + ErrorsSection(scores));
 }
 
 }  // namespace
 
 void ReportOptions::Register(OptionSet *options) {
+  options->Register("output", &output,
+                    "The page to write. With it, every argument is an experiment to compare");
   options->Register("data", &data,
-                    "The folder whose SET/text has the references of a SET.hyp with no SET.ref "
-                    "beside it; by default <exp-dir>/../../data, as in a recipe");
+                    "The folder whose SET/utt2spk has the speakers of a SET.hyp, and whose "
+                    "SET/text has its references if no SET.ref is beside it; by default the "
+                    "data folder near <exp-dir>, as in a recipe");
+  options->Register("num-speakers", &num_speakers, "Speakers to list for each set, the worst first");
   analysis.Register(options);
 }
 
-void WriteReport(const std::string &experiment, const ReportOptions &options,
-                 const std::string &output) {
+void WriteReport(const std::vector<std::string> &arguments, const ReportOptions &options) {
   options.analysis.Check();
-  if (!IsDirectory(experiment)) JEBENA_ERROR << "There is no folder " << experiment << ".";
+  CheckOptionRange("num-speakers", options.num_speakers, 0, 1e9);
   if (!options.data.empty() && !IsDirectory(options.data))
     JEBENA_ERROR << "--data names " << options.data << ", which is not a folder.";
-  const std::string page = Page(experiment, options);
-  Output file = output.empty()
-                    ? Output::ToPath(fs::path(experiment) / "report.html", FileKind::kHtml)
-                    : Output(output, FileKind::kHtml);
+  std::vector<std::string> folders = arguments;
+  std::string output = options.output;
+  if (output.empty() && Size(folders) > 1) {
+    if (Size(folders) > 2 || IsDirectory(folders[1]))
+      JEBENA_ERROR << "To compare experiments, name the page with --output, as in: asr-report "
+                      "--output=comparison.html exp/a exp/b";
+    output = folders[1];
+    folders.pop_back();
+  }
+  const std::string page = Page(ReadExperiments(folders, options.data), options);
+  Output file =
+      output.empty()
+          ? Output::ToPath(std::filesystem::path(folders[0]) / "report.html", FileKind::kHtml)
+          : Output(output, FileKind::kHtml);
   file.Write(page);
   file.Close();
   if (file.IsRegularFile()) JEBENA_LOG << "Wrote " << file.Name() << ".";

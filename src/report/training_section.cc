@@ -4,154 +4,168 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "base/counted.h"
 #include "base/strings.h"
 #include "report/html.h"
+#include "report/training_charts.h"
 
 namespace jebena {
 namespace {
 
-using Steps = std::vector<StepMetrics>;
-
-constexpr Index kMaxPoints = 300;
-
-Index StepsPerPoint(const Steps &steps) { return DivideRoundingUp(Size(steps), kMaxPoints); }
-
-struct Ratio {
-  double numerator = 0, denominator = 1;
-};
-
-// For each stretch, the ratio of the sums over its steps that have finite values.
-std::vector<ChartPoint> Ratios(const Steps &steps,
-                               const std::function<Ratio(const StepMetrics &)> &ratio_of) {
-  std::vector<ChartPoint> points;
-  // Even stretches, since a short one at the end would look like a jump.
-  const Index num_points = steps.empty() ? 0 : DivideRoundingUp(Size(steps), StepsPerPoint(steps));
-  for (Index point = 0; point < num_points; ++point) {
-    const Index begin = point * Size(steps) / num_points;
-    const Index end = (point + 1) * Size(steps) / num_points;
-    Ratio sum{0, 0};
-    for (Index i = begin; i < end; ++i) {
-      const Ratio ratio = ratio_of(steps[i]);
-      if (!std::isfinite(ratio.numerator) || !std::isfinite(ratio.denominator)) continue;
-      sum.numerator += ratio.numerator;
-      sum.denominator += ratio.denominator;
-    }
-    points.push_back({(steps[begin].step + steps[end - 1].step) / 2.0,
-                      sum.denominator > 0 ? sum.numerator / sum.denominator : NAN});
-  }
-  return points;
-}
-
-std::vector<ChartPoint> Means(const Steps &steps, float StepMetrics::*field) {
-  return Ratios(steps, [field](const StepMetrics &step) { return Ratio{step.*field}; });
-}
-
-bool WasEvaluated(const StepMetrics &step) { return std::isfinite(step.dev_wer); }
-
-// A process's first step also pays for starting up, and an evaluated one for the dev set.
-Ratio Speed(const StepMetrics &step) {
-  if (step.starts_process || WasEvaluated(step)) return {0, 0};
-  return {step.audio_seconds, step.seconds};
-}
-
-std::vector<Curve> LossTermCurves(const Steps &steps) {
-  std::vector<Curve> curves;
-  for (Index i = 0; i < Size(kLossTerms); ++i) {
-    // A term is 0 while it is not in use, as MMI is during its warm-up.
-    const auto term = [i](const StepMetrics &step) {
-      return Ratio{step.loss_terms[i], std::abs(step.loss_terms[i]) > 0 ? 1.0 : 0.0};
-    };
-    if (std::any_of(steps.begin(), steps.end(),
-                    [&](const StepMetrics &step) { return term(step).denominator > 0; }))
-      curves.push_back({Split(kLossTerms[i], '_')[0], Ratios(steps, term)});
-  }
-  return curves;
-}
-
-std::string Duration(double seconds) {
+std::string DurationText(double seconds) {
   if (seconds < 120) return fmt::format("{:.1f} s", seconds);
   return seconds < 7200 ? fmt::format("{:.1f} min", seconds / 60)
                         : fmt::format("{:.1f} h", seconds / 3600);
 }
 
-std::string Totals(const Steps &steps, Index num_resumptions) {
+std::vector<Index> ResumedSteps(const History &history) {
+  std::vector<Index> resumed;
+  for (Index i = 1; i < Size(history.steps); ++i) {
+    if (history.steps[i].starts_process) resumed.push_back(history.steps[i].step);
+  }
+  return resumed;
+}
+
+// The final model counts, since as an average it is often better than any one step.
+std::string LowestDevWer(const History &history) {
+  const StepMetrics *best = nullptr;
+  for (const StepMetrics &step : history.steps) {
+    if (step.WasEvaluated() && (!best || step.dev_wer < best->dev_wer)) best = &step;
+  }
+  constexpr float kRounding = 0.005;
+  if (const auto &last = history.final_model;
+      last && (!best || last->dev_wer < best->dev_wer + kRounding))
+    return fmt::format("{:.2f}%, the final model", last->dev_wer);
+  return best ? fmt::format("{:.2f}% at step {}", best->dev_wer, WithCommas(best->step)) : "";
+}
+
+// A run that was extended keeps its earlier final model until it ends again.
+std::string FinalDevWer(const History &history) {
+  const auto &last = history.final_model;
+  if (!last) return "";
+  return fmt::format("{:.2f}%", last->dev_wer) +
+         (last->step == history.steps.back().step ? "" : ", from step " + WithCommas(last->step));
+}
+
+struct Total {
+  std::string name, value;  // The value is empty if there is nothing to say.
+};
+
+// The same names for every run, which must have a step.
+std::vector<Total> Totals(const History &history) {
   double audio_seconds = 0, seconds = 0, peak_mib = 0;
   Index num_skipped = 0, num_not_finite = 0;
-  const StepMetrics *best = nullptr;
-  for (const StepMetrics &step : steps) {
+  for (const StepMetrics &step : history.steps) {
     audio_seconds += step.audio_seconds;
     seconds += step.seconds;
     peak_mib = std::fmax(peak_mib, step.peak_mib);
     num_skipped += step.skipped;
     num_not_finite += !std::isfinite(step.loss);
-    if (WasEvaluated(step) && (!best || step.dev_wer < best->dev_wer)) best = &step;
   }
+  const auto count = [](Index number) { return number > 0 ? WithCommas(number) : ""; };
+  const Index num_resumed = Size(ResumedSteps(history));
+  return {{"Steps", count(history.steps.back().step)},
+          {"Epoch", count(history.steps.back().epoch)},
+          {"Audio trained on", audio_seconds > 0 ? DurationText(audio_seconds) : ""},
+          {"Time", seconds > 0 ? DurationText(seconds) : ""},
+          {"Peak memory", peak_mib > 0 ? fmt::format("{:.0f} MiB", peak_mib) : ""},
+          {"Final model's dev WER", FinalDevWer(history)},
+          {"Lowest dev WER in training", LowestDevWer(history)},
+          {"Resumed", num_resumed > 0 ? Counted(num_resumed, "time") : ""},
+          {"Utterances skipped", count(num_skipped)},
+          {"Steps with no finite loss", count(num_not_finite)}};
+}
+
+std::string TotalsList(const History &history) {
   std::string html;
-  const auto add = [&html](bool is_known, const std::string &name, const std::string &value) {
-    if (is_known) html += Element("div", Element("dt", name) + Element("dd", value));
-  };
-  add(true, "Steps", WithCommas(steps.back().step));
-  add(steps.back().epoch > 0, "Epoch", WithCommas(steps.back().epoch));
-  add(audio_seconds > 0, "Audio trained on", Duration(audio_seconds));
-  add(seconds > 0, "Time", Duration(seconds));
-  add(peak_mib > 0, "Peak memory", fmt::format("{:.0f} MiB", peak_mib));
-  if (best)
-    add(true, "Lowest dev WER",
-        fmt::format("{:.2f}% at step ", best->dev_wer) + WithCommas(best->step));
-  add(num_resumptions > 0, "Resumed", Counted(num_resumptions, "time"));
-  add(num_skipped > 0, "Utterances skipped", WithCommas(num_skipped));
-  add(num_not_finite > 0, "Steps with no finite loss", WithCommas(num_not_finite));
+  for (const auto &[name, value] : Totals(history)) {
+    if (!value.empty()) html += Element("div", Element("dt", name) + Element("dd", value));
+  }
   return Element("dl", html) + "\n";
+}
+
+std::string TotalsTable(const std::vector<Experiment> &experiments) {
+  std::vector<std::string> header{""};
+  std::vector<std::vector<Total>> columns;
+  for (Index i = 0; i < Size(experiments); ++i) {
+    if (experiments[i].history.steps.empty()) continue;
+    header.push_back(ColourKey(i, experiments[i].name));
+    columns.push_back(Totals(experiments[i].history));
+  }
+  TableRows rows;
+  for (Index i = 0; i < Size(columns[0]); ++i) {
+    std::vector<std::string> row{columns[0][i].name};
+    bool is_known = false;
+    for (const std::vector<Total> &column : columns) {
+      is_known |= !column[i].value.empty();
+      row.push_back(column[i].value.empty() ? "–" : column[i].value);
+    }
+    if (is_known) rows.push_back(std::move(row));
+  }
+  return HtmlTable("figures", header, rows);
+}
+
+// Nothing if no run has a step.
+std::optional<StepRange> RangeOf(const std::vector<Experiment> &experiments) {
+  std::optional<StepRange> range;
+  const auto include = [&range](Index step) {
+    if (!range) range = StepRange{step, step, {}};
+    range->first = std::min(range->first, step);
+    range->last = std::max(range->last, step);
+  };
+  for (const Experiment &experiment : experiments) {
+    const History &history = experiment.history;
+    if (history.steps.empty()) continue;
+    include(history.steps.front().step);
+    include(history.steps.back().step);
+    if (history.final_model) include(history.final_model->step);
+  }
+  if (range && Size(experiments) == 1) range->resumed = ResumedSteps(experiments[0].history);
+  return range;
+}
+
+std::string ChartNotes(const std::vector<Experiment> &experiments, const StepRange &range) {
+  std::vector<std::string> notes;
+  Index steps_per_point = 0;
+  bool has_final_model = false;
+  for (const Experiment &experiment : experiments) {
+    const History &history = experiment.history;
+    steps_per_point = std::max(steps_per_point, StepsPerPoint(history));
+    has_final_model |= history.final_model.has_value();
+    if (history.steps.empty())
+      notes.push_back(Isolated(experiment.name) + " has no recorded step.");
+    if (history.num_damaged_lines > 0)
+      notes.push_back("Left out: " + Counted(history.num_damaged_lines, "damaged line") + " of " +
+                      Isolated(experiment.name + "/metrics.jsonl") + ".");
+  }
+  if (has_final_model)
+    notes.emplace_back("A ring marks the final model, which usually averages the last steps.");
+  if (steps_per_point > 1)
+    notes.push_back("A point of a training curve is the mean of up to " +
+                    WithCommas(steps_per_point) + " steps.");
+  if (!range.resumed.empty()) notes.emplace_back("Dashed lines show where the run resumed.");
+  if (Size(experiments) > 1)
+    notes.emplace_back("Losses can be compared only under the same objective and tokens.");
+  return notes.empty() ? "" : Note(Join(notes));
 }
 
 }  // namespace
 
-std::vector<Chart> TrainingCharts(const Steps &steps) {
-  Steps evaluated;
-  std::copy_if(steps.begin(), steps.end(), std::back_inserter(evaluated), WasEvaluated);
-  std::vector<Chart> charts{
-      {"Loss per frame",
-       {{"training", Means(steps, &StepMetrics::loss)},
-        {"dev", Means(evaluated, &StepMetrics::dev_loss)}},
-       "No step has had a finite loss.",
-       true},
-      {"Dev WER, %",
-       {{"", Means(evaluated, &StepMetrics::dev_wer)}},
-       "No evaluation has been recorded. asr-train makes one every --dev-steps steps.",
-       true},
-      {"Learning rate", {{"", Means(steps, &StepMetrics::learning_rate)}}, "None was recorded."},
-      {"Throughput, audio-seconds per second",
-       {{"", Ratios(steps, Speed)}},
-       "No step without start-up or evaluation has a recorded time."}};
-  if (std::vector<Curve> terms = LossTermCurves(steps); terms.size() > 1)
-    charts.push_back({"Terms of the loss, unweighted", std::move(terms), "", true});
-  return charts;
-}
-
-std::string TrainingSection(const History &history) {
-  const Steps &steps = history.steps;
+std::string TrainingSection(const std::vector<Experiment> &experiments) {
   const std::string heading = Element("h2", "Training") + "\n";
-  if (steps.empty()) return heading + Element("p class='note'", "No step has been recorded.");
+  const std::optional<StepRange> range = RangeOf(experiments);
+  if (!range) return heading + Note("No step has been recorded.");
 
-  StepRange range{steps.front().step, steps.back().step, {}};
-  for (const StepMetrics &step : steps) {
-    if (step.starts_process && step.step > range.first) range.marks.push_back(step.step);
-  }
+  const bool compares = Size(experiments) > 1;
   std::string charts;
-  for (const Chart &chart : TrainingCharts(steps)) charts += ChartHtml(chart, range);
-  std::vector<std::string> notes;
-  if (StepsPerPoint(steps) > 1)
-    notes.push_back("A point of a training curve is the mean of up to " +
-                    WithCommas(StepsPerPoint(steps)) + " steps.");
-  if (!range.marks.empty()) notes.emplace_back("Dashed lines show where the run resumed.");
-  if (history.num_damaged_lines > 0)
-    notes.push_back("Left out: " + Counted(history.num_damaged_lines, "damaged line") +
-                    " of metrics.jsonl.");
-  return heading + Totals(steps, Size(range.marks)) + Element("div class='charts'", charts) +
-         Element("p class='note'", Join(notes)) + "\n";
+  for (const Chart &chart :
+       compares ? ComparisonCharts(experiments) : TrainingCharts(experiments[0].history))
+    charts += ChartHtml(chart, *range);
+  return heading + (compares ? TotalsTable(experiments) : TotalsList(experiments[0].history)) +
+         Note("The trainer measures dev WER with the default search and no language model, and on "
+              "phones if it has a lexicon. The scores above use each decode's own options.") +
+         Element("div class='charts'", charts) + ChartNotes(experiments, *range);
 }
 
 }  // namespace jebena

@@ -1,0 +1,86 @@
+#include "report/scores.h"
+
+#include <set>
+
+#include "base/counted.h"
+#include "base/error.h"
+#include "base/files.h"
+
+namespace jebena {
+namespace {
+
+std::map<std::string, ErrorCounts> ErrorsBySpeaker(const ErrorAnalysis &errors,
+                                                   const std::vector<TextLine> &utt2spk) {
+  std::map<std::string, ErrorCounts> speakers;
+  for (const TextLine &line : utt2spk) {
+    const auto found = errors.utterances.find(line.key);
+    if (found != errors.utterances.end() && !line.value.empty())
+      speakers[line.value] += found->second.counts;
+  }
+  return speakers;
+}
+
+// `name` is how messages call the decode.
+void AddScore(const DecodeFiles &decode, const std::string &name, SystemScore system,
+              const AnalysisOptions &options, Scores *scores) {
+  const auto warn = [&](const std::string &predicate) {
+    JEBENA_WARN << scores->notes.emplace_back(name + " " + predicate);
+  };
+  if (!FileExists(decode.references))
+    return warn("is not scored, since neither " + name + ".ref nor " + decode.references +
+                " exists. --data names the folder of data directories.");
+  const std::vector<TextLine> references = ReadTextLines(decode.references);
+  system.errors = AnalyseErrors(references, ReadTextLines(decode.hypotheses), options);
+  const ErrorAnalysis &errors = system.errors;
+  if (errors.total.sentences == 0)
+    return warn("is not scored, since it has none of the utterances of " + decode.references + ".");
+  if (errors.num_without_hypothesis > 0)
+    warn("leaves out " + Counted(errors.num_without_hypothesis, "utterance") +
+         " with no hypothesis.");
+  if (errors.num_without_reference > 0)
+    warn("leaves out " + Counted(errors.num_without_reference, "utterance") +
+         " with no reference.");
+
+  if (FileExists(decode.speakers)) {
+    system.speakers = ErrorsBySpeaker(errors, ReadTextLines(decode.speakers));
+    Index num_unlisted = errors.total.sentences;
+    for (const auto &[speaker, counts] : system.speakers) num_unlisted -= counts.sentences;
+    if (num_unlisted > 0)
+      warn("has " + Counted(num_unlisted, "utterance") + " with no speaker in " + decode.speakers +
+           ", which the rates by speaker leave out.");
+  }
+  scores->sets[decode.set].push_back(std::move(system));
+}
+
+}  // namespace
+
+bool Scores::HasSeveralSystems() const {
+  std::set<std::string> names;
+  for (const auto &[set, systems] : sets) {
+    for (const SystemScore &system : systems) names.insert(system.name);
+  }
+  return names.size() > 1;
+}
+
+Scores ScoreExperiments(const std::vector<Experiment> &experiments,
+                        const AnalysisOptions &options) {
+  const bool compares = Size(experiments) > 1;
+  Scores scores;
+  for (Index i = 0; i < Size(experiments); ++i) {
+    const Experiment &experiment = experiments[i];
+    if (experiment.decodes.empty())
+      scores.notes.push_back("No set has been decoded: " + experiment.name + " has no .hyp file.");
+    for (const DecodeFiles &decode : experiment.decodes) {
+      SystemScore system;
+      system.experiment = i;
+      system.subfolder = decode.subfolder;
+      system.name = experiment.name + (decode.subfolder.empty() ? "" : "/" + decode.subfolder);
+      const std::string folder = compares ? system.name : decode.subfolder;
+      AddScore(decode, folder.empty() ? decode.set : folder + "/" + decode.set, std::move(system),
+               options, &scores);
+    }
+  }
+  return scores;
+}
+
+}  // namespace jebena
