@@ -51,7 +51,7 @@ Metadata ReadMetadata(const std::string &path) {
   }
 }
 
-// Release 0.1 recorded the final model's evaluation only in the model's summary of its training.
+// Older experiments have the final model's evaluation only in its summary of its training.
 std::optional<FinalEvaluation> FinalEvaluationIn(const Metadata &model) {
   const auto summary = model.find("training");
   if (summary == model.end()) return std::nullopt;

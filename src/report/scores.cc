@@ -9,15 +9,22 @@
 namespace jebena {
 namespace {
 
-std::map<std::string, ErrorCounts> ErrorsBySpeaker(const ErrorAnalysis &errors,
-                                                   const std::vector<TextLine> &utt2spk) {
-  std::map<std::string, ErrorCounts> speakers;
-  for (const TextLine &line : utt2spk) {
-    const auto found = errors.utterances.find(line.key);
-    if (found != errors.utterances.end() && !line.value.empty())
-      speakers[line.value] += found->second.counts;
+// Returns what is amiss, if anything. The set's own rate stands without its speakers.
+std::string AddSpeakers(const std::string &utt2spk, SystemScore *system) {
+  Index num_unlisted = system->errors.total.sentences;
+  try {
+    for (const TextLine &line : ReadTextLines(utt2spk)) {
+      const auto found = system->errors.utterances.find(line.key);
+      if (found == system->errors.utterances.end() || line.value.empty()) continue;
+      system->speakers[line.value] += found->second.counts;
+      --num_unlisted;
+    }
+  } catch (const Error &error) {
+    return std::string("has no rates by speaker. ") + error.what();
   }
-  return speakers;
+  if (num_unlisted == 0) return "";
+  return "has " + Counted(num_unlisted, "utterance") + " with no speaker in " + utt2spk +
+         ", which the rates by speaker leave out.";
 }
 
 // `name` is how messages call the decode.
@@ -42,12 +49,8 @@ void AddScore(const DecodeFiles &decode, const std::string &name, SystemScore sy
          " with no reference.");
 
   if (FileExists(decode.speakers)) {
-    system.speakers = ErrorsBySpeaker(errors, ReadTextLines(decode.speakers));
-    Index num_unlisted = errors.total.sentences;
-    for (const auto &[speaker, counts] : system.speakers) num_unlisted -= counts.sentences;
-    if (num_unlisted > 0)
-      warn("has " + Counted(num_unlisted, "utterance") + " with no speaker in " + decode.speakers +
-           ", which the rates by speaker leave out.");
+    const std::string fault = AddSpeakers(decode.speakers, &system);
+    if (!fault.empty()) warn(fault);
   }
   scores->sets[decode.set].push_back(std::move(system));
 }

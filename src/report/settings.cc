@@ -1,6 +1,7 @@
 #include "report/settings.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 
 #include "base/error.h"
@@ -18,14 +19,21 @@ std::vector<std::string> LinesAt(const Metadata &metadata, const std::string &ke
   return Split(found == metadata.end() ? "" : found->second, '\n');
 }
 
-std::vector<std::string> OptionLines(const std::string &path) {
-  std::vector<std::string> lines;
-  Input input = Input::FromPath(path);
-  LineReader reader(&input);
-  for (std::string line; reader.Next(&line);) {
-    if (StartsWith(line, "--")) lines.push_back(line.substr(0, line.find('#')));
+// Nothing if the file is missing, or is not text, which is only warned of.
+std::optional<std::vector<std::string>> OptionLines(const std::string &path) {
+  if (!FileExists(path) || IsDirectory(path)) return std::nullopt;
+  try {
+    std::vector<std::string> lines;
+    Input input = Input::FromPath(path);
+    LineReader reader(&input);
+    for (std::string line; reader.Next(&line);) {
+      if (StartsWith(line, "--")) lines.push_back(line.substr(0, line.find('#')));
+    }
+    return lines;
+  } catch (const Error &error) {
+    JEBENA_WARN << error.what() << " Its settings are left out.";
+    return std::nullopt;
   }
-  return lines;
 }
 
 // From "--name=value", "--flag", or a checkpoint's "the training data=...".
@@ -77,8 +85,7 @@ std::vector<Setting> ReadSettings(const std::string &folder, const Metadata &che
                                   const Metadata &model, const std::vector<DecodeFiles> &decodes) {
   std::vector<Setting> settings;
   // What was asked for, and then what the trainer made of it.
-  const std::string inputs = folder + "/inputs";
-  if (FileExists(inputs) && !IsDirectory(inputs)) AddSettings(OptionLines(inputs), "", &settings);
+  if (const auto lines = OptionLines(folder + "/inputs")) AddSettings(*lines, "", &settings);
   AddSettings(LinesAt(checkpoint, "identity"), "", &settings);
   AddSettings(LinesAt(model, "network"), "", &settings);
   AddSettings(LinesAt(model, "input_transform"), "", &settings);
@@ -90,9 +97,10 @@ std::vector<Setting> ReadSettings(const std::string &folder, const Metadata &che
   for (const DecodeFiles &decode : decodes)
     files.insert(decode.subfolder.empty() ? "decode.conf" : decode.subfolder + "/decode.conf");
   for (const std::string &file : files) {
-    if (!FileExists(folder + "/" + file)) continue;
+    const auto lines = OptionLines(folder + "/" + file);
+    if (!lines) continue;
     settings.push_back({"", "", file});
-    AddSettings(OptionLines(folder + "/" + file), file, &settings);
+    AddSettings(*lines, file, &settings);
   }
   return settings;
 }

@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "report/axis.h"
+#include "report/training_charts.h"
 #include "report/training_section.h"
 #include "support/scratch.h"
 #include "train/metrics_file.h"
@@ -19,9 +20,15 @@ std::string MetricsLine(int step, int first_step, double elapsed, const char *mo
          "\n";
 }
 
+std::string SectionOf(const History &history) {
+  Experiment experiment;
+  experiment.history = history;
+  return TrainingSection({experiment});
+}
+
 std::string CurveText(const History &history, const std::string &title) {
   std::string text;
-  for (const Chart &chart : TrainingCharts(history.steps)) {
+  for (const Chart &chart : TrainingCharts(history)) {
     if (!StartsWith(chart.title, title)) continue;
     for (const ChartPoint &point : chart.curves[0].points)
       text += std::isfinite(point.value) ? fmt::format("{:g} ", point.value) : "- ";
@@ -37,8 +44,8 @@ TEST(Curves, ThroughputLeavesOutStartUpAndEvaluationAndSurvivesResuming) {
                      MetricsLine(5, 5, 7) + MetricsLine(6, 5, 8)));
   EXPECT_EQ(CurveText(history, "Throughput"), "- 30 - 20 - 60 ");
   EXPECT_EQ(CurveText(history, "Dev WER"), "12.5 ");
-  EXPECT_THAT(TrainingSection(history),
-              testing::ContainsRegex("Time</dt><dd>61.0 s.*Resumed</dt><dd>1 time<.*class='mark'"));
+  EXPECT_THAT(SectionOf(history),
+              testing::ContainsRegex("Time</dt><dd>61.0 s.*Resumed</dt><dd>1 time<.*class='resumed'"));
 }
 
 TEST(Curves, RedoneStepsReplaceTheirFirstRecordsAndDamageIsCounted) {
@@ -64,6 +71,21 @@ TEST(Curves, ReadWhatTheTrainerWrites) {
   EXPECT_TRUE(std::isfinite(history.steps.at(1).seconds));
 }
 
+TEST(Curves, TheLowestDevWerIsNeverAboveTheFinalModels) {
+  const Scratch scratch;
+  const auto section = [&](const char *last_line, const std::string &later_lines = "") {
+    return SectionOf(ReadHistory(
+        scratch.Write("metrics", MetricsLine(1, 1, 1, R"(, "dev_wer": 20)") +
+                                     MetricsLine(2, 1, 2, last_line) + later_lines)));
+  };
+  EXPECT_THAT(section(R"(, "dev_wer": 30, "final_dev_wer": 10)"),
+              testing::ContainsRegex("<dd>10.00%<.*<dd>10.00%, the final model<.*final model: 10<"));
+  EXPECT_THAT(section(R"(, "final_dev_wer": 25)"),
+              testing::ContainsRegex("<dd>25.00%<.*<dd>20.00% at step 1<"));
+  EXPECT_THAT(section(R"(, "final_dev_wer": 25)", MetricsLine(3, 3, 1)),
+              testing::HasSubstr("<dd>25.00%, from step 2<"));
+}
+
 TEST(Curves, AMillionStepsMakeASmallPageOfTheirMeans) {
   History history;
   history.steps.resize(1000000);
@@ -73,10 +95,10 @@ TEST(Curves, AMillionStepsMakeASmallPageOfTheirMeans) {
     step.loss = i % 2 == 0 ? 1 : 3;
     step.starts_process = i % 100 == 0;
   }
-  const std::vector<ChartPoint> loss = TrainingCharts(history.steps)[0].curves[0].points;
+  const std::vector<ChartPoint> loss = TrainingCharts(history)[0].curves[0].points;
   ASSERT_EQ(loss.size(), 300);
   for (const ChartPoint &point : loss) EXPECT_NEAR(point.value, 2, 1e-3);
-  EXPECT_LT(TrainingSection(history).size(), 60000);
+  EXPECT_LT(SectionOf(history).size(), 60000);
 }
 
 TEST(Axis, HasRoundTicksAndHoldsItsValues) {
