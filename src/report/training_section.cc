@@ -6,18 +6,13 @@
 #include <cmath>
 
 #include "base/counted.h"
+#include "base/duration_text.h"
 #include "base/strings.h"
 #include "report/html.h"
 #include "report/training_charts.h"
 
 namespace jebena {
 namespace {
-
-std::string DurationText(double seconds) {
-  if (seconds < 120) return fmt::format("{:.1f} s", seconds);
-  return seconds < 7200 ? fmt::format("{:.1f} min", seconds / 60)
-                        : fmt::format("{:.1f} h", seconds / 3600);
-}
 
 std::vector<Index> ResumedSteps(const History &history) {
   std::vector<Index> resumed;

@@ -45,7 +45,7 @@ TEST(Curves, ThroughputLeavesOutStartUpAndEvaluationAndSurvivesResuming) {
   EXPECT_EQ(CurveText(history, "Throughput"), "- 30 - 20 - 60 ");
   EXPECT_EQ(CurveText(history, "Dev WER"), "12.5 ");
   EXPECT_THAT(SectionOf(history),
-              testing::ContainsRegex("Time</dt><dd>61.0 s.*Resumed</dt><dd>1 time<.*class='resumed'"));
+              testing::ContainsRegex("Time</dt><dd>1 min 1 s.*Resumed</dt><dd>1 time<.*class='resumed'"));
 }
 
 TEST(Curves, RedoneStepsReplaceTheirFirstRecordsAndDamageIsCounted) {
