@@ -29,7 +29,8 @@ std::string Grid(const Plot &plot) {
   for (const double tick : plot.values.Ticks()) {
     const double y = plot.Y(tick);
     svg += fmt::format("<line x2='100%' y1='{:.2f}%' y2='{:.2f}%'/>", y, y) +
-           Element(fmt::format("text x='-6' y='{:.2f}%' dy='4' text-anchor='end'", y), TickLabel(tick));
+           Element(fmt::format("text x='-6' y='{:.2f}%' dy='4' text-anchor='end'", y),
+                   TickLabel(tick));
   }
   for (const double tick : plot.steps.Ticks()) {
     const double x = plot.X(tick);
@@ -62,8 +63,9 @@ std::string CurveSvg(const Plot &plot, const std::vector<ChartPoint> &points) {
     const double x = plot.X(points[i].step), y = plot.Y(points[i].value);
     path += fmt::format("{}{:.2f} {:.2f}", is_drawn(i - 1) ? 'L' : 'M', x, y);
     if (Size(points) > kMaxDots && (is_drawn(i - 1) || is_drawn(i + 1))) continue;
-    dots += Element(fmt::format("circle cx='{:.2f}%' cy='{:.2f}%' r='3'", x, y),
-                    Element("title", fmt::format("step {:.0f}: {:.4g}", points[i].step, points[i].value)));
+    dots += Element(
+        fmt::format("circle cx='{:.2f}%' cy='{:.2f}%' r='3'", x, y),
+        Element("title", fmt::format("step {:.0f}: {:.4g}", points[i].step, points[i].value)));
   }
   return Element("svg viewBox='0 0 100 100' preserveAspectRatio='none'",
                  "<path d='" + path + "'/>") +
@@ -104,8 +106,7 @@ std::string ChartHtml(const Chart &chart, const StepRange &steps) {
   }
   std::string caption = Element("b", Escaped(chart.title));
   if (low > high)
-    return Element("figure", Element("figcaption", caption) +
-                                 Note(Escaped(chart.if_empty)));
+    return Element("figure", Element("figcaption", caption) + Note(Escaped(chart.if_empty)));
 
   const bool is_logarithmic = chart.scale == Scale::kLogIfWide && low > 0 && high >= 10 * low;
   const Plot plot{Axis::ForSteps(steps.first - 1, steps.last),
@@ -113,15 +114,16 @@ std::string ChartHtml(const Chart &chart, const StepRange &steps) {
   std::string svg = Grid(plot) + ResumeLines(plot, steps.resumed);
   for (Index i = 0; i < Size(chart.curves); ++i) {
     const Curve &curve = chart.curves[i];
-    svg += Element("g class='" + ColourClass(i) + "'",
-                   CurveSvg(plot, curve.points) +
-                       (HasRing(curve) ? RingSvg(plot, *curve.final_model) : ""));
+    svg += Element(
+        "g class='" + ColourClass(i) + "'",
+        CurveSvg(plot, curve.points) + (HasRing(curve) ? RingSvg(plot, *curve.final_model) : ""));
   }
   if (is_logarithmic) caption += " " + Element("span class='note'", "log scale");
   const std::string tag =
       "svg width='100%' height='190' role='img' aria-label='" + Escaped(chart.title) + "'";
-  return Element("figure",
-                 Element("figcaption", caption) + Element("div class='plot'", Element(tag, svg)) + Element("div class='legend'", Legend(chart.curves))) +
+  return Element("figure", Element("figcaption", caption) +
+                               Element("div class='plot'", Element(tag, svg)) +
+                               Element("div class='legend'", Legend(chart.curves))) +
          "\n";
 }
 

@@ -27,7 +27,7 @@ enum class Scale {
 struct Chart {
   std::string title;
   std::vector<Curve> curves;
-  std::string if_empty;             // Shown in place of a chart with no finite value.
+  std::string if_empty;  // Shown in place of a chart with no finite value.
   Scale scale = Scale::kLinear;
 };
 

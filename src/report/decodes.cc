@@ -32,7 +32,7 @@ fs::path DataDirOf(const fs::path &set, const std::vector<std::string> &data_fol
 }  // namespace
 
 std::vector<DecodeFiles> FindDecodes(const std::string &experiment,
- const std::vector<std::string> &data_folders) {
+                                     const std::vector<std::string> &data_folders) {
   std::vector<DecodeFiles> decodes;
   const auto add = [&](const fs::path &path, const fs::path &subfolder) {
     if (path.extension() != ".hyp" || IsDirectory(path)) return;

@@ -95,7 +95,8 @@ ErrorAnalysis AnalyseErrors(const std::vector<TextLine> &references,
     CheckAlignable(id, reference, hypothesis);
     AlignedUtterance utterance{std::string(id), CountErrors(reference, hypothesis), {}};
     sentences.push_back(utterance.counts);
-    analysis.utterances[utterance.id] = {utterance.counts, std::hash<std::string>()(Join(reference))};
+    analysis.utterances[utterance.id] = {utterance.counts,
+                                         std::hash<std::string>()(Join(reference))};
     analysis.total += utterance.counts;
     if (utterance.counts.Errors() == 0) continue;
     utterance.alignment = AlignWords(reference, hypothesis, Ties::kAsComputeWer);

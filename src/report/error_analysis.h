@@ -44,7 +44,7 @@ struct ErrorAnalysis {
   std::map<std::string, UtteranceScore> utterances;  // Those, by id.
   BootstrapResult interval;
   Index num_without_hypothesis = 0, num_without_reference = 0;
-  std::vector<AlignedUtterance> worst;                            // The most errors first.
+  std::vector<AlignedUtterance> worst;                          // The most errors first.
   std::vector<Confusion> substitutions, deletions, insertions;  // The commonest first.
 
   const char *RateName() const { return by_character ? "CER" : "WER"; }

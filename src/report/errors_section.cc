@@ -1,7 +1,5 @@
 #include "report/errors_section.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/counted.h"
@@ -43,13 +41,12 @@ std::string WorstUtterances(const ErrorAnalysis &errors) {
   if (errors.worst.empty()) return "";
   std::string html = Element("h3", "Utterances with the most errors") +
                      Note(
-                             "The reference is above the hypothesis: <span class='sub'>"
-                             "substituted</span>, <span class='del'>deleted</span>, "
-                             "<span class='ins'>inserted</span>.");
+                         "The reference is above the hypothesis: <span class='sub'>"
+                         "substituted</span>, <span class='del'>deleted</span>, "
+                         "<span class='ins'>inserted</span>.");
   for (const AlignedUtterance &utterance : errors.worst) {
-    html += Note(
-                    Isolated(utterance.id) + ": " + Counted(utterance.counts.Errors(), "error") +
-                        " in " + Counted(utterance.counts.reference_words, UnitName(errors))) +
+    html += Note(Isolated(utterance.id) + ": " + Counted(utterance.counts.Errors(), "error") +
+                 " in " + Counted(utterance.counts.reference_words, UnitName(errors))) +
             AlignmentHtml(utterance.alignment) + "\n";
   }
   return html;

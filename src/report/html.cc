@@ -125,23 +125,28 @@ std::string Isolated(std::string_view text) { return Element("bdi", Escaped(text
 std::string Note(const std::string &content) { return Element("p class='note'", content) + "\n"; }
 
 std::string Details(const std::string &summary, const std::string &content, bool is_open) {
-  return Element(is_open ? "details open" : "details", Element("summary", summary) + content) + "\n";
+  return Element(is_open ? "details open" : "details", Element("summary", summary) + content) +
+         "\n";
 }
 
 std::string ColourClass(Index place) {
   constexpr Index kNumColours = 6;
-  return "c" + std::to_string(place % kNumColours) + (place / kNumColours % 2 == 1 ? " dashed" : "");
+  return "c" + std::to_string(place % kNumColours) +
+         (place / kNumColours % 2 == 1 ? " dashed" : "");
 }
 
 std::string ColourKey(Index place, std::string_view name) {
-  return Element("bdi class='key'", Element("i class='" + ColourClass(place) + "'", "") + Escaped(name));
+  return Element("bdi class='key'",
+                 Element("i class='" + ColourClass(place) + "'", "") + Escaped(name));
 }
 
 std::string HtmlTable(const std::string &css_class, const std::vector<std::string> &header,
                       const TableRows &rows) {
-  const std::string heading_tag = "th class='group' colspan='" + std::to_string(header.size()) + "'";
+  const std::string heading_tag =
+      "th class='group' colspan='" + std::to_string(header.size()) + "'";
   std::string table = Row("th", header);
-  for (const std::vector<std::string> &row : rows) table += Row(row.size() == 1 ? heading_tag : "td", row);
+  for (const std::vector<std::string> &row : rows)
+    table += Row(row.size() == 1 ? heading_tag : "td", row);
   return Element("div class='scroll'", Element("table class='" + css_class + "'", table)) + "\n";
 }
 

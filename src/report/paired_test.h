@@ -10,8 +10,8 @@ struct PairedTest {
     kBetter,
     kWorse,
     kNotSignificant,
-    kSameErrors,        // Each utterance has as many in both.
-    kNoSharedUtterance, // These two have no figures.
+    kSameErrors,         // Each utterance has as many in both.
+    kNoSharedUtterance,  // These two have no figures.
     kOtherReferences,
   };
 

@@ -47,7 +47,8 @@ void ReportOptions::Register(OptionSet *options) {
                     "The folder whose SET/utt2spk has the speakers of a SET.hyp, and whose "
                     "SET/text has its references if no SET.ref is beside it; by default the "
                     "data folder near <exp-dir>, as in a recipe");
-  options->Register("num-speakers", &num_speakers, "Speakers to list for each set, the worst first");
+  options->Register("num-speakers", &num_speakers,
+                    "Speakers to list for each set, the worst first");
   analysis.Register(options);
 }
 
@@ -66,10 +67,9 @@ void WriteReport(const std::vector<std::string> &arguments, const ReportOptions 
     folders.pop_back();
   }
   const std::string page = Page(ReadExperiments(folders, options.data), options);
-  Output file =
-      output.empty()
-          ? Output::ToPath(std::filesystem::path(folders[0]) / "report.html", FileKind::kHtml)
-          : Output(output, FileKind::kHtml);
+  Output file = output.empty() ? Output::ToPath(std::filesystem::path(folders[0]) / "report.html",
+                                                FileKind::kHtml)
+                               : Output(output, FileKind::kHtml);
   file.Write(page);
   file.Close();
   if (file.IsRegularFile()) JEBENA_LOG << "Wrote " << file.Name() << ".";

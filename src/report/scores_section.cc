@@ -61,7 +61,8 @@ std::vector<std::string> PairedRow(const SystemScore &baseline, const SystemScor
   std::string label =
       SystemKey(system) + " " + Element("span class='note'", "against " + Isolated(baseline.name));
   if (test.num_utterances == 0) return {label, VerdictHtml(test.verdict), "–", "–", "–", "–"};
-  if (test.num_utterances < std::max(baseline.errors.total.sentences, system.errors.total.sentences))
+  if (test.num_utterances <
+      std::max(baseline.errors.total.sentences, system.errors.total.sentences))
     label += Element("span class='note'",
                      ", on the " + Counted(test.num_utterances, "utterance") + " in both");
   return {label,
@@ -149,9 +150,10 @@ std::string PairedTestsSection(const Scores &scores) {
                    {"Set and system", "Result", "Change in error rate", "95% interval",
                     "Resamples in which it wins", "Utterances better / worse"},
                    rows) +
-         Note("This is a paired bootstrap over utterances. A system is better or worse if the "
-              "interval excludes 0 and at least six utterances differ. The test does not cover "
-              "what another seed or other speakers would change.");
+         Note(
+             "This is a paired bootstrap over utterances. A system is better or worse if the "
+             "interval excludes 0 and at least six utterances differ. The test does not cover "
+             "what another seed or other speakers would change.");
 }
 
 std::string SpeakersSection(const Scores &scores, Index num_speakers) {

@@ -158,8 +158,9 @@ std::string TrainingSection(const std::vector<Experiment> &experiments) {
        compares ? ComparisonCharts(experiments) : TrainingCharts(experiments[0].history))
     charts += ChartHtml(chart, *range);
   return heading + (compares ? TotalsTable(experiments) : TotalsList(experiments[0].history)) +
-         Note("The trainer measures dev WER with the default search and no language model, and on "
-              "phones if it has a lexicon. The scores above use each decode's own options.") +
+         Note(
+             "The trainer measures dev WER with the default search and no language model, and on "
+             "phones if it has a lexicon. The scores above use each decode's own options.") +
          Element("div class='charts'", charts) + ChartNotes(experiments, *range);
 }
 

@@ -85,7 +85,8 @@ class Comparison : public testing::Test {
 TEST_F(Comparison, ThePairedTestIsThatOfComputeWerOnTheUtterancesInBoth) {
   WriteDecode("a/test", "AAAAAAAAAAAA", "XXXXXXXXAAXX");
   WriteDecode("b/test", "AAAAAAAAAAAA", "AAAAAAAXXA");
-  const std::string out = Run("compute-wer --mode=present ark:a/test.ref ark:a/test.hyp ark:b/test.hyp").out;
+  const std::string out =
+      Run("compute-wer --mode=present ark:a/test.ref ark:a/test.hyp ark:b/test.hyp").out;
   std::smatch match;
   ASSERT_TRUE(std::regex_search(
       out, match, std::regex(R"(first: -30.00, 95% interval (.*)\nThe second is better in (\S*))")))
@@ -101,9 +102,10 @@ TEST_F(Comparison, ASystemMeetsItsLikeAndOnlyOnTheSameReferences) {
   scratch_.Write("d/test.ref", "v YES\n");
   scratch_.Write("d/test.hyp", "v YES\n");
   const std::string text = Text("a b c d");
-  for (const char *row : {"\na/lm against a|no difference|", "\nb against a|", "\nb/lm against a/lm|",
-                          "\nc against a|not tested: the references differ|",
-                          "\nd against a|not tested: no utterance is shared|"})
+  for (const char *row :
+       {"\na/lm against a|no difference|", "\nb against a|", "\nb/lm against a/lm|",
+        "\nc against a|not tested: the references differ|",
+        "\nd against a|not tested: no utterance is shared|"})
     EXPECT_THAT(text, HasSubstr(row));
   EXPECT_THAT(text, Not(ContainsRegex("Paired tests.*\nother\\|")));
 }
@@ -126,13 +128,16 @@ TEST_F(Comparison, SpeakersAreListedWorstFirst) {
 
 TEST_F(Comparison, SettingsThatDifferComeFirst) {
   for (const char *stem : {"a/test", "b/test", "c/test"}) WriteDecode(stem, "A", "A");
-  WriteMetadata("a/checkpoint.safetensors",
-                {{"identity", "--encoder=zipformer\n--conformer-dim=8\n--seed=0\n--base-lr=0.1\n"}});
-  WriteMetadata("b/checkpoint.safetensors",
-                {{"identity", "--encoder=zipformer\n--conformer-dim=9\n--seed=0\n--base-lr=0.2\n"}});
+  WriteMetadata(
+      "a/checkpoint.safetensors",
+      {{"identity", "--encoder=zipformer\n--conformer-dim=8\n--seed=0\n--base-lr=0.1\n"}});
+  WriteMetadata(
+      "b/checkpoint.safetensors",
+      {{"identity", "--encoder=zipformer\n--conformer-dim=9\n--seed=0\n--base-lr=0.2\n"}});
   scratch_.Write("b/inputs", "--base_lr=2e-1\n--num-epochs=3\n0b4534  -\n");
   scratch_.Write("a/decode.conf", "");
-  scratch_.Write("b/decode.conf", "# Wide.\r\n--beam-size=2\r\n--beam-size=8 # Slow.\r\n--streaming");
+  scratch_.Write("b/decode.conf",
+                 "# Wide.\r\n--beam-size=2\r\n--beam-size=8 # Slow.\r\n--streaming");
   scratch_.Write("c/checkpoint.safetensors", "damaged");
   const std::string text = Text("a b c");
   EXPECT_THAT(text, HasSubstr("Setting|a|b|c|\n--base-lr|0.1|0.2|–|\n"
@@ -143,7 +148,9 @@ TEST_F(Comparison, SettingsThatDifferComeFirst) {
 }
 
 TEST_F(Comparison, CurvesShareAChartAndAnOlderExperimentHasItsFinalModel) {
-  scratch_.Write("old/exp/metrics.jsonl", R"({"step": 5, "dev_wer": 40})" "\n" R"({"step": 8})");
+  scratch_.Write("old/exp/metrics.jsonl", R"({"step": 5, "dev_wer": 40})"
+                                          "\n"
+                                          R"({"step": 8})");
   WriteMetadata("old/exp/final.safetensors", {{"training", "training steps: 8\ndev WER: 12.50\n"}});
   scratch_.Write("new/exp/metrics.jsonl", R"({"step": 20, "dev_wer": 30})");
   const std::string page = Page("old/exp new/exp");

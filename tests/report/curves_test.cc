@@ -44,8 +44,9 @@ TEST(Curves, ThroughputLeavesOutStartUpAndEvaluationAndSurvivesResuming) {
                      MetricsLine(5, 5, 7) + MetricsLine(6, 5, 8)));
   EXPECT_EQ(CurveText(history, "Throughput"), "- 30 - 20 - 60 ");
   EXPECT_EQ(CurveText(history, "Dev WER"), "12.5 ");
-  EXPECT_THAT(SectionOf(history),
-              testing::ContainsRegex("Time</dt><dd>1 min 1 s.*Resumed</dt><dd>1 time<.*class='resumed'"));
+  EXPECT_THAT(
+      SectionOf(history),
+      testing::ContainsRegex("Time</dt><dd>1 min 1 s.*Resumed</dt><dd>1 time<.*class='resumed'"));
 }
 
 TEST(Curves, RedoneStepsReplaceTheirFirstRecordsAndDamageIsCounted) {
@@ -74,12 +75,13 @@ TEST(Curves, ReadWhatTheTrainerWrites) {
 TEST(Curves, TheLowestDevWerIsNeverAboveTheFinalModels) {
   const Scratch scratch;
   const auto section = [&](const char *last_line, const std::string &later_lines = "") {
-    return SectionOf(ReadHistory(
-        scratch.Write("metrics", MetricsLine(1, 1, 1, R"(, "dev_wer": 20)") +
-                                     MetricsLine(2, 1, 2, last_line) + later_lines)));
+    return SectionOf(
+        ReadHistory(scratch.Write("metrics", MetricsLine(1, 1, 1, R"(, "dev_wer": 20)") +
+                                                 MetricsLine(2, 1, 2, last_line) + later_lines)));
   };
-  EXPECT_THAT(section(R"(, "dev_wer": 30, "final_dev_wer": 10)"),
-              testing::ContainsRegex("<dd>10.00%<.*<dd>10.00%, the final model<.*final model: 10<"));
+  EXPECT_THAT(
+      section(R"(, "dev_wer": 30, "final_dev_wer": 10)"),
+      testing::ContainsRegex("<dd>10.00%<.*<dd>10.00%, the final model<.*final model: 10<"));
   EXPECT_THAT(section(R"(, "final_dev_wer": 25)"),
               testing::ContainsRegex("<dd>25.00%<.*<dd>20.00% at step 1<"));
   EXPECT_THAT(section(R"(, "final_dev_wer": 25)", MetricsLine(3, 3, 1)),
