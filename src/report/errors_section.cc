@@ -84,7 +84,7 @@ std::string ErrorsSection(const Scores &scores) {
       const std::string label =
           Isolated(set) + (names_systems ? " " + ColourKey(system.experiment, system.name) : "");
       html += Details(label + ": " + system.errors.RateText(), content,
-                      /*is_open=*/html.empty() && !names_systems);
+                      /*is_open=*/html.empty());
     }
   }
   return html.empty() ? "" : Element("h2", "Errors") + "\n" + html;

@@ -29,18 +29,24 @@ h3 { margin: 1.2rem 0 .4rem; font-size: 1rem; }
 .note { margin: .3rem 0; }
 dl { display: flex; flex-wrap: wrap; gap: .6rem 2rem; }
 dd { margin: 0; font-size: 1.1rem; }
-.scroll { overflow-x: auto; }
+/* A shadow at the right edge tells of more columns. A cover that scrolls hides it at the end. */
+.scroll { overflow-x: auto;
+  background: linear-gradient(to left, var(--page) 60%, transparent) right / 2rem 100% no-repeat local,
+    linear-gradient(to left, var(--faint), transparent) right / .7rem 100% no-repeat; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
 th, td { padding: .2rem .6rem; border-bottom: 1px solid var(--rule); text-align: right; }
 th:first-child, td:first-child { padding-left: 0; text-align: left; }
 th { vertical-align: bottom; }
 th.group { padding-top: .7rem; }
 .figures td + td { white-space: nowrap; }
+.figures td .note { display: block; margin: 0; font-size: .9em; }
+@media (max-width: 40rem) { table { font-size: .87rem; } th, td { padding: .2rem .4rem; } }
 .settings th, .settings td { text-align: left; vertical-align: top; }
-.settings td + td { min-width: 6rem; max-width: 22rem; overflow-wrap: anywhere; }
+.settings td + td { max-width: 22rem; overflow-wrap: break-word; }
 .settings td:first-child > bdi { white-space: nowrap; }
 .charts, .confusions { display: grid; gap: 0 2.5rem; }
 .charts { margin-top: 1rem; grid-template-columns: repeat(auto-fill, minmax(min(100%, 23rem), 1fr)); }
+.charts.wide { grid-template-columns: repeat(auto-fill, minmax(min(100%, 30rem), 1fr)); }
 .confusions { grid-template-columns: repeat(auto-fill, minmax(min(100%, 19rem), 1fr)); }
 .confusions table { width: 100%; margin-bottom: .8rem; }
 .confusions td:first-child { overflow-wrap: anywhere; }
@@ -64,6 +70,7 @@ svg .final { fill: none; stroke: currentColor; stroke-width: 2; }
 .c0 { color: var(--c0); } .c1 { color: var(--c1); } .c2 { color: var(--c2); }
 .c3 { color: var(--c3); } .c4 { color: var(--c4); } .c5 { color: var(--c5); }
 details { margin-top: 1rem; padding-top: .6rem; border-top: 1px solid var(--rule); }
+h2 + details { margin-top: 0; padding-top: 0; border: 0; }
 summary { cursor: pointer; font-size: 1.1rem; font-weight: bold; }
 .aligned { display: flex; flex-wrap: wrap; gap: .4rem .15rem; width: fit-content;
   margin-bottom: .9rem; }

@@ -27,8 +27,7 @@ PairedTest CompareSystems(const ErrorAnalysis &baseline, const ErrorAnalysis &sy
     if (found == system.utterances.end()) continue;
     const UtteranceScore &after = found->second;
     if (before.reference_hash != after.reference_hash) {
-      test.verdict = Verdict::kOtherReferences;
-      return test;
+      return {Verdict::kOtherReferences};
     }
     first_total += first.emplace_back(before.counts);
     second_total += second.emplace_back(after.counts);

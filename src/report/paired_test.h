@@ -19,7 +19,7 @@ struct PairedTest {
   Index num_utterances = 0;
   Index num_better = 0, num_worse = 0;  // Utterances on which the system has fewer or more errors.
   double difference = 0;                // Its error rate minus the baseline's, in points.
-  BootstrapResult interval;             // Of the difference.
+  BootstrapResult interval{};           // Of the difference.
 };
 
 // The figures are those that compute-wer --mode=present gives for two hypothesis files.

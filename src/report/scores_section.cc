@@ -58,13 +58,13 @@ std::string VerdictHtml(PairedTest::Verdict verdict) {
 
 std::vector<std::string> PairedRow(const SystemScore &baseline, const SystemScore &system) {
   const PairedTest test = CompareSystems(baseline.errors, system.errors);
-  std::string label =
-      SystemKey(system) + " " + Element("span class='note'", "against " + Isolated(baseline.name));
-  if (test.num_utterances == 0) return {label, VerdictHtml(test.verdict), "–", "–", "–", "–"};
-  if (test.num_utterances <
-      std::max(baseline.errors.total.sentences, system.errors.total.sentences))
-    label += Element("span class='note'",
-                     ", on the " + Counted(test.num_utterances, "utterance") + " in both");
+  std::string against = "against " + Isolated(baseline.name);
+  const Index most = std::max(baseline.errors.total.sentences, system.errors.total.sentences);
+  if (test.num_utterances > 0 && test.num_utterances < most)
+    against += ", on the " + Counted(test.num_utterances, "utterance") + " in both";
+  const std::string label = SystemKey(system) + " " + Element("span class='note'", against);
+  if (test.num_better + test.num_worse == 0)
+    return {label, VerdictHtml(test.verdict), "–", "–", "–", "–"};
   return {label,
           VerdictHtml(test.verdict),
           fmt::format("{:+.2f}", test.difference),
@@ -147,12 +147,13 @@ std::string PairedTestsSection(const Scores &scores) {
   if (rows.empty()) return heading + Note("No two systems have decoded a set of the same name.");
   return heading +
          HtmlTable("figures",
-                   {"Set and system", "Result", "Change in error rate", "95% interval",
-                    "Resamples in which it wins", "Utterances better / worse"},
+                   {"Set and system", "Result", "Change", "95% interval", "Resamples won",
+                    "Utterances better / worse"},
                    rows) +
          Note(
-             "This is a paired bootstrap over utterances. A system is better or worse if the "
-             "interval excludes 0 and at least six utterances differ. The test does not cover "
+             "The change is in points of error rate, and the test is a paired bootstrap over "
+             "utterances. A system is better or worse if the interval excludes 0 and at least six "
+             "utterances differ. The test does not cover "
              "what another seed or other speakers would change.");
 }
 

@@ -84,9 +84,12 @@ void RemoveOtherEncoders(std::vector<Setting> *settings) {
 std::vector<Setting> ReadSettings(const std::string &folder, const Metadata &checkpoint,
                                   const Metadata &model, const std::vector<DecodeFiles> &decodes) {
   std::vector<Setting> settings;
-  // What was asked for, and then what the trainer made of it.
+  // The checkpoint's are added first for their order, and again since they are what the trainer
+  // made of the recipe's options.
+  const std::vector<std::string> identity = LinesAt(checkpoint, "identity");
+  AddSettings(identity, "", &settings);
   if (const auto lines = OptionLines(folder + "/inputs")) AddSettings(*lines, "", &settings);
-  AddSettings(LinesAt(checkpoint, "identity"), "", &settings);
+  AddSettings(identity, "", &settings);
   AddSettings(LinesAt(model, "network"), "", &settings);
   AddSettings(LinesAt(model, "input_transform"), "", &settings);
   if (const auto features = model.find("features"); features != model.end())

@@ -10,6 +10,8 @@
 namespace jebena {
 namespace {
 
+constexpr char kUnknown[] = "–";
+
 // Nothing if it was not recorded or does not apply.
 std::optional<std::string> ValueIn(const Experiment &experiment, const Setting &wanted) {
   std::optional<std::string> value;
@@ -36,12 +38,20 @@ std::vector<Setting> AllSettings(const std::vector<Experiment> &experiments) {
   return all;
 }
 
+std::string SettingsTable(const std::vector<std::string> &header, const TableRows &rows) {
+  const bool has_gaps = std::any_of(rows.begin(), rows.end(), [](const auto &row) {
+    return std::find(row.begin(), row.end(), kUnknown) != row.end();
+  });
+  return HtmlTable("settings", header, rows) +
+         (has_gaps ? Note("A dash marks a setting that does not apply or was not recorded.") : "");
+}
+
 }  // namespace
 
 std::string SettingsSection(const std::vector<Experiment> &experiments) {
   const bool compares = Size(experiments) > 1;
   TableRows differing, others;
-  bool has_gaps = false;
+
   for (const Setting &setting : AllSettings(experiments)) {
     std::vector<std::string> row{Isolated(setting.name)};
     if (!setting.file.empty())
@@ -49,9 +59,8 @@ std::string SettingsSection(const std::vector<Experiment> &experiments) {
     std::set<std::string> values;
     for (const Experiment &experiment : experiments) {
       const std::optional<std::string> value = ValueIn(experiment, setting);
-      row.push_back(value ? Isolated(*value) : "–");
+      row.push_back(value ? Isolated(*value) : kUnknown);
       if (value) values.insert(*value);
-      has_gaps |= !value;
     }
     (values.size() > 1 ? differing : others).push_back(std::move(row));
   }
@@ -61,12 +70,12 @@ std::string SettingsSection(const std::vector<Experiment> &experiments) {
   for (Index i = 0; i < Size(experiments); ++i)
     header.push_back(compares ? ColourKey(i, experiments[i].name) : "Value");
   std::string html = Element("h2", compares ? "Settings that differ" : "Settings") + "\n";
-  if (!differing.empty()) html += HtmlTable("settings", header, differing);
+  if (!differing.empty()) html += SettingsTable(header, differing);
   if (compares && differing.empty()) html += Note("No recorded setting differs.");
   if (!others.empty())
     html += Details(Counted(Size(others), compares ? "other setting" : "setting"),
-                    HtmlTable("settings", header, others), /*is_open=*/false);
-  if (has_gaps) html += Note("A dash marks a setting that does not apply or was not recorded.");
+                    SettingsTable(header, others), /*is_open=*/false);
+
   return html;
 }
 

@@ -13,18 +13,26 @@ using Steps = std::vector<StepMetrics>;
 
 constexpr Index kMaxPoints = 300;
 
-Index WindowSize(const Steps &steps) { return DivideRoundingUp(Size(steps), kMaxPoints); }
+// A short run is smoothed like the longest beside it, as far as it keeps a shape. Otherwise it
+// would look much noisier.
+Index WindowSize(const Steps &steps, Index longest_run) {
+  constexpr Index kMinPoints = 20;
+  const Index own = DivideRoundingUp(Size(steps), kMaxPoints);
+  return std::max(own,
+                  std::min(DivideRoundingUp(longest_run, kMaxPoints), Size(steps) / kMinPoints));
+}
 
 struct Ratio {
   double numerator = 0, denominator = 1;
 };
 
 // For each window of steps, the ratio of the sums over its steps that have finite values.
-std::vector<ChartPoint> Ratios(const Steps &steps,
+std::vector<ChartPoint> Ratios(const Steps &steps, Index longest_run,
                                const std::function<Ratio(const StepMetrics &)> &ratio_of) {
   std::vector<ChartPoint> points;
   // Even windows, since a short one at the end would look like a jump.
-  const Index num_points = steps.empty() ? 0 : DivideRoundingUp(Size(steps), WindowSize(steps));
+  const Index num_points =
+      steps.empty() ? 0 : DivideRoundingUp(Size(steps), WindowSize(steps, longest_run));
   for (Index point = 0; point < num_points; ++point) {
     const Index begin = point * Size(steps) / num_points;
     const Index end = (point + 1) * Size(steps) / num_points;
@@ -41,8 +49,9 @@ std::vector<ChartPoint> Ratios(const Steps &steps,
   return points;
 }
 
-std::vector<ChartPoint> Means(const Steps &steps, float StepMetrics::*field) {
-  return Ratios(steps, [field](const StepMetrics &step) { return Ratio{step.*field}; });
+std::vector<ChartPoint> Means(const Steps &steps, Index longest_run, float StepMetrics::*field) {
+  return Ratios(steps, longest_run,
+                [field](const StepMetrics &step) { return Ratio{step.*field}; });
 }
 
 // A process's first step also pays for starting up, and an evaluated one for the dev set.
@@ -60,7 +69,7 @@ std::vector<Curve> LossTermCurves(const Steps &steps) {
     };
     if (std::any_of(steps.begin(), steps.end(),
                     [&](const StepMetrics &step) { return term(step).denominator > 0; }))
-      curves.push_back({Split(kLossTerms[i], '_')[0], Ratios(steps, term)});
+      curves.push_back({Split(kLossTerms[i], '_')[0], Ratios(steps, Size(steps), term)});
   }
   return curves;
 }
@@ -70,7 +79,7 @@ Curve DevCurve(const History &history, float StepMetrics::*field,
   Steps evaluated;
   std::copy_if(history.steps.begin(), history.steps.end(), std::back_inserter(evaluated),
                std::mem_fn(&StepMetrics::WasEvaluated));
-  Curve curve{"", Means(evaluated, field)};
+  Curve curve{"", Means(evaluated, Size(evaluated), field)};
   if (const auto &last = history.final_model; last && !history.steps.empty())
     curve.final_model = {static_cast<double>(last->step), (*last).*final_field};
   return curve;
@@ -81,13 +90,13 @@ struct BasicCharts {
   Chart loss, dev_loss, dev_wer, learning_rate, throughput;
 };
 
-BasicCharts ChartsOf(const History &history) {
+BasicCharts ChartsOf(const History &history, Index longest_run) {
   const Steps &steps = history.steps;
   constexpr char kNoEvaluation[] =
       "No evaluation has been recorded. asr-train makes one every --dev-steps steps.";
   BasicCharts charts;
   charts.loss = {"Training loss per frame",
-                 {{"", Means(steps, &StepMetrics::loss)}},
+                 {{"", Means(steps, longest_run, &StepMetrics::loss)}},
                  "No step has had a finite loss.",
                  Scale::kLogIfWide};
   charts.dev_loss = {"Dev loss per frame",
@@ -98,20 +107,21 @@ BasicCharts ChartsOf(const History &history) {
                     {DevCurve(history, &StepMetrics::dev_wer, &FinalEvaluation::dev_wer)},
                     kNoEvaluation,
                     Scale::kLogIfWide};
-  charts.learning_rate = {
-      "Learning rate", {{"", Means(steps, &StepMetrics::learning_rate)}}, "None was recorded."};
+  charts.learning_rate = {"Learning rate",
+                          {{"", Means(steps, longest_run, &StepMetrics::learning_rate)}},
+                          "None was recorded."};
   charts.throughput = {"Throughput, audio-seconds per second",
-                       {{"", Ratios(steps, Throughput)}},
+                       {{"", Ratios(steps, longest_run, Throughput)}},
                        "No step without start-up or evaluation has a recorded time."};
   return charts;
 }
 
 }  // namespace
 
-Index StepsPerPoint(const History &history) { return WindowSize(history.steps); }
+Index StepsPerPoint(const History &history) { return WindowSize(history.steps, 0); }
 
 std::vector<Chart> TrainingCharts(const History &history) {
-  BasicCharts basic = ChartsOf(history);
+  BasicCharts basic = ChartsOf(history, Size(history.steps));
   basic.loss.title = "Loss per frame";
   basic.loss.curves.push_back(basic.dev_loss.curves[0]);
   basic.loss.curves[0].name = "training";
@@ -123,9 +133,12 @@ std::vector<Chart> TrainingCharts(const History &history) {
 }
 
 std::vector<Chart> ComparisonCharts(const std::vector<Experiment> &experiments) {
+  Index longest_run = 0;
+  for (const Experiment &experiment : experiments)
+    longest_run = std::max(longest_run, Size(experiment.history.steps));
   std::vector<Chart> charts;
   for (const Experiment &experiment : experiments) {
-    const BasicCharts basic = ChartsOf(experiment.history);
+    const BasicCharts basic = ChartsOf(experiment.history, longest_run);
     std::vector<Chart> own{basic.dev_wer, basic.dev_loss, basic.loss, basic.learning_rate,
                            basic.throughput};
     for (Index i = 0; i < Size(own); ++i) {

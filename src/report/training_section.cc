@@ -61,7 +61,7 @@ std::vector<Total> Totals(const History &history) {
   const auto count = [](Index number) { return number > 0 ? WithCommas(number) : ""; };
   const Index num_resumed = Size(ResumedSteps(history));
   return {{"Steps", count(history.steps.back().step)},
-          {"Epoch", count(history.steps.back().epoch)},
+          {"Epochs", count(history.steps.back().epoch)},
           {"Audio trained on", audio_seconds > 0 ? DurationText(audio_seconds) : ""},
           {"Time", seconds > 0 ? DurationText(seconds) : ""},
           {"Peak memory", peak_mib > 0 ? fmt::format("{:.0f} MiB", peak_mib) : ""},
@@ -161,7 +161,8 @@ std::string TrainingSection(const std::vector<Experiment> &experiments) {
          Note(
              "The trainer measures dev WER with the default search and no language model, and on "
              "phones if it has a lexicon. The scores above use each decode's own options.") +
-         Element("div class='charts'", charts) + ChartNotes(experiments, *range);
+         Element(compares ? "div class='charts wide'" : "div class='charts'", charts) +
+         ChartNotes(experiments, *range);
 }
 
 }  // namespace jebena

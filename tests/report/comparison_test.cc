@@ -143,6 +143,7 @@ TEST_F(Comparison, SettingsThatDifferComeFirst) {
   EXPECT_THAT(text, HasSubstr("Setting|a|b|c|\n--base-lr|0.1|0.2|–|\n"
                               "--beam-size in decode.conf|(default)|8|–|\n"
                               "--streaming in decode.conf|(default)|true|–|\n\n"
+                              "A dash marks a setting that does not apply or was not recorded.\n"
                               "3 other settingsSetting|a|b|c|\n--encoder|zipformer|zipformer|–|\n"
                               "--seed|0|0|–|\n--num-epochs|–|3|–|\n"));
 }

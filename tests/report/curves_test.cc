@@ -103,6 +103,17 @@ TEST(Curves, AMillionStepsMakeASmallPageOfTheirMeans) {
   EXPECT_LT(SectionOf(history).size(), 60000);
 }
 
+TEST(Curves, AShortRunIsSmoothedLikeTheLongestButKeepsItsShape) {
+  std::vector<Experiment> experiments(3);
+  experiments[0].history.steps.resize(3000);
+  experiments[1].history.steps.resize(500);
+  experiments[2].history.steps.resize(60);
+  const std::vector<Curve> rates = ComparisonCharts(experiments).at(3).curves;
+  EXPECT_EQ(rates.at(0).points.size(), 300);
+  EXPECT_EQ(rates.at(1).points.size(), 50);
+  EXPECT_EQ(rates.at(2).points.size(), 20);
+}
+
 TEST(Axis, HasRoundTicksAndHoldsItsValues) {
   const auto labels = [](const Axis &axis) {
     std::string text;
