@@ -15,7 +15,7 @@
 namespace jebena {
 namespace {
 
-constexpr Index kMaxDots = 60;
+constexpr double kLeastDotSpacing = 1.6;  // Closer dots would hide the line.
 
 struct Plot {
   Axis steps, values;
@@ -57,12 +57,15 @@ std::string CurveSvg(const Plot &plot, const std::vector<ChartPoint> &points) {
   const auto is_drawn = [&](Index i) {
     return i >= 0 && i < Size(points) && std::isfinite(points[i].value);
   };
+  const bool is_dense =
+      Size(points) > 1 && plot.X(points.back().step) - plot.X(points.front().step) <
+                              kLeastDotSpacing * (Size(points) - 1);
   std::string path, dots;
   for (Index i = 0; i < Size(points); ++i) {
     if (!is_drawn(i)) continue;
     const double x = plot.X(points[i].step), y = plot.Y(points[i].value);
     path += fmt::format("{}{:.2f} {:.2f}", is_drawn(i - 1) ? 'L' : 'M', x, y);
-    if (Size(points) > kMaxDots && (is_drawn(i - 1) || is_drawn(i + 1))) continue;
+    if (is_dense && (is_drawn(i - 1) || is_drawn(i + 1))) continue;
     dots += Element(
         fmt::format("circle cx='{:.2f}%' cy='{:.2f}%' r='3'", x, y),
         Element("title", fmt::format("step {:.0f}: {:.4g}", points[i].step, points[i].value)));

@@ -75,14 +75,15 @@ std::string Confusions(const ErrorAnalysis &errors) {
 }  // namespace
 
 std::string ErrorsSection(const Scores &scores) {
-  const bool names_systems = scores.HasSeveralSystems();
   std::string html;
   for (const auto &[set, systems] : scores.sets) {
     for (const SystemScore &system : systems) {
       const std::string content = Confusions(system.errors) + WorstUtterances(system.errors);
       if (content.empty()) continue;
       const std::string label =
-          Isolated(set) + (names_systems ? " " + ColourKey(system.experiment, system.name) : "");
+          scores.has_several_experiments
+              ? Isolated(set) + " " + ColourKey(system.experiment, system.name)
+              : Isolated(DecodeName(system.subfolder, set));
       html += Details(label + ": " + system.errors.RateText(), content,
                       /*is_open=*/html.empty());
     }

@@ -31,13 +31,15 @@ dl { display: flex; flex-wrap: wrap; gap: .6rem 2rem; }
 dd { margin: 0; font-size: 1.1rem; }
 /* A shadow at the right edge tells of more columns. A cover that scrolls hides it at the end. */
 .scroll { overflow-x: auto;
-  background: linear-gradient(to left, var(--page) 60%, transparent) right / 2rem 100% no-repeat local,
-    linear-gradient(to left, var(--faint), transparent) right / .7rem 100% no-repeat; }
+  background: linear-gradient(to left, var(--page) 60%, transparent) right / 2rem 100%
+    no-repeat local,
+    linear-gradient(to left, #8888, transparent) right / .7rem 100% no-repeat; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
 th, td { padding: .2rem .6rem; border-bottom: 1px solid var(--rule); text-align: right; }
 th:first-child, td:first-child { padding-left: 0; text-align: left; }
 th { vertical-align: bottom; }
 th.group { padding-top: .7rem; }
+.figures td:first-child { min-width: 7rem; }
 .figures td + td { white-space: nowrap; }
 .figures td .note { display: block; margin: 0; font-size: .9em; }
 @media (max-width: 40rem) { table { font-size: .87rem; } th, td { padding: .2rem .4rem; } }
@@ -45,7 +47,8 @@ th.group { padding-top: .7rem; }
 .settings td + td { max-width: 22rem; overflow-wrap: break-word; }
 .settings td:first-child > bdi { white-space: nowrap; }
 .charts, .confusions { display: grid; gap: 0 2.5rem; }
-.charts { margin-top: 1rem; grid-template-columns: repeat(auto-fill, minmax(min(100%, 23rem), 1fr)); }
+.charts { margin-top: 1rem;
+  grid-template-columns: repeat(auto-fill, minmax(min(100%, 23rem), 1fr)); }
 .charts.wide { grid-template-columns: repeat(auto-fill, minmax(min(100%, 30rem), 1fr)); }
 .confusions { grid-template-columns: repeat(auto-fill, minmax(min(100%, 19rem), 1fr)); }
 .confusions table { width: 100%; margin-bottom: .8rem; }

@@ -57,6 +57,10 @@ void AddScore(const DecodeFiles &decode, const std::string &name, SystemScore sy
 
 }  // namespace
 
+std::string DecodeName(const std::string &subfolder, const std::string &set) {
+  return subfolder.empty() ? set : subfolder + "/" + set;
+}
+
 bool Scores::HasSeveralSystems() const {
   std::set<std::string> names;
   for (const auto &[set, systems] : sets) {
@@ -67,19 +71,20 @@ bool Scores::HasSeveralSystems() const {
 
 Scores ScoreExperiments(const std::vector<Experiment> &experiments,
                         const AnalysisOptions &options) {
-  const bool compares = Size(experiments) > 1;
   Scores scores;
+  scores.has_several_experiments = Size(experiments) > 1;
   for (Index i = 0; i < Size(experiments); ++i) {
     const Experiment &experiment = experiments[i];
     if (experiment.decodes.empty())
-      scores.notes.push_back("No set has been decoded: " + experiment.name + " has no .hyp file.");
+      scores.notes.push_back("No set has been decoded in " + experiment.name +
+                             ": it has no .hyp file.");
     for (const DecodeFiles &decode : experiment.decodes) {
       SystemScore system;
       system.experiment = i;
       system.subfolder = decode.subfolder;
       system.name = experiment.name + (decode.subfolder.empty() ? "" : "/" + decode.subfolder);
-      const std::string folder = compares ? system.name : decode.subfolder;
-      AddScore(decode, folder.empty() ? decode.set : folder + "/" + decode.set, std::move(system),
+      const std::string prefix = scores.has_several_experiments ? experiment.name + "/" : "";
+      AddScore(decode, prefix + DecodeName(decode.subfolder, decode.set), std::move(system),
                options, &scores);
     }
   }

@@ -18,10 +18,14 @@ struct SystemScore {
   std::map<std::string, ErrorCounts> speakers;  // Empty if the set has no utt2spk.
 };
 
+// Within its experiment, as in "test" or "lm/test".
+std::string DecodeName(const std::string &subfolder, const std::string &set);
+
 struct Scores {
   // By the name of the set, and then in the order of the experiments.
   std::map<std::string, std::vector<SystemScore>> sets;
   std::vector<std::string> notes;  // On what was not scored, as plain text.
+  bool has_several_experiments = false;
 
   bool HasSeveralSystems() const;
 };

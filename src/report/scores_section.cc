@@ -116,12 +116,12 @@ std::string SpeakerTable(const std::vector<Speaker> &speakers,
 }  // namespace
 
 std::string ScoresSection(const Scores &scores) {
-  const bool names_systems = scores.HasSeveralSystems();
+  const bool names_systems = scores.has_several_experiments;
   TableRows rows;
   for (const auto &[set, systems] : scores.sets) {
     if (names_systems) rows.push_back({Isolated(set)});
     for (const SystemScore &system : systems) {
-      const std::string path = system.subfolder.empty() ? set : system.subfolder + "/" + set;
+      const std::string path = DecodeName(system.subfolder, set);
       rows.push_back(ScoreRow(names_systems ? SystemKey(system) : Isolated(path), system.errors));
     }
   }

@@ -60,6 +60,15 @@ Ratio Throughput(const StepMetrics &step) {
   return {step.audio_seconds, step.seconds};
 }
 
+// The steps that are left out are no fault of the run, so they leave no gap.
+Curve ThroughputCurve(const Steps &steps, Index longest_run) {
+  Curve curve;
+  for (const ChartPoint &point : Ratios(steps, longest_run, Throughput)) {
+    if (std::isfinite(point.value)) curve.points.push_back(point);
+  }
+  return curve;
+}
+
 std::vector<Curve> LossTermCurves(const Steps &steps) {
   std::vector<Curve> curves;
   for (Index i = 0; i < Size(kLossTerms); ++i) {
@@ -111,7 +120,7 @@ BasicCharts ChartsOf(const History &history, Index longest_run) {
                           {{"", Means(steps, longest_run, &StepMetrics::learning_rate)}},
                           "None was recorded."};
   charts.throughput = {"Throughput, audio-seconds per second",
-                       {{"", Ratios(steps, longest_run, Throughput)}},
+                       {ThroughputCurve(steps, longest_run)},
                        "No step without start-up or evaluation has a recorded time."};
   return charts;
 }

@@ -42,7 +42,7 @@ TEST(Curves, ThroughputLeavesOutStartUpAndEvaluationAndSurvivesResuming) {
       "metrics", MetricsLine(1, 1, 9) + MetricsLine(2, 1, 11) +
                      MetricsLine(3, 1, 50, R"(, "dev_wer": 12.5)") + MetricsLine(4, 1, 53) +
                      MetricsLine(5, 5, 7) + MetricsLine(6, 5, 8)));
-  EXPECT_EQ(CurveText(history, "Throughput"), "- 30 - 20 - 60 ");
+  EXPECT_EQ(CurveText(history, "Throughput"), "30 20 60 ");
   EXPECT_EQ(CurveText(history, "Dev WER"), "12.5 ");
   EXPECT_THAT(
       SectionOf(history),

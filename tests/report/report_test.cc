@@ -83,8 +83,7 @@ TEST_F(Report, FindsTheDecodesAndReferencesOfARecipe) {
   scratch_.Write("exp/small/dev.parts/1.hyp", "a YES\n");
   ASSERT_EQ(Run("cd exp/small && asr-report ./").status, 0);
   const std::string page = scratch_.Read("exp/small/report.html");
-  EXPECT_THAT(page, ContainsRegex(
-                        "<h1>small</h1>.*>dev<.*>small</bdi> .partial.*0.00%.*>small/lm<.*50.00%"));
+  EXPECT_THAT(page, ContainsRegex("<h1>small</h1>.*>dev</bdi> .partial.*0.00%.*>lm/dev<.*50.00%"));
   EXPECT_THAT(page, HasSubstr("dev leaves out 1 utterance with no hypothesis"));
   EXPECT_THAT(page, HasSubstr("lm/dev leaves out 1 utterance with no reference"));
   EXPECT_THAT(page, HasSubstr("test is not scored"));
