@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/index.h"
+#include "base/spawn.h"
 
 namespace jebena {
 namespace {
@@ -48,23 +48,14 @@ std::string_view FfmpegProcess::Pipe::Read(std::string *buffer) {
 
 FfmpegProcess::FfmpegProcess(std::vector<std::string> arguments, int input)
     : buffer_(1 << 16, '\0') {
-  arguments.insert(arguments.begin(), "ffmpeg");
-  std::vector<char *> pointers(arguments.size() + 1);
-  for (Index i = 0; i < Size(arguments); ++i) pointers[i] = arguments[i].data();
-  char no_colours[] = "AV_LOG_FORCE_NOCOLOR=1";
-  std::vector<char *> variables = {no_colours};
-  for (char **variable = environ; *variable != nullptr; ++variable) variables.push_back(*variable);
-  variables.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output_.ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, log_.ends[1], STDERR_FILENO);
-  const int error =
-      posix_spawnp(&process_, pointers[0], &actions, nullptr, pointers.data(), variables.data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) FailToRun(error);
+  SpawnOptions ffmpeg;
+  ffmpeg.arguments = std::move(arguments);
+  ffmpeg.arguments.insert(ffmpeg.arguments.begin(), "ffmpeg");
+  ffmpeg.variables = {"AV_LOG_FORCE_NOCOLOR=1"};
+  ffmpeg.input = input;
+  ffmpeg.output = output_.ends[1];
+  ffmpeg.errors = log_.ends[1];
+  if (const int error = Spawn(std::move(ffmpeg), &process_); error != 0) FailToRun(error);
   output_.Close(1);
   log_.Close(1);
 }
@@ -80,9 +71,9 @@ bool FfmpegProcess::Read(const Consumer &take_output, const Consumer &take_line)
   pollfd requests[] = {{output_.ends[0], POLLIN, 0}, {log_.ends[0], POLLIN, 0}};
   // The log comes a few bytes at a time, so it is looked at only now and then while output may
   // come.
-  constexpr int kMillisecondsBetweenLooks = 10;
+  constexpr int kPollMilliseconds = 10;
   const bool has_output = output_.ends[0] >= 0;
-  if (has_output) poll(requests, 1, kMillisecondsBetweenLooks);
+  if (has_output) poll(requests, 1, kPollMilliseconds);
   if (poll(requests, 2, has_output ? 0 : -1) < 0 && errno != EINTR) FailToRun(errno);
   if (requests[0].revents != 0) take_output(output_.Read(&buffer_));
   if (requests[1].revents == 0) return true;

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,6 +17,7 @@
 
 #include "base/error.h"
 #include "base/option_set.h"
+#include "base/spawn.h"
 #include "base/strings.h"
 
 namespace jebena {
@@ -35,28 +35,6 @@ void ReplaceRunningGroup(int old_group, int new_group) {
     int expected = old_group;
     if (slot.compare_exchange_strong(expected, new_group)) return;
   }
-}
-
-// Starts the shell with `pipe_end` as its descriptor `target`, and returns 0 or an errno. An
-// isolated one leads a process group, so that its whole pipeline can be killed.
-int SpawnShell(const std::string &command, int pipe_end, int target, bool is_isolated,
-               int *process) {
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  posix_spawn_file_actions_adddup2(&actions, pipe_end, target);
-  if (is_isolated) {
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  }
-  std::string shell = "sh", flag = "-c", script = command;
-  const std::array<char *, 4> arguments = {shell.data(), flag.data(), script.data(), nullptr};
-  const int error =
-      posix_spawn(process, "/bin/sh", &actions, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
 }
 
 }  // namespace
@@ -89,8 +67,14 @@ ShellCommand::ShellCommand(const std::string &command, Pipe pipe, std::string na
   if (error == 0) {
     descriptor_ = ends[is_read ? 0 : 1];
     const int far_end = ends[is_read ? 1 : 0];
-    error = SpawnShell(command, far_end, is_read ? STDOUT_FILENO : STDIN_FILENO,
-                       !utterance_.empty(), &process_);
+    SpawnOptions shell;
+    shell.arguments = {"/bin/sh", "-c", command, "sh"};  // The last names it in its messages.
+    (is_read ? shell.output : shell.input) = far_end;
+    if (!utterance_.empty()) {
+      shell.input = SpawnOptions::kEmptyInput;
+      shell.has_own_group = true;
+    }
+    error = Spawn(std::move(shell), &process_);
     close(far_end);
     if (error != 0) close(descriptor_);
   }
