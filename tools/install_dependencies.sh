@@ -12,7 +12,7 @@ Usage: tools/install_dependencies.sh [--lint] [--bench] [--slurm] [--conda]
   --conda  Use conda-forge even where apt would work."
 
 debian_packages=(g++ cmake ninja-build ccache pkg-config libdnnl-dev libsndfile1-dev libsoxr-dev
-  libsentencepiece-dev libeigen3-dev libgtest-dev libgmock-dev nlohmann-json3-dev
+  libmpg123-dev libsentencepiece-dev libeigen3-dev libgtest-dev libgmock-dev nlohmann-json3-dev
   libxxhash-dev libfst-dev libfst-tools zlib1g-dev libboost-context-dev flite
   espeak-ng curl libzip-dev libopenmpi-dev openmpi-bin dpkg-dev time libcurl4-openssl-dev
   libssl-dev libarchive-dev libyaml-cpp-dev ca-certificates libicu-dev libbz2-dev liblzma-dev
@@ -20,7 +20,7 @@ debian_packages=(g++ cmake ninja-build ccache pkg-config libdnnl-dev libsndfile1
 debian_lint_packages=(clang-format clang-tidy libomp-dev shellcheck jq python3-venv)
 debian_slurm_packages=(slurmctld slurmd slurm-client iproute2)
 # GCC 13 suits both CUDA 12 and 13. oneDNN's other builds would bring a second thread pool.
-conda_packages=(gxx=13 cmake ninja ccache pkg-config 'onednn=*=*omp*' libsndfile soxr
+conda_packages=(gxx=13 cmake ninja ccache pkg-config 'onednn=*=*omp*' libsndfile soxr mpg123
   libsentencepiece eigen gtest gmock nlohmann_json xxhash openfst zlib libboost-devel
   flite curl libzip openmpi time libcurl openssl libarchive yaml-cpp icu fmt bzip2 xz)
 # Versions of clang-format disagree, so this is Debian 12's.

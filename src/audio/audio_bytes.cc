@@ -16,7 +16,7 @@
 namespace jebena {
 
 std::shared_ptr<const AudioBytes> AudioBytes::Open(const std::string &path) {
-  // Opening a FIFO just to look at it would cost us its writer.
+  // A FIFO is opened only once, since closing it would break its writer's pipe.
   struct stat status {};
   const bool is_regular = stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
   const int descriptor = is_regular ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1;
@@ -75,7 +75,7 @@ void AudioBytes::FailForChange() const {
 }
 
 std::string_view ByteWindow::View(Index at, Index count) {
-  // A reader that goes on gets larger blocks; many want only a header.
+  // Sequential reading gets larger blocks, but many readers want only a header.
   constexpr Index kFirstBlockSize = 1 << 13, kBlockSize = 1 << 16;
   count = std::min(count, NumBytes() - at);
   if (count <= 0) return {};
@@ -84,7 +84,7 @@ std::string_view ByteWindow::View(Index at, Index count) {
     // Twice the count, so that views which keep growing do not read the same bytes each time.
     const Index size = std::max(2 * count, goes_on ? kBlockSize : kFirstBlockSize);
     buffer_.resize(std::min(size, NumBytes() - at));
-    begin_ = NumBytes();  // A read that fails leaves nothing to be found here.
+    begin_ = NumBytes();  // Invalidates the buffer, in case the read fails.
     bytes_.Read(at, Size(buffer_), buffer_.data());
     begin_ = at;
   }

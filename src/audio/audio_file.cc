@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "audio/container.h"
-#include "audio/decoder.h"
 #include "audio/ffmpeg.h"
 #include "audio/length_limit.h"
-#include "audio/mp3_frames.h"
+#include "audio/mp3_decoder.h"
+#include "audio/sndfile_decoder.h"
 #include "audio/wav_contents.h"
 #include "audio/wav_layout.h"
 #include "base/error.h"
@@ -46,7 +46,7 @@ Index Skip(Index count, Decoder *decoder) {
 
 // Whether seeking finds that sample, which is quicker than decoding all before it.
 bool HasSample(Index sample, const EncodedAudio &audio) {
-  Decoder decoder(audio);
+  SndfileDecoder decoder(audio);
   return decoder.Seek(sample) && Skip(1, &decoder) == 1;
 }
 
@@ -63,8 +63,8 @@ Wave Deinterleave(const float *samples, Index length, Index num_channels, int sa
   return wave;
 }
 
-// Training opens a file again in every epoch.
-bool IsNews(const std::string &subject) {
+// Each warning is given once, since training opens a file again in every epoch.
+bool IsFirstWarning(const std::string &subject) {
   static std::mutex mutex;
   static std::set<std::string> reported;
   const std::lock_guard lock(mutex);
@@ -168,32 +168,32 @@ void AudioFile::ReadAnyFormat(const Bytes &bytes) {
   if (const Index end = AiffEnd(&window); end > 0 && HasSecondHeader(&window, end))
     JEBENA_ERROR << kJoinedFiles;
   const std::optional<WavContents> wav = WavContents::Find(bytes);
-  std::string objection;
+  std::string sndfile_error;
   try {
     if (HasSeveralOggStreams(&window)) JEBENA_ERROR << "it is several Ogg streams.";
     ReadHeader(wav ? wav->audio : EncodedAudio::Whole(bytes));
-    if ((format_ & SF_FORMAT_TYPEMASK) == kMpegFile)
+    if (IsMp3File())
       MeasureMp3(bytes);
     else
       is_cut_off_ |= wav ? wav->is_cut_off : StopsShort(&window);
-    if (wav && wav->goes_on && IsNews("length of " + name_))
+    if (wav && wav->goes_on && IsFirstWarning("length of " + name_))
       JEBENA_WARN << name_ << " goes on past the length in its header; reading all "
                   << fmt::format("{:.2f}", Seconds()) << " s.";
     return;
   } catch (const MachineError &) {
     throw;
   } catch (const Error &error) {
-    objection = error.what();
+    sndfile_error = error.what();
   }
   try {
     ReadWithFfmpeg(bytes, nullptr);
   } catch (const MachineError &) {
     if (MayBeAudio(*bytes)) throw;
-    throw Error(objection);
+    throw Error(sndfile_error);
   } catch (const TooLong &) {
     throw;
   } catch (const Error &error) {
-    JEBENA_ERROR << objection << " " << error.what();
+    JEBENA_ERROR << sndfile_error << " " << error.what();
   }
 }
 
@@ -203,14 +203,14 @@ void AudioFile::ReadWithFfmpeg(const Bytes &bytes, const char *demuxer) {
   if (num_samples_ == 0) JEBENA_ERROR << "ffmpeg finds no sound in it.";
   is_plain_file_ = false;
   is_cut_off_ = result.found_damage;
-  if (!result.other_tracks.empty() && IsNews("tracks of " + name_))
+  if (!result.other_tracks.empty() && IsFirstWarning("tracks of " + name_))
     JEBENA_WARN << name_ << " has " << result.other_tracks;
 }
 
 // Throws if libsndfile cannot read the file, or would silently read only a part.
 void AudioFile::ReadHeader(EncodedAudio audio) {
   encoded_ = std::make_shared<const EncodedAudio>(std::move(audio));
-  Decoder decoder(*encoded_);
+  SndfileDecoder decoder(*encoded_);
   const SF_INFO &info = decoder.Info();
   if (info.frames == 0 && encoded_->NumBytes() > kMaxEmptyFileSize)
     JEBENA_ERROR << "its header gives no length.";
@@ -228,28 +228,34 @@ void AudioFile::ReadHeader(EncodedAudio audio) {
   is_cut_off_ = info.frames != SF_COUNT_MAX && num_samples_ < info.frames;
 }
 
+// libsndfile recognises an MP3, but would stop at the length that it guesses from the first frame.
 void AudioFile::MeasureMp3(const Bytes &bytes) {
   is_cut_off_ = false;
-  ByteWindow window(*bytes);
-  const Mp3Frames frames = Mp3Frames::Scan(&window);
-  if (frames.changes_format) JEBENA_ERROR << "its sample rate or channels change midway.";
-  if (frames.num_frames == 0) return;
+  const Mp3Contents contents = Mp3Decoder::Scan(*encoded_);
+  if (contents.changes_format) JEBENA_ERROR << "its sample rate or channels change midway.";
+  if (contents.num_samples == 0) return;
   // An info frame's length leaves out the encoder's delay and padding.
-  if (frames.has_info_frame &&
-      frames.num_samples <= num_samples_ + 4 * Mp3Frames::kMaxFrameSamples) {
-    is_cut_off_ = frames.num_samples < num_samples_;
-    num_samples_ = std::min(num_samples_, frames.num_samples);
+  constexpr Index kMaxDelayAndPadding = 4 * Mp3Contents::kMaxSamplesPerFrame;
+  if (contents.has_info_frame && contents.num_samples <= num_samples_ + kMaxDelayAndPadding) {
+    is_cut_off_ = contents.num_samples < num_samples_;
+    num_samples_ = std::min(num_samples_, contents.num_samples);
     return;
   }
-  // Seeing no info frame and so large a file, libsndfile guesses at least the true length.
+  // Any info frame speaks only for the first of several joined files, so it is left out.
   EncodedAudio audio(bytes);
-  audio.Append(frames.begin, bytes->NumBytes());
-  audio.claimed_size = audio.NumBytes() + (frames.num_frames + 1) * Mp3Frames::kMaxFrameBytes;
+  audio.Append(contents.first_byte, bytes->NumBytes());
   encoded_ = std::make_shared<const EncodedAudio>(std::move(audio));
-  num_samples_ = frames.num_samples;
+  num_samples_ = contents.num_samples;
 }
 
-bool AudioFile::IsMp3() const {
+std::unique_ptr<Decoder> AudioFile::OpenDecoder() const {
+  if (IsMp3File()) return std::make_unique<Mp3Decoder>(*encoded_);
+  return std::make_unique<SndfileDecoder>(*encoded_);
+}
+
+bool AudioFile::IsMp3File() const { return (format_ & SF_FORMAT_TYPEMASK) == kMpegFile; }
+
+bool AudioFile::HasMp3Frames() const {
   const int encoding = format_ & SF_FORMAT_SUBMASK;
   return encoding >= kMpegLayer1 && encoding <= kMpegLayer3;
 }
@@ -265,19 +271,19 @@ bool AudioFile::IsCheapToSeek() const {
 Wave AudioFile::Read(Index begin, Index end) const {
   end = std::clamp<Index>(end, 0, num_samples_);
   begin = std::clamp<Index>(begin, 0, end);
-  std::optional<Decoder> decoder(std::in_place, *encoded_);
-  // An MP3's frames borrow bits from earlier ones, so decoding needs a run-up.
-  Index position = std::max<Index>(begin - (IsMp3() ? sample_rate_ / 2 : 0), 0);
-  if (position > 0 && !decoder->Seek(position)) {  // Some codecs cannot, and cut-off files may not.
-    decoder.emplace(*encoded_);
+  std::unique_ptr<Decoder> decoder = OpenDecoder();
+  // An MP3's frames borrow bits from earlier ones, so decoding starts earlier.
+  Index position = std::max<Index>(begin - (HasMp3Frames() ? sample_rate_ / 2 : 0), 0);
+  if (position > 0 && !decoder->Seek(position)) {  // Not every codec or file can seek.
+    decoder = OpenDecoder();
     position = 0;
   }
-  position += Skip(begin - position, &*decoder);
-  return Decode(position, end, &*decoder);
+  position += Skip(begin - position, decoder.get());
+  return Decode(position, end, decoder.get());
 }
 
 WaveBlocks AudioFile::Blocks() const {
-  return [audio = *this, decoder = std::make_shared<Decoder>(*encoded_),
+  return [audio = *this, decoder = std::shared_ptr<Decoder>(OpenDecoder()),
           begin = Index{0}]() mutable -> std::optional<Wave> {
     constexpr Index kBlockSize = 1 << 17;
     if (begin >= audio.num_samples_) return std::nullopt;
@@ -295,13 +301,15 @@ void AudioFile::ReadBlocks(const std::function<void(const Wave &)> &consume) con
 
 Wave AudioFile::Decode(Index begin, Index end, Decoder *decoder) const {
   // An MP3 may be decoded from a later frame than the one that its format was read from.
-  if (decoder->Info().channels != num_channels_ || decoder->Info().samplerate != sample_rate_)
+  if (decoder->NumChannels() != num_channels_ || decoder->SampleRate() != sample_rate_)
     JEBENA_ERROR << "Cannot read audio from " << name_
                  << ": it is damaged; its frames disagree on the sample rate or channels.";
-  // libsndfile limits the length of such a WAV to what the file holds, so memory can come first.
+  // libsndfile limits the length of such a WAV to what the file holds, so the samples can be
+  // allocated at once.
   if (format_ == (SF_FORMAT_WAV | SF_FORMAT_PCM_16) && num_channels_ == 1) {
     Wave wave{sample_rate_, Matrix(1, end - begin)};
-    const Index length = decoder->ReadInt16(end - begin, wave.samples.Data());
+    const Index length =
+        dynamic_cast<SndfileDecoder &>(*decoder).ReadInt16(end - begin, wave.samples.Data());
     if (begin + length == end) return wave;
     WarnOfCut(begin + length);
     return Deinterleave(wave.samples.Data(), length, 1, sample_rate_);
@@ -311,7 +319,7 @@ Wave AudioFile::Decode(Index begin, Index end, Decoder *decoder) const {
   if (ByteWindow window(encoded_->Source());
       begin + length == num_samples_ && HasSecondHeader(&window, decoder->BytePosition()))
     JEBENA_ERROR << "Cannot read audio from " << name_ << ": " << kJoinedFiles;
-  const Index tolerance = IsMp3() ? sample_rate_ / 4 : 0;  // Its length may be an estimate.
+  const Index tolerance = HasMp3Frames() ? sample_rate_ / 4 : 0;  // Its length may be an estimate.
   if (begin + length + tolerance < end) WarnOfCut(begin + length);
   if (const Index i = FindWildValue(interleaved.data(), Size(interleaved), kMaxAmplitude); i >= 0)
     JEBENA_ERROR << "Cannot read audio from " << name_ << ": sample " << begin + i / num_channels_
@@ -321,7 +329,7 @@ Wave AudioFile::Decode(Index begin, Index end, Decoder *decoder) const {
 }
 
 void AudioFile::WarnOfCut(Index num_samples) const {
-  if (IsNews("end of " + name_))
+  if (IsFirstWarning("end of " + name_))
     JEBENA_WARN << "The audio in " << name_ << " is cut off or damaged; using the "
                 << fmt::format("{:.2f}", static_cast<double>(num_samples) / sample_rate_)
                 << " s that can be read.";

@@ -19,12 +19,12 @@ struct RawFormat;
 // Beyond this, the power spectrum would overflow.
 constexpr float kMaxAmplitude = 1e10f;
 
-// Consecutive stretches of one recording, one at each call, and then nothing.
+// Consecutive blocks of one recording, one at each call, and then nothing.
 using WaveBlocks = std::function<std::optional<Wave>()>;
 
-// A recording, still encoded, in any format that libsndfile reads; any other goes through ffmpeg on
-// opening. Errors name the file and the cause. One that is cut off is read as far as it goes, with
-// one warning. It is a MachineError if the file changes meanwhile. Thread-safe.
+// A recording, still encoded, in any format that libsndfile or libmpg123 reads; any other goes
+// through ffmpeg on opening. Errors name the file and the cause. One that is cut off is read as far
+// as it goes, with one warning. It is a MachineError if the file changes meanwhile. Thread-safe.
 class AudioFile {
  public:
   AudioFile() = default;  // Only to be assigned to.
@@ -42,15 +42,15 @@ class AudioFile {
   Index NumSamples() const { return num_samples_; }
   double Seconds() const { return static_cast<double>(num_samples_) / sample_rate_; }
 
-  // As far as opening it shows.
+  // Whether it is truncated, as far as opening it shows.
   bool IsCutOff() const { return is_cut_off_; }
 
   // Samples begin..end-1, as far as the recording has them.
   Wave Read(Index begin = 0, Index end = std::numeric_limits<Index>::max()) const;
-  // Whether opening the file again and reading a stretch is quick, and gives to the bit that part
-  // of the whole: true of uncompressed and FLAC files, but of nothing that had to be copied.
+  // Whether opening the file again and reading a segment is quick, and gives exactly that part of
+  // the whole: true of uncompressed and FLAC files, but of nothing that had to be copied.
   bool IsCheapToSeek() const;
-  // Gives the next few seconds at each call, and nothing at the end. Memory stays flat.
+  // Gives the next few seconds at each call, and nothing at the end. Memory does not grow.
   WaveBlocks Blocks() const;
   // All of those blocks.
   void ReadBlocks(const std::function<void(const Wave &)> &consume) const;
@@ -64,7 +64,9 @@ class AudioFile {
   void ReadWithFfmpeg(const Bytes &bytes, const char *demuxer);
   void ReadHeader(EncodedAudio audio);
   void MeasureMp3(const Bytes &bytes);
-  bool IsMp3() const;
+  std::unique_ptr<Decoder> OpenDecoder() const;
+  bool IsMp3File() const;
+  bool HasMp3Frames() const;  // As a WAV file may, too.
   // Decodes samples begin..end-1, where the decoder stands at `begin`.
   Wave Decode(Index begin, Index end, Decoder *decoder) const;
   void WarnOfCut(Index num_samples) const;

@@ -34,7 +34,7 @@ class WavPipe {
         return AudioFile::FromBytes(wav_.HeaderFor(size) + input_->ReadUpTo(size), input_->Name())
             .Read();
       }
-      if (!has_ended_) ReadSequel();
+      if (!has_ended_) ReadTrailer();
     }
     return std::nullopt;
   }
@@ -53,7 +53,7 @@ class WavPipe {
     while (count > 0 && !input_->ReadUpTo(std::min(count, kStep)).empty()) count -= kStep;
   }
 
-  // The bytes of whole samples that are at hand, once there are any. 0 at their end.
+  // Waits for a whole sample, and returns the bytes of whole samples that are ready. 0 at the end.
   Index NumReady() {
     const Index frame_size = wav_.frame_size;
     if (end_ - position_ < frame_size) return 0;
@@ -69,7 +69,7 @@ class WavPipe {
     return size / frame_size * frame_size;
   }
 
-  // How many of the bytes at hand come before what may be another WAV file or a list of tags.
+  // How many of the buffered bytes come before what may be another WAV file or a list of tags.
   Index FindMark() {
     for (Index at = 0; at < input_->NumReady(); ++at) {
       const std::string_view ready = input_->Peek(input_->NumReady());
@@ -84,20 +84,21 @@ class WavPipe {
     return input_->NumReady();
   }
 
-  void ReadSequel() {
-    using Kind = WavLayout::Sequel::Kind;
+  void ReadTrailer() {
+    using Kind = WavLayout::Trailer::Kind;
     const Index lead = end_ - position_;  // Part of a sample.
     const std::string_view bytes = input_->Peek(lead + WavLayout::kLookAhead);
-    const WavLayout::Sequel sequel = wav_.SequelAt(end_, bytes.substr(std::min(lead, Size(bytes))));
-    has_ended_ = sequel.kind == Kind::kEnd;
-    if (sequel.kind == Kind::kSamples) {
+    const WavLayout::Trailer trailer =
+        wav_.TrailerAt(end_, bytes.substr(std::min(lead, Size(bytes))));
+    has_ended_ = trailer.kind == Kind::kEnd;
+    if (trailer.kind == Kind::kSamples) {
       if (end_ > wav_.data_begin + wav_.data_size) Skip(end_ % 2);
       end_ = kEndless;
       return;
     }
-    Skip(lead + sequel.size);
+    Skip(lead + trailer.size);
     end_ = position_;
-    if (sequel.kind != Kind::kWav) return;
+    if (trailer.kind != Kind::kWav) return;
     const std::optional<WavLayout> next = PeekWavHeader(input_.get());
     has_ended_ = !next;
     if (!next) return;

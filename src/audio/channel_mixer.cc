@@ -9,7 +9,7 @@ namespace {
 
 using ChannelRows = std::vector<const float *>;
 
-// Less the means, since a constant offset is not heard.
+// The means are removed, since a DC offset is not heard.
 double Covariance(const float *a, const float *b, Index length) {
   double sum_a = 0, sum_b = 0, sum_ab = 0;
 #pragma omp simd reduction(+ : sum_a, sum_b, sum_ab)
@@ -40,9 +40,9 @@ double EnergyOfSum(const ChannelRows &rows, const std::vector<float> &signs, Ind
 }
 
 std::vector<float> ChooseSigns(const ChannelRows &rows, Index length, std::vector<float> signs) {
-  // Between channels of one level, this takes a correlation below -7/8.
+  // For two channels of equal level, this needs a correlation below -7/8.
   constexpr double kCancelled = 1.0 / 8, kClearlyStronger = 2;
-  // Under the noise of 24 bits, only our own rounding is left to judge by.
+  // Below the noise floor of 24-bit audio, the energies are only rounding errors.
   constexpr double kLeastPower = 1e-14;
   std::vector<double> energies;
   energies.reserve(rows.size());
@@ -99,11 +99,12 @@ void ChannelMixer::MixWindow(const ChannelRows &rows, Index length, Index window
   const bool is_first = signs_.empty();
   if (is_first) signs_.assign(rows.size(), 1);
   const std::vector<float> before = signs_;
-  // A scrap at the end is too short to judge by.
+  // A short last window gives no reliable estimate, so it keeps the signs.
   if (is_first || length >= window / 2) signs_ = ChooseSigns(rows, length, before);
   SignedMean(rows, signs_, length, mix);
   if (is_first || signs_ == before) return;
-  std::vector<float> faded(std::min(length, window / 40));  // A sudden change would click.
+  // The signs are cross-faded, since a sudden change would click.
+  std::vector<float> faded(std::min(length, window / 40));
   SignedMean(rows, before, Size(faded), faded.data());
   for (Index t = 0; t < Size(faded); ++t)
     mix[t] = faded[t] + (mix[t] - faded[t]) * static_cast<float>(t) / Size(faded);

@@ -8,9 +8,10 @@ namespace jebena {
 
 // Takes the mean of channels that come in blocks. How they are divided makes no difference.
 //
-// A miswired cable turns one channel upside down, and the mean of such channels is silence. So each
-// fifth of a second is judged: where the sum of the channels has under an eighth of their energy,
-// those that oppose the loudest are inverted, until the plain sum is clearly the stronger again.
+// A miswired cable inverts one channel's polarity, and the mean of such channels is silence. So
+// each fifth of a second is judged: where the sum of the channels has under an eighth of their
+// energy, those that oppose the loudest are inverted, until the plain sum is clearly the stronger
+// again.
 class ChannelMixer {
  public:
   // The result is mono. Unless `is_last`, the end of the wave may be held back for the next call.

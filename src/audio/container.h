@@ -9,7 +9,7 @@ namespace jebena {
 // Whether it begins with one of the common headers.
 bool HasHeader(const AudioBytes &bytes);
 
-// False for text, zeros and scraps, which can be refused even where ffmpeg cannot be asked.
+// False for text, zeros and tiny files, which can be refused even where ffmpeg cannot be asked.
 bool MayBeAudio(const AudioBytes &bytes);
 
 // Where an AIFF file says that it ends; 0 for another file.

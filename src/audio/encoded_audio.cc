@@ -12,11 +12,11 @@ EncodedAudio EncodedAudio::Whole(std::shared_ptr<const AudioBytes> bytes) {
 }
 
 void EncodedAudio::Append(Index begin, Index end) {
-  if (end > begin) stretches_.push_back({BodySize() + end - begin, begin});
+  if (end > begin) ranges_.push_back({BodySize() + end - begin, begin});
 }
 
 void EncodedAudio::AppendZeros(Index count) {
-  if (count > 0) stretches_.push_back({BodySize() + count, -1});
+  if (count > 0) ranges_.push_back({BodySize() + count, -1});
 }
 
 Index EncodedAudio::Read(Index at, Index count, ByteWindow *window, char *destination) const {
@@ -26,17 +26,17 @@ Index EncodedAudio::Read(Index at, Index count, ByteWindow *window, char *destin
   Index done = at < Size(header_) ? static_cast<Index>(header_.copy(destination, count, at)) : 0;
   while (done < count) {
     const Index place = at + done - Size(header_);
-    const auto stretch =
-        std::partition_point(stretches_.begin(), stretches_.end(),
-                             [&](const Stretch &earlier) { return earlier.end <= place; });
-    const Index lead = place - (stretch == stretches_.begin() ? 0 : (stretch - 1)->end);
-    const Index size = std::min(count - done, stretch->end - place);
-    if (stretch->source < 0)
+    const auto range =
+        std::partition_point(ranges_.begin(), ranges_.end(),
+                             [&](const ByteRange &earlier) { return earlier.end <= place; });
+    const Index lead = place - (range == ranges_.begin() ? 0 : (range - 1)->end);
+    const Index size = std::min(count - done, range->end - place);
+    if (range->source < 0)
       std::fill_n(destination + done, size, '\0');
     else if (size > kMaxBufferedRead)
-      bytes_->Read(stretch->source + lead, size, destination + done);
+      bytes_->Read(range->source + lead, size, destination + done);
     else
-      window->View(stretch->source + lead, size).copy(destination + done, size);
+      window->View(range->source + lead, size).copy(destination + done, size);
     done += size;
   }
   return count;

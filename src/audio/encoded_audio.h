@@ -10,7 +10,7 @@
 
 namespace jebena {
 
-// The file that libsndfile is shown: perhaps a header of our making, and then stretches of a
+// The file that a decoder reads: perhaps a header of our making, and then ranges of a
 // recording's bytes, or of zeros. So joined files and gaps need no copy.
 class EncodedAudio {
  public:
@@ -29,19 +29,18 @@ class EncodedAudio {
   Index Read(Index at, Index count, ByteWindow *window, char *destination) const;
 
   std::optional<RawFormat> raw;  // If there is no header.
-  Index claimed_size = 0;        // libsndfile is told this size, if it is more.
 
  private:
-  struct Stretch {
+  struct ByteRange {
     Index end;     // In the body.
     Index source;  // Where it begins in the bytes; -1 for zeros.
   };
 
-  Index BodySize() const { return stretches_.empty() ? 0 : stretches_.back().end; }
+  Index BodySize() const { return ranges_.empty() ? 0 : ranges_.back().end; }
 
   std::shared_ptr<const AudioBytes> bytes_;
   std::string header_;
-  std::vector<Stretch> stretches_;
+  std::vector<ByteRange> ranges_;
 };
 
 }  // namespace jebena

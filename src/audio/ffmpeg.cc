@@ -55,36 +55,36 @@ struct FfmpegJob {
 
 void CheckLength(const FfmpegLog &log, Index num_bytes) {
   if (!log.clock) return;
-  // A header's claim may be wrong, so it only cuts the wait for proof.
-  constexpr double kSecondsOfProof = 600;
+  // The header's duration may be wrong, so it is believed only after this much has been decoded.
+  constexpr double kSecondsBeforeTrustingHeader = 600;
   const LengthLimit limit(num_bytes, log.sample_rate, log.num_channels),
-      proof(num_bytes, log.sample_rate, log.num_channels, kSecondsOfProof);
+      trust_limit(num_bytes, log.sample_rate, log.num_channels, kSecondsBeforeTrustingHeader);
   const double seconds = log.clock->DecodedSeconds();
-  limit.Check(seconds > proof.Seconds() ? std::max(seconds, log.claimed_seconds) : seconds);
+  limit.Check(seconds > trust_limit.Seconds() ? std::max(seconds, log.claimed_seconds) : seconds);
 }
 
-// ffmpeg reports a damaged file with the words of EIO too, so reading it is the test.
+// ffmpeg says "Input/output error" for damaged files too. Reading the file finds a real one.
 void CheckReadable(const AudioBytes &bytes) {
   ByteWindow window(bytes);
   for (Index at = 0; at < bytes.NumBytes();) at += Size(window.View(at, 1 << 20));
 }
 
 void CheckOutcome(int status, const FfmpegLog &log, const AudioBytes &bytes) {
-  const std::string &complaint = log.first_complaint;
+  const std::string &error = log.first_error;
   if (WIFSIGNALED(status))
     JEBENA_MACHINE_ERROR << "ffmpeg was ended by signal " << WTERMSIG(status) << ".";
-  if (!log.machine_fault.empty())
-    JEBENA_MACHINE_ERROR << "ffmpeg failed: " << log.machine_fault << ".";
-  if (!complaint.empty()) CheckReadable(bytes);
+  if (!log.machine_error.empty())
+    JEBENA_MACHINE_ERROR << "ffmpeg failed: " << log.machine_error << ".";
+  if (!error.empty()) CheckReadable(bytes);
   if (status == 0) return;
   constexpr int kStatusAfterSignal = 255;
-  if (complaint.empty() || WEXITSTATUS(status) == kStatusAfterSignal)
+  if (error.empty() || WEXITSTATUS(status) == kStatusAfterSignal)
     JEBENA_MACHINE_ERROR << "ffmpeg was stopped or does not work: it ended with status "
                          << WEXITSTATUS(status) << ".";
-  if (complaint.find("matches no streams") != std::string::npos)
+  if (error.find("matches no streams") != std::string::npos)
     JEBENA_ERROR << "ffmpeg finds no sound in it.";
-  const bool says_why = complaint.find("whitelist") == std::string::npos;
-  JEBENA_ERROR << "ffmpeg cannot read it either" << (says_why ? ": " + complaint : "") << ".";
+  const bool says_why = error.find("whitelist") == std::string::npos;
+  JEBENA_ERROR << "ffmpeg cannot read it either" << (says_why ? ": " + error : "") << ".";
 }
 
 // The AU file, with its gaps filled and its overlaps dropped.
@@ -125,13 +125,12 @@ std::optional<FfmpegResult> RunJob(const AudioBytes &bytes, FfmpegJob *job) {
   }
   if (job->Revise(log)) return std::nullopt;
   CheckOutcome(ffmpeg.Wait(), log, bytes);
-  if (log.clock && log.clock->GapSeconds() > LengthLimit::kAllowance)
+  if (log.clock && log.clock->GapSeconds() > LengthLimit::kSecondsForAnySize)
     throw TooLong(
         fmt::format("its time stamps leave gaps of more than {:g} hours, the limit. Converting "
                     "it to FLAC closes them.",
-                    LengthLimit::kAllowance / 3600));
-  return FfmpegResult{OnClock(output.Bytes(), log), !log.first_complaint.empty(),
-                      log.DescribeTracks()};
+                    LengthLimit::kSecondsForAnySize / 3600));
+  return FfmpegResult{OnClock(output.Bytes(), log), !log.first_error.empty(), log.DescribeTracks()};
 }
 
 }  // namespace

@@ -67,18 +67,18 @@ void AddFrame(std::string_view line, FfmpegLog *log) {
                   static_cast<double>(length) / rate);
 }
 
-void AddComplaint(std::string_view text, FfmpegLog *log) {
+void AddError(std::string_view text, FfmpegLog *log) {
   if (Mentions(text, "/dev/stdin: ")) text = After(text, "/dev/stdin: ");
-  if (log->first_complaint.empty()) log->first_complaint = Trim(text);
+  if (log->first_error.empty()) log->first_error = Trim(text);
   for (const int cause : {ENOMEM, EMFILE, ENFILE, EACCES, EAGAIN, ESTALE}) {
-    if (EndsWith(Trim(text), std::strerror(cause))) log->machine_fault = Trim(text);
+    if (EndsWith(Trim(text), std::strerror(cause))) log->machine_error = Trim(text);
   }
 }
 
 }  // namespace
 
 void FfmpegLog::AddLine(std::string_view line) {
-  // A line may begin with the part that speaks, as in "[mov @ 0x1] [error] ".
+  // A line may begin with the component's name, as in "[mov @ 0x1] [error] ".
   std::string_view level;
   bool is_of_filter = false;
   while (StartsWith(line, "[") && Mentions(line, "] ") && level.empty()) {
@@ -87,7 +87,7 @@ void FfmpegLog::AddLine(std::string_view line) {
     if (!Mentions(label, " @ ")) level = label;
     line = After(line, "] ");
   }
-  if (level == "error" || level == "fatal" || level == "panic") return AddComplaint(line, this);
+  if (level == "error" || level == "fatal" || level == "panic") return AddError(line, this);
   if (level != "info") return;
   if (is_of_filter) return AddFrame(line, this);
   has_listed_streams |= StartsWith(line, "Stream mapping:") || StartsWith(line, "Output #");

@@ -28,8 +28,8 @@ struct FfmpegLog {
   int sample_rate = 0;
   Index num_channels = 0;
 
-  std::string first_complaint;
-  std::string machine_fault;  // A complaint that is not about the file.
+  std::string first_error;
+  std::string machine_error;  // An error that is not about the file.
 
   void AddLine(std::string_view line);
   // The first one that is marked as the default, or else the first. Counted from 0 among `tracks`.

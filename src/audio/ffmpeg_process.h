@@ -7,8 +7,8 @@
 
 namespace jebena {
 
-// A running ffmpeg, whose output and log come through pipes. So a full disk is ours to notice.
-// Failures are MachineErrors.
+// A running ffmpeg, whose output and log come through pipes. We write the output ourselves, and so
+// can report a full disk. Failures are MachineErrors.
 class FfmpegProcess {
  public:
   // `input` is a descriptor, which becomes its standard input.

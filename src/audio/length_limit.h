@@ -21,13 +21,14 @@ class TooLong : public Error {
 class LengthLimit {
  public:
   // What a file of any size may last.
-  static constexpr double kAllowance = 6 * 3600;
+  static constexpr double kSecondsForAnySize = 6 * 3600;
 
-  LengthLimit(Index num_bytes, int sample_rate, Index num_channels, double allowance = kAllowance)
+  LengthLimit(Index num_bytes, int sample_rate, Index num_channels,
+              double min_seconds = kSecondsForAnySize)
       : num_bytes_(num_bytes), sample_rate_(sample_rate) {
     // More samples a second than 48 kHz stereo has count as that much more time.
     const double weight = std::max(1.0, static_cast<double>(sample_rate) * num_channels / 96000);
-    seconds_ = std::max(allowance, static_cast<double>(num_bytes) / 250) / weight;
+    seconds_ = std::max(min_seconds, static_cast<double>(num_bytes) / 250) / weight;
   }
 
   double Seconds() const { return seconds_; }

@@ -36,14 +36,14 @@ void RestoreSignals() {
 
 void NoteSignal(int signal) {
   // `timeout` signals both the process and its group, and a closing terminal hangs up twice.
-  constexpr Index kEchoMilliseconds = 100;
+  constexpr Index kDuplicateMilliseconds = 100;
   timespec time{};
   clock_gettime(CLOCK_MONOTONIC, &time);
   const Index now = Index{time.tv_sec} * 1000 + time.tv_nsec / 1000000;
   if (first_signal == 0) {
     first_signal_milliseconds = now;
     first_signal = signal;
-  } else if (now - first_signal_milliseconds > kEchoMilliseconds) {
+  } else if (now - first_signal_milliseconds > kDuplicateMilliseconds) {
     RestoreSignals();
     raise(signal);
   }
@@ -68,7 +68,8 @@ LiveBytes::LiveBytes(const std::string &path, bool ends_at_signal)
 }
 
 LiveBytes::~LiveBytes() {
-  // After a signal the handler stays, lest its echo should end the process before the last words.
+  // After a signal the handler stays, so that a duplicate cannot kill the process before it has
+  // written the last words.
   if (ends_at_signal_ && first_signal == 0) RestoreSignals();
   close(descriptor_);
 }
@@ -88,16 +89,16 @@ std::string LiveBytes::ReadUpTo(Index count) {
 // False if a signal has ended the wait.
 bool LiveBytes::AwaitBytes() const {
   // The signal may go to another thread, and then does not wake this one.
-  constexpr int kMillisecondsBetweenLooks = 100;
-  // A pipe's capacity. The limit ends a source that is always ahead of us.
+  constexpr int kPollMilliseconds = 100;
+  // A pipe's capacity. Without the limit, a source that always has more bytes would never end.
   constexpr Index kMaxBytesAfterSignal = 1 << 16;
   while (num_after_signal_ < kMaxBytesAfterSignal) {
-    const bool is_last_look = ends_at_signal_ && first_signal != 0;
+    const bool is_last_poll = ends_at_signal_ && first_signal != 0;
     pollfd request{descriptor_, POLLIN, 0};
-    const int num_ready = poll(&request, 1, is_last_look ? 0 : kMillisecondsBetweenLooks);
+    const int num_ready = poll(&request, 1, is_last_poll ? 0 : kPollMilliseconds);
     if (num_ready > 0) return true;
     if (num_ready < 0 && errno != EINTR) Fail();
-    if (is_last_look) break;
+    if (is_last_poll) break;
   }
   return false;
 }

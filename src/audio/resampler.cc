@@ -85,9 +85,9 @@ class SincResampler : public Resampler {
   void Accept(const float *samples, Index count, std::vector<float> *result) override {
     kept_.insert(kept_.end(), samples, samples + count);
     while (NextBegin() + Size(NextTaps().weights) <= Size(kept_)) Emit(result);
-    const Index num_spent = std::clamp<Index>(NextBegin(), 0, Size(kept_));
-    kept_.erase(kept_.begin(), kept_.begin() + num_spent);
-    num_dropped_ += num_spent;
+    const Index num_consumed = std::clamp<Index>(NextBegin(), 0, Size(kept_));
+    kept_.erase(kept_.begin(), kept_.begin() + num_consumed);
+    num_dropped_ += num_consumed;
   }
 
   void Finish(Index count, std::vector<float> *result) override {

@@ -6,7 +6,7 @@
 namespace jebena {
 namespace {
 
-// In seconds. Stamps are rounded and jitter, and an encoder's delay makes a first stamp late.
+// In seconds. Time stamps are rounded and jitter, and an encoder's delay makes a first stamp late.
 constexpr double kJitter = 0.1, kStartJitter = 0.02, kLongestEncoderDelay = 0.5;
 // A stamp that is further ahead of a broadcast's clock, or further behind any, begins a new clock.
 constexpr double kLongestDropout = 3600, kLongestOverlap = 0.5;
@@ -39,7 +39,7 @@ void SoundClock::Start(double time) {
 void SoundClock::Correct(double lag) {
   if (std::abs(lag) <= kJitter) return;
   if (lag > 0 && !(container_.may_restart && lag > kLongestDropout)) return Insert(lag);
-  // A clock that comes straight back shows that the gap was a wrong stamp.
+  // If the clock jumps straight back, the gap came from a wrong time stamp.
   if (lag < 0 && !edits_.empty() && edits_.back().length > 0 && edits_.back().at > 0 &&
       decoded_ - edits_.back().at < 1) {
     const double undone = std::min(-lag, edits_.back().length);

@@ -23,20 +23,20 @@ class WavPart {
       return bytes_->NumBytes();
     }
     Index at = stated_end;
-    WavLayout::Sequel sequel = SequelAt(at);
-    for (; sequel.kind == Kind::kMetadata; sequel = SequelAt(at)) at += sequel.size;
-    if (at > stated_end || sequel.kind != Kind::kSamples) Add(first, stated_end, contents);
-    if (sequel.kind == Kind::kEnd) return bytes_->NumBytes();
+    WavLayout::Trailer trailer = TrailerAt(at);
+    for (; trailer.kind == Kind::kMetadata; trailer = TrailerAt(at)) at += trailer.size;
+    if (at > stated_end || trailer.kind != Kind::kSamples) Add(first, stated_end, contents);
+    if (trailer.kind == Kind::kEnd) return bytes_->NumBytes();
     contents->goes_on = true;
-    if (sequel.kind == Kind::kWav) return at + sequel.size;
+    if (trailer.kind == Kind::kWav) return at + trailer.size;
     return AddOpenEnded(at > stated_end ? at + (at - begin_) % 2 : first, contents);
   }
 
  private:
-  using Kind = WavLayout::Sequel::Kind;
+  using Kind = WavLayout::Trailer::Kind;
 
-  WavLayout::Sequel SequelAt(Index at) const {
-    return wav_.SequelAt(at - begin_, bytes_->View(at, WavLayout::kLookAhead));
+  WavLayout::Trailer TrailerAt(Index at) const {
+    return wav_.TrailerAt(at - begin_, bytes_->View(at, WavLayout::kLookAhead));
   }
 
   void Add(Index first, Index end, WavContents *contents) const {
@@ -77,9 +77,9 @@ class WavPart {
 
   bool IsMetadata(Index at, Index end) const {
     while (at < end - 1) {
-      const WavLayout::Sequel sequel = SequelAt(at);
-      if (sequel.kind != Kind::kMetadata) return false;
-      at += sequel.size;
+      const WavLayout::Trailer trailer = TrailerAt(at);
+      if (trailer.kind != Kind::kMetadata) return false;
+      at += trailer.size;
     }
     return at <= end;
   }

@@ -12,7 +12,7 @@ namespace jebena {
 struct WavContents {
   EncodedAudio audio;
   bool is_cut_off = false;
-  bool goes_on = false;  // Past a length that is no placeholder.
+  bool goes_on = false;  // Whether samples continue past the length that the header gives.
 
   // Nothing unless the bytes begin with a whole WAV header. Throws if joined files differ in
   // format, with a clause to follow "Cannot read audio from NAME: ".

@@ -112,11 +112,11 @@ std::optional<WavLayout> WavLayout::Parse(const std::function<std::string_view(I
 
 void WavLayout::CheckJoinable(const WavLayout &other) const {
   // Of plain samples, nothing matters after the channels, the rates and the sizes.
-  const auto essence = [](const WavLayout &wav) {
+  const auto sample_format = [](const WavLayout &wav) {
     return std::tuple(wav.is_big_endian, FormatTag(wav),
                       wav.frame_size > 0 ? wav.format.substr(kChannelsAt, kBitsAt) : wav.format);
   };
-  if (essence(*this) != essence(other))
+  if (sample_format(*this) != sample_format(other))
     JEBENA_ERROR << "it is several WAV files end to end, which differ in sample rate, channels or "
                  << "encoding. Give them one by one, or join them with sox or ffmpeg.";
 }
@@ -135,24 +135,24 @@ std::string WavLayout::HeaderFor(Index num_bytes) const {
   return "RF64" + field(kMaxSize) + "WAVEds64" + field(Size(sizes)) + sizes + chunks;
 }
 
-WavLayout::Sequel WavLayout::SequelAt(Index at, std::string_view bytes) const {
+WavLayout::Trailer WavLayout::TrailerAt(Index at, std::string_view bytes) const {
   // A pad byte is due at an odd offset, but some writers leave it out.
   for (Index pad = std::min(at % 2, Size(bytes)); pad >= 0; --pad) {
-    if (Begins(bytes.substr(pad))) return {Sequel::Kind::kWav, pad};
+    if (Begins(bytes.substr(pad))) return {Trailer::Kind::kWav, pad};
     if (const Index size = MetadataSize(at + pad, bytes.substr(pad)))
-      return {Sequel::Kind::kMetadata, pad + size};
+      return {Trailer::Kind::kMetadata, pad + size};
   }
   // Files are padded to whole sectors, and some get a newline or the like on their way.
   constexpr Index kMaxStrayBytes = 32;
   const bool is_padding = Size(bytes) <= kMaxStrayBytes || at > data_begin + data_size ||
                           bytes.find_first_not_of('\0') == std::string_view::npos;
-  return {Size(bytes) < kLookAhead && is_padding ? Sequel::Kind::kEnd : Sequel::Kind::kSamples};
+  return {Size(bytes) < kLookAhead && is_padding ? Trailer::Kind::kEnd : Trailer::Kind::kSamples};
 }
 
 Index WavLayout::MetadataSize(Index at, std::string_view bytes) const {
   if (const Index size = TagSize(bytes); size > 0 || Size(bytes) < 8 || Begins(bytes)) return size;
   const Index size = 8 + DecodeSize(bytes, 4, is_big_endian);
-  // Loud samples can spell a name, but hardly one whose size also fits the file's.
+  // Loud samples can look like a chunk's name, but rarely with a size that also fits the file.
   const bool fits = (!is_streamed && at + size <= riff_size + 8 && size <= kMaxHeaderSize) ||
                     RoundUp(size, 2) == RoundUp(Size(bytes), 2);
   const std::string_view name = bytes.substr(0, 4);

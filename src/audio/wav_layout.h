@@ -15,7 +15,7 @@ struct WavLayout {
   static constexpr Index kLookAhead = 4096;
 
   // What follows the samples that the header announces, or a chunk after them.
-  struct Sequel {
+  struct Trailer {
     enum class Kind { kEnd, kMetadata, kWav, kSamples } kind;
     Index size = 0;  // To skip: the metadata, or a pad byte before the other WAV file.
   };
@@ -43,7 +43,7 @@ struct WavLayout {
   // A header that announces this many bytes of such samples.
   std::string HeaderFor(Index num_bytes) const;
   // `bytes` lie `at` that offset of this file, and are kLookAhead or all that is left.
-  Sequel SequelAt(Index at, std::string_view bytes) const;
+  Trailer TrailerAt(Index at, std::string_view bytes) const;
   // The size of the chunk or tag that begins such bytes, less any pad byte; 0 if none does.
   Index MetadataSize(Index at, std::string_view bytes) const;
 };

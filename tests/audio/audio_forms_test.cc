@@ -115,6 +115,31 @@ TEST(AudioForms, AnMp3IsReadToItsEndWhateverItsFirstFrameSuggests) {
   EXPECT_TRUE(AudioFile::FromBytes(one.substr(0, one.size() / 2), "half").IsCutOff());
 }
 
+TEST(AudioForms, TagsAndPaddingInAnMp3LoseNoSamples) {
+  using namespace std::string_literals;
+  const std::string id3v2 = "ID3\3\0\0\0\0\x10\0"s + std::string(2048, '\xff');
+  const std::string id3v1 = "TAG" + std::string(125, ' '), padding(5000, '\0');
+  const auto samples = [](const std::vector<std::string> &parts) {
+    std::string bytes;
+    for (const std::string &part : parts) bytes += part;
+    return AudioFile::FromBytes(bytes, "mp3").Read().samples.Values();
+  };
+  for (const std::string name : {"audio/speech.mp3", "audio/variable.mp3"}) {
+    SCOPED_TRACE(name);
+    const std::string mp3 = ReadFile(DataPath(name));
+    const std::vector<float> once = samples({mp3}), twice = samples({mp3, mp3});
+    EXPECT_EQ(samples({id3v2, mp3, id3v1}), once);
+    EXPECT_EQ(samples({mp3, padding}), once);
+    for (const std::string &gap : {id3v1 + id3v2, padding}) {
+      const std::vector<float> joined = samples({mp3, gap, mp3});
+      ASSERT_EQ(joined.size(), twice.size());
+      // The decoder restarts after a gap, which changes only the frame at the join.
+      EXPECT_TRUE(std::equal(twice.begin(), twice.begin() + Size(once), joined.begin()));
+      EXPECT_TRUE(std::equal(twice.rbegin(), twice.rbegin() + Size(once), joined.rbegin()));
+    }
+  }
+}
+
 TEST(AudioForms, BlocksMakeUpTheWhole) {
   const AudioFile file = AudioFile::FromBytes(WavBytes(Tone(440, 300000)), "long");
   std::vector<float> samples;

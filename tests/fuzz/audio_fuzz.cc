@@ -12,6 +12,7 @@ std::vector<std::string> Seeds() {
        "audio/speech.ogg", "audio/speech.opus", "audio/speech.rifx", "audio/speech.sph"});
   for (std::string &seed : seeds) seed = seed.substr(0, StartsWith(seed, "Ogg") ? 9000 : 3000);
   seeds.push_back(seeds[0] + std::string("LIST\4\0\0\0INFO", 12) + seeds[0]);
+  seeds.push_back(seeds[3] + seeds[3]);  // Joined MP3s.
   seeds.emplace_back(
       "[info] Input #0, mpegts, from 'x':\n[info]   Duration: 00:00:08.05, start: 1.4, bitrate\n"
       "[info]   Stream #0:1[0x101](deu): Audio: aac, 8000 Hz (default)\n[mov @ 0x1] [error] x\n"

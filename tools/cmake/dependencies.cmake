@@ -20,6 +20,7 @@ function(jebena_find_library name header)
     IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
 endfunction()
 jebena_find_library(dnnl dnnl.h)  # For the benchmarks only.
+jebena_find_library(mpg123 mpg123.h)
 jebena_find_library(soxr soxr.h)
 jebena_find_library(fst fst/fst.h)
 jebena_find_library(zip zip.h)

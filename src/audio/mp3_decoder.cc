@@ -1,0 +1,105 @@
+#include "audio/mp3_decoder.h"
+
+#include <new>
+#include <optional>
+
+namespace jebena {
+
+struct Mp3Decoder::Frame {
+  Index begin = 0, end = 0;  // In bytes.
+  Index num_samples = 0, sample_rate = 0;
+  bool is_mono = false;
+
+  bool HasFormatOf(const Frame &other) const {
+    return sample_rate == other.sample_rate && is_mono == other.is_mono;
+  }
+};
+
+Mp3Decoder::Mp3Decoder(const EncodedAudio &audio, int flags)
+    : Decoder(audio), handle_(mpg123_new(nullptr, nullptr), mpg123_delete) {
+  if (handle_ == nullptr) throw std::bad_alloc();
+  mpg123_param(handle_.get(), MPG123_FLAGS,
+               flags | MPG123_FORCE_FLOAT | MPG123_SKIP_ID3V2 | MPG123_QUIET, 0);
+  mpg123_param(handle_.get(), MPG123_RESYNC_LIMIT, -1, 0);  // Skips damage of any length.
+  mpg123_replace_reader_handle(
+      handle_.get(),
+      [](void *self, void *destination, std::size_t count) -> ssize_t {
+        return static_cast<Mp3Decoder *>(self)->ReadBytes(destination, static_cast<Index>(count));
+      },
+      [](void *self, off_t offset, int whence) -> off_t {
+        return static_cast<Mp3Decoder *>(self)->SeekBytes(offset, whence);
+      },
+      /*cleanup=*/nullptr);
+  mpg123_open_handle(handle_.get(), this);  // If this fails, so does the first read.
+}
+
+Mp3Decoder::Mp3Decoder(const EncodedAudio &audio)
+    : Mp3Decoder(audio, MPG123_GAPLESS | MPG123_NO_FRANKENSTEIN) {
+  long sample_rate = 0;  // NOLINT(google-runtime-int): the library's type.
+  mpg123_getformat(handle_.get(), &sample_rate, &num_channels_, nullptr);
+  CheckReads();
+  sample_rate_ = static_cast<int>(sample_rate);
+}
+
+bool Mp3Decoder::NextFrame(Frame *frame) {
+  const int status = mpg123_framebyframe_next(handle_.get());
+  mpg123_frameinfo info{};
+  if ((status != MPG123_OK && status != MPG123_NEW_FORMAT) ||
+      mpg123_info(handle_.get(), &info) != MPG123_OK) {
+    CheckReads();
+    return false;
+  }
+  frame->begin = mpg123_framepos(handle_.get());
+  frame->end = frame->begin + info.framesize;
+  frame->num_samples = mpg123_spf(handle_.get());
+  frame->sample_rate = info.rate;
+  frame->is_mono = info.mode == MPG123_M_MONO;
+  return true;
+}
+
+Mp3Contents Mp3Decoder::Scan(const EncodedAudio &audio) {
+  Mp3Decoder scanner(audio, /*flags=*/0);
+  Frame next, first_or_info;
+  if (!scanner.NextFrame(&next)) return {};
+  Mp3Contents contents;
+  contents.has_info_frame = Mp3Decoder(audio, MPG123_IGNORE_INFOFRAME).NextFrame(&first_or_info) &&
+                            first_or_info.begin < next.begin;
+
+  // Damage or a picture in a tag can look like a frame, but hardly like three in a row.
+  constexpr Index kMinFramesInRun = 3;
+  std::optional<Frame> first;
+  for (bool has_next = true; has_next;) {
+    const Frame start = next;
+    Index num_frames = 0, num_samples = 0, end = 0;
+    do {
+      ++num_frames;
+      num_samples += next.num_samples;
+      end = next.end;
+      has_next = scanner.NextFrame(&next);
+    } while (has_next && next.begin == end && next.HasFormatOf(start));
+    const bool ends_file = !has_next && (end == audio.NumBytes() || !first);
+    if (num_frames < kMinFramesInRun && !ends_file) continue;
+    if (!first) first = start;
+    if (start.HasFormatOf(*first))
+      contents.num_samples += num_samples;
+    else
+      contents.changes_format = true;
+  }
+  if (first) contents.first_byte = first->begin;
+  return contents;
+}
+
+bool Mp3Decoder::Seek(Index sample) {
+  const bool has_arrived = mpg123_seek(handle_.get(), sample, SEEK_SET) == sample;
+  CheckReads();
+  return has_arrived;
+}
+
+Index Mp3Decoder::ReadFloats(Index count, float *samples) {
+  const std::size_t sample_size = num_channels_ * sizeof(float);
+  std::size_t num_bytes = 0;
+  mpg123_read(handle_.get(), samples, count * sample_size, &num_bytes);
+  return static_cast<Index>(num_bytes / sample_size);
+}
+
+}  // namespace jebena

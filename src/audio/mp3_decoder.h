@@ -1,0 +1,48 @@
+#pragma once
+
+#include <mpg123.h>
+
+#include <memory>
+
+#include "audio/decoder.h"
+
+namespace jebena {
+
+// What the frames of an MP3 add up to. Its header cannot be trusted for that: a leading info frame
+// (Xing or LAME) gives the wrong length once files are cut or joined, and many files have none.
+struct Mp3Contents {
+  static constexpr Index kMaxSamplesPerFrame = 1152;
+
+  bool has_info_frame = false;
+  bool changes_format = false;  // In sample rate or number of channels.
+  // These leave out the info frame. Both are 0 if no frame is found.
+  Index first_byte = 0, num_samples = 0;
+};
+
+// Decodes MPEG audio with libmpg123. After an info frame it drops the encoder's delay and padding,
+// and stops at the length announced there. Otherwise it reads to the end of the bytes.
+class Mp3Decoder : public Decoder {
+ public:
+  explicit Mp3Decoder(const EncodedAudio &audio);
+
+  // Reads all the frames, but decodes none.
+  static Mp3Contents Scan(const EncodedAudio &audio);
+
+  // Both are 0 if the first frame cannot be read, and then no sample may be asked for.
+  int SampleRate() const override { return sample_rate_; }
+  Index NumChannels() const override { return num_channels_; }
+  bool Seek(Index sample) override;
+
+ private:
+  struct Frame;
+
+  // `flags` are libmpg123's.
+  Mp3Decoder(const EncodedAudio &audio, int flags);
+  bool NextFrame(Frame *frame);
+  Index ReadFloats(Index count, float *samples) override;
+
+  std::unique_ptr<mpg123_handle, void (*)(mpg123_handle *)> handle_;
+  int sample_rate_ = 0, num_channels_ = 0;
+};
+
+}  // namespace jebena
