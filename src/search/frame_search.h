@@ -16,8 +16,8 @@ class FrameSearch {
   // More frames: a CTC head's logits, or the output of a transducer's encoder_proj.
   virtual void Read(Matrix frames) = 0;
 
-  // The best path so far. With `counts_promise`, hotwords in progress count in part.
-  virtual Transcript Best(bool counts_promise) const = 0;
+  // The best path so far. With `with_lookahead`, partly matched hotwords count too.
+  virtual Transcript Best(bool with_lookahead) const = 0;
   // Keeps only the hypotheses that share the first `num_tokens` + 1 tokens of Best(false), and
   // forgets all of those but the last.
   virtual void Commit(Index num_tokens) = 0;

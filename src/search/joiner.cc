@@ -23,7 +23,7 @@ Joiner::Joiner(const TransducerHead &head)
     : head_(head),
       dim_(head.output.weight.NumCols()),
       row_size_(head.output.weight.NumRows()),
-      moves_{head.config.max_symbols, head.config.durations, head.VocabSize()} {
+      advance_{head.config.max_symbols, head.config.durations, head.VocabSize()} {
   const auto nothing = std::make_shared<PredictorState>();
   nothing->recent.assign(IsRecurrent() ? kRecurrentContext : head.predictor->ContextSize(), -1);
   nothing->memory = head.predictor->InitialState();
@@ -52,11 +52,12 @@ Joiner::State Joiner::After(const State &state, Index token) {
 }
 
 void Joiner::Clear() {
-  // A wide search needs room for the states of several frames. A recurrent one is large, and is
-  // seldom met again.
-  constexpr Index kFramesKept = 16;
+  // A wide search needs the cache to hold the states of several frames. It is smaller for a
+  // recurrent predictor, whose states are large and seldom recur.
+  constexpr Index kFramesKept = 16, kMinRecurrentStates = 256, kMinStatelessStates = 4096;
   const Index num_rows = Size(log_probs_) / row_size_;
-  if (Size(states_) > std::max<Index>(IsRecurrent() ? 256 : 4096, kFramesKept * num_rows))
+  if (Size(states_) > std::max<Index>(IsRecurrent() ? kMinRecurrentStates : kMinStatelessStates,
+                                      kFramesKept * num_rows))
     states_.clear();
   log_probs_.clear();
 }

@@ -6,16 +6,17 @@
 #include <vector>
 
 #include "model/heads/heads.h"
-#include "search/moves.h"
+#include "search/frame_advance.h"
 
 namespace jebena {
 
-// Where a transducer's predictor stands after some tokens. The predictor runs only once the joiner
-// needs its output, since most hypotheses die before that.
+// The state of a transducer's predictor (icefall's decoder) after some tokens. The predictor runs
+// only once the joiner needs its output, since most hypotheses die before that.
 struct PredictorState {
-  std::uint64_t key;          // A hash of the tokens that decide it.
-  std::vector<Index> recent;  // The last few, oldest first. Blank precedes the first, and -1 that.
-  std::shared_ptr<const PredictorState> before{};  // Until it has run.
+  std::uint64_t key;  // A hash of the tokens that decide it.
+  // The last few tokens, oldest first. A sentence starts with blank, padded on the left with -1.
+  std::vector<Index> recent;
+  std::shared_ptr<const PredictorState> before{};  // The previous state, until this one has run.
   std::vector<float> memory{}, output{};  // The predictor's own state, and decoder_proj's result.
   bool is_requested = false;
 };
@@ -28,8 +29,8 @@ class Joiner {
 
   explicit Joiner(const TransducerHead &head);
 
-  Index VocabSize() const { return moves_.vocab_size; }
-  const Moves &GetMoves() const { return moves_; }
+  Index VocabSize() const { return advance_.vocab_size; }
+  const FrameAdvance &GetFrameAdvance() const { return advance_; }
   // The tokens in PredictorState::recent. Of a recurrent predictor, they only stand for its state.
   Index ContextSize() const { return Size(start_->recent); }
   bool IsRecurrent() const { return head_.predictor->ContextSize() == 0; }
@@ -48,7 +49,7 @@ class Joiner {
   // and must last until then.
   Index Request(const State &state, const float *frame);
   void Run();
-  // The vocabulary's, and then any durations'. Valid until the next Run.
+  // The log-probabilities of the tokens, and then of any durations. Valid until the next Run.
   const float *LogProbs(Index row) const { return log_probs_.data() + row * row_size_; }
 
  private:
@@ -60,7 +61,7 @@ class Joiner {
 
   const TransducerHead &head_;
   Index dim_, row_size_;
-  Moves moves_;
+  FrameAdvance advance_;
   State start_;
   std::unordered_map<std::uint64_t, State> states_;
   std::vector<Row> requests_;

@@ -103,7 +103,7 @@ SearchOptions SearchOptions::Resolved(const Network &network, bool is_foreign) c
   const bool is_transducer = result.head == Head::kTransducer;
   if (lm_weight < 0) result.lm_weight = is_mmi ? 1 : is_transducer || is_foreign ? 0.1 : 0.3;
   if (graph_beam < 0) result.graph_beam = is_transducer ? 8 : GraphSearchOptions().beam;
-  // Parakeet is far surer of its spellings than a small model is.
+  // Parakeet's distributions are far more peaked than a small model's, so it needs more boost.
   if (hotword_boost < 0) result.hotword_boost = is_foreign ? 3 : 1;
   // Each hypothesis of an LSTM costs millions of operations. And once it has skipped a word, blanks
   // are nearly free, so words must earn back what a language model charges for them.
@@ -114,10 +114,12 @@ SearchOptions SearchOptions::Resolved(const Network &network, bool is_foreign) c
 }
 
 GraphSearchOptions SearchOptions::ForGraphSearch() const {
-  return {graph_beam,
-          max_active,
-          {lm_weight, word_bonus},
-          rescore_lm.empty() ? nbest : std::max(nbest, kPathsToRescore)};
+  GraphSearchOptions options;
+  options.beam = graph_beam;
+  options.max_active = max_active;
+  options.weights = {lm_weight, word_bonus};
+  options.num_paths = rescore_lm.empty() ? nbest : std::max(nbest, kPathsToRescore);
+  return options;
 }
 
 }  // namespace jebena

@@ -11,7 +11,7 @@ namespace jebena {
 enum class SearchMethod { kAuto, kGreedy, kBeam, kGraph };
 enum class Head { kAuto, kTransducer, kCtc };
 
-// As --head.
+// Registers --head.
 void RegisterHead(OptionSet *options, Head *head, const std::string &help);
 
 struct SearchOptions {
@@ -33,10 +33,10 @@ struct SearchOptions {
 
   bool HasHotwords() const { return !hotwords.empty() || !hotword_phrases.empty(); }
   void Register(OptionSet *options);
-  // With the method, head and figures that were left to it. `is_foreign` is the tokeniser's. Throws
-  // if a value is out of range, options conflict, or the network lacks the head.
+  // Fills in the automatic method, head and defaults. `is_foreign` is Tokenizer::IsForeign().
+  // Throws if a value is out of range, options conflict, or the network lacks the head.
   SearchOptions Resolved(const Network &network, bool is_foreign = false) const;
-  // Of resolved options.
+  // The options must be resolved.
   GraphSearchOptions ForGraphSearch() const;
 };
 

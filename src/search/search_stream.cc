@@ -1,19 +1,20 @@
 #include "search/search_stream.h"
 
+#include <unicode/utf8.h>
+
 #include "device/profile.h"
 #include "search/searcher.h"
 #include "text/characters.h"
 
 namespace jebena {
 
-SearchStream::SearchStream(const Searcher &searcher) : searcher_(searcher) {
-  const Network &network = searcher.model_.network;
-  if (searcher.options_.head == Head::kTransducer) joiner_.emplace(*network.transducer);
+SearchStream::SearchStream(const Searcher &searcher)
+    : searcher_(searcher), joiner_(searcher.algorithm_->MakeJoiner()) {
   StartSentence();
 }
 
 void SearchStream::StartSentence() {
-  search_ = searcher_.StartSearch(joiner_ ? &*joiner_ : nullptr);
+  search_ = searcher_.algorithm_->StartSentence(joiner_.get());
   first_frame_ = last_taken_frame_ = num_frames_;
   is_inside_word_ = false;
   rescoring_history_.clear();
@@ -40,7 +41,7 @@ Transcript SearchStream::Completed(Transcript transcript) const {
 }
 
 Transcript SearchStream::BestWords() const {
-  return Completed(searcher_.WithWords(search_->Best(/*counts_promise=*/false)));
+  return Completed(searcher_.WithWords(search_->Best(/*with_lookahead=*/false)));
 }
 
 Transcript SearchStream::Best() const { return searcher_.AsWritten(BestWords()); }
@@ -71,7 +72,7 @@ bool SearchStream::CanCutBefore(const Transcript &transcript, Index token) const
   if (IsWrittenWithoutSpaces(
           tokenizer.Decode({next, next + std::min(kLongestCharacter, tokens.end() - next)})))
     return true;
-  const bool continues_character = (tokenizer.ByteOf(*next).value_or(0) & 0xc0) == 0x80;
+  const bool continues_character = U8_IS_TRAIL(tokenizer.ByteOf(*next).value_or(0));
   return token >= (continues_character ? 2 : 1) * kLongestWord &&
          std::none_of(next - kLongestWord, next, begins_word);
 }
@@ -79,10 +80,12 @@ bool SearchStream::CanCutBefore(const Transcript &transcript, Index token) const
 Transcript SearchStream::TakeWordsBefore(Index frame) {
   const Transcript best = BestWords();
   const Hypothesis &path = best.hypothesis;
-  const std::vector<Index> hoped = search_->Best(/*counts_promise=*/true).hypothesis.tokens;
-  const Index num_shared =
-      std::mismatch(path.tokens.begin(), path.tokens.end(), hoped.begin(), hoped.end()).first -
-      path.tokens.begin();
+  const std::vector<Index> lookahead_tokens =
+      search_->Best(/*with_lookahead=*/true).hypothesis.tokens;
+  const Index num_shared = std::mismatch(path.tokens.begin(), path.tokens.end(),
+                                         lookahead_tokens.begin(), lookahead_tokens.end())
+                               .first -
+                           path.tokens.begin();
   Index cut = num_shared - 1;
   while (cut > 0 && (path.frames[cut] >= frame || !CanCutBefore(best, cut))) --cut;
   if (cut <= 0) return {};

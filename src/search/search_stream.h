@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,11 +31,11 @@ class SearchStream {
 
   // Commits to the best path's words that ended before `frame`, and forgets them and the hypotheses
   // that disagree. The decoder, the language model and hotwords keep their context. Calling this
-  // now and then keeps memory and time per frame flat, however long the sentence.
+  // now and then keeps memory and time per frame constant, however long the sentence.
   //
   // A word has ended when the next begins, so the last one stays until Finish. So do words that a
-  // hotword in progress may change. A word in a script without spaces, or of absurd length, is
-  // taken in parts: see Transcript::continues_word.
+  // hotword in progress may change. A word in a script without spaces, or a very long one, is taken
+  // in parts: see Transcript::continues_word.
   Transcript TakeWordsBefore(Index frame);
 
   // The rest of the sentence; if nothing was taken, the Searcher's best transcript of its frames,
@@ -54,11 +53,11 @@ class SearchStream {
   bool IsInsideWord(const Transcript &best, const Transcript &taken) const;
 
   const Searcher &searcher_;
-  std::optional<Joiner> joiner_;
+  std::unique_ptr<Joiner> joiner_;
   std::unique_ptr<FrameSearch> search_;
   Index num_frames_ = 0;
 
-  // Of the sentence.
+  // The state of the current sentence.
   Index first_frame_ = 0, last_taken_frame_ = 0;
   bool is_inside_word_ = false;
   std::vector<std::string> rescoring_history_;

@@ -4,12 +4,9 @@
 #include <utility>
 
 #include "lm/arpa.h"
-#include "search/beam/ctc_search.h"
-#include "search/beam/transducer_search.h"
 #include "search/bias/hotword_list.h"
-#include "search/graph/batch_graph_search.h"
 #include "search/graph/bigram_graph.h"
-#include "search/search.h"
+#include "search/search_factory.h"
 #include "search/second_blank.h"
 #include "text/prose.h"
 
@@ -50,29 +47,28 @@ void KeepDistinct(Index count, std::vector<Transcript> *transcripts) {
 Searcher::Searcher(const Model &model, const SearchOptions &options)
     : model_(model), options_(options.Resolved(model.network, model.tokenizer.IsForeign())) {
   options_.second_blank = SecondBlank(model);
-  const LmWeights weights = options_.ForGraphSearch().weights;
+  SearchSetup setup{model.network, options_};
+  setup.graph_options = options_.ForGraphSearch();
+  const LmWeights weights = setup.graph_options.weights;
   if (options_.method == SearchMethod::kGraph) {
-    graph_ = LoadGraph(model, options_);
-    if (!graph_->WritesPieces()) unspoken_tokens_ = UnspokenTokens(model.tokenizer);
+    setup.graphs = {&graph_.emplace(LoadGraph(model, options_))};
+    if (!graph_->WritesPieces())
+      setup.graph_options.unspoken_tokens = UnspokenTokens(model.tokenizer);
     graph_hotwords_ = LoadHotwords(options_, model.tokenizer, &*graph_);
+    if (graph_hotwords_) setup.graph_options.hotwords = &*graph_hotwords_;
     if (!options_.rescore_lm.empty())
       rescorer_.emplace(ReadArpa(options_.rescore_lm), *graph_, model.tokenizer, weights);
   } else if (!options_.lm.empty() || options_.HasHotwords() || weights.word_bonus != 0) {
     std::optional<LmFusion> lm;
     if (!options_.lm.empty()) lm.emplace(ReadArpa(options_.lm), model.tokenizer, weights.lm_weight);
-    scorer_.emplace(model.tokenizer, std::move(lm), weights.word_bonus,
-                    LoadHotwords(options_, model.tokenizer, nullptr));
+    setup.scorer = &scorer_.emplace(model.tokenizer, std::move(lm), weights.word_bonus,
+                                    LoadHotwords(options_, model.tokenizer, nullptr));
   }
+  algorithm_ = MakeSearch(std::move(setup));
 }
 
 Rankings Searcher::operator()(const Tensor &encoded) const {
-  Rankings results;
-  if (graph_) {
-    const std::vector graphs(encoded.GetLayout().NumUtterances(), &*graph_);
-    results = SearchGraphs(model_.network, options_.head, encoded, graphs, GraphOptions());
-  } else {
-    results = SearchTokens(model_.network, encoded, options_, scorer_ ? &*scorer_ : nullptr);
-  }
+  Rankings results = algorithm_->SearchBatch(encoded);
   for (std::vector<Transcript> &transcripts : results)
     transcripts = Ranked(std::move(transcripts), {});
   return results;
@@ -83,31 +79,7 @@ std::unique_ptr<SearchStream> Searcher::OpenStream() const {
 }
 
 std::vector<Matrix> Searcher::Project(const Tensor &encoded) const {
-  const Network &network = model_.network;
-  return (options_.head == Head::kTransducer ? network.transducer->encoder_proj(encoded)
-                                             : (*network.ctc)(encoded, {}))
-      .Unpack();
-}
-
-std::unique_ptr<FrameSearch> Searcher::StartSearch(Joiner *joiner) const {
-  if (graph_) {
-    if (joiner == nullptr)
-      return StartGraphSearch(*graph_, GraphOptions(), std::make_unique<CtcAcoustics>());
-    return StartGraphSearch(*graph_, GraphOptions(), std::make_unique<TransducerAcoustics>(joiner));
-  }
-  const bool is_greedy = options_.method == SearchMethod::kGreedy;
-  const TokenScorer *scorer = scorer_ ? &*scorer_ : nullptr;
-  if (joiner != nullptr)
-    return StartTransducerSearch(joiner, is_greedy ? 1 : options_.beam_size, scorer,
-                                 options_.second_blank);
-  return is_greedy ? StartGreedyCtcSearch() : StartCtcPrefixSearch(options_.beam_size, scorer);
-}
-
-GraphSearchOptions Searcher::GraphOptions() const {
-  GraphSearchOptions options = options_.ForGraphSearch();
-  if (graph_hotwords_) options.hotwords = &*graph_hotwords_;
-  options.unspoken_tokens = unspoken_tokens_;
-  return options;
+  return algorithm_->Project(encoded).Unpack();
 }
 
 Transcript Searcher::WithWords(Transcript transcript) const {

@@ -8,7 +8,7 @@
 #include "model/model.h"
 #include "search/bias/token_scorer.h"
 #include "search/graph/rescoring.h"
-#include "search/search_options.h"
+#include "search/search_algorithm.h"
 #include "search/search_stream.h"
 
 namespace jebena {
@@ -19,12 +19,14 @@ class Searcher {
  public:
   // Reads the files that the options name. The model must outlive it.
   Searcher(const Model &model, const SearchOptions &options);
+  Searcher(const Searcher &) = delete;
+  Searcher &operator=(const Searcher &) = delete;
 
   // For each utterance of the encoder's output, up to `nbest` transcripts, best first. There are
   // none if no sentence of the graph fits.
   Rankings operator()(const Tensor &encoded) const;
 
-  // Whether parts of an utterance cannot be searched apart: under a grammar, or for a list.
+  // Whether an utterance must be searched whole: under a grammar, or for an n-best list.
   bool NeedsWholeSentences() const { return !options_.graph.empty() || options_.nbest > 1; }
 
   // The same search, for frames that arrive in parts.
@@ -35,9 +37,6 @@ class Searcher {
  private:
   friend class SearchStream;
 
-  // `joiner` is null for a CTC head.
-  std::unique_ptr<FrameSearch> StartSearch(Joiner *joiner) const;
-  GraphSearchOptions GraphOptions() const;
   bool GraphWritesWords() const { return graph_ && !graph_->WritesPieces(); }
   bool GraphReadsCharacters() const { return graph_ && graph_->Characters() != nullptr; }
   Transcript WithWords(Transcript transcript) const;
@@ -51,9 +50,9 @@ class Searcher {
   SearchOptions options_;
   std::optional<TokenScorer> scorer_;
   std::optional<DecodingGraph> graph_;
-  std::vector<Index> unspoken_tokens_;
   std::optional<Hotwords> graph_hotwords_;
   std::optional<Rescorer> rescorer_;
+  std::unique_ptr<SearchAlgorithm> algorithm_;  // It points to the members above.
 };
 
 }  // namespace jebena

@@ -10,9 +10,9 @@ Index SecondBlank(const Model &model) {
                                                         std::string_view part) {
     return StartsWith(summary, start) && summary.find(part) != std::string::npos;
   };
-  const bool is_icefalls =
+  const bool is_from_icefall =
       says("imported from: ", kOfIcefall) || says("downloaded from: ", "/icefall-");
-  return is_icefalls ? model.tokenizer.UnknownId() : Tokenizer::kBlank;
+  return is_from_icefall ? model.tokenizer.UnknownId() : Tokenizer::kBlank;
 }
 
 }  // namespace jebena

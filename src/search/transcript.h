@@ -24,13 +24,13 @@ struct Transcript {
   std::vector<std::string> WordTexts() const;
   // Separated by single spaces.
   std::string Text() const;
-  // That of the word's least sure token; 1 if it has none.
+  // The lowest confidence of the word's tokens; 1 if it has none.
   float Confidence(const Word &word) const;
 
   Hypothesis hypothesis;
   std::vector<Word> words;
   double acoustic_cost = 0, lm_cost = 0;  // -ln P, unweighted. Only graph search sets the second.
-  double hotword_reward = 0;              // And this.
+  double hotword_reward = 0;              // Only graph search sets this.
   bool continues_word = false;  // The first word is the rest of the last one taken from a stream.
 };
 

@@ -158,7 +158,7 @@ TEST(Parakeet, AGraphAndALanguageModelNeedNeitherCaseNorPunctuation) {
   const std::vector<std::string> words{"THE", "BOAT", "ANNA"};
   GraphSearchOptions options;
   options.unspoken_tokens = UnspokenTokens(tokenizer);
-  CtcAcoustics acoustics(logits);
+  CtcScores acoustics(logits);
   const Transcript found =
       SearchGraph(DecodingGraph::ForSentence(words, Lexicon::FromTokenizer(words, tokenizer)),
                   options, &acoustics)

@@ -25,7 +25,7 @@ TEST(Confidence, EveryCtcSearchGivesATokenItsFirstLikelyFrameAndItsSurestPosteri
   Matrix logits(7, 3);
   for (Index i = 0; i < logits.NumElements(); ++i)
     logits.Data()[i] = 5 + std::log(probabilities[i]);
-  CtcAcoustics acoustics(logits);
+  CtcScores acoustics(logits);
   const DecodingGraph graph = BigramGraph(TokenBigram::Estimate({{1, 2}}, 3), nullptr);
   for (const Hypothesis &found : {SearchCtcGreedily(logits), SearchCtcPrefixes(logits, 8),
                                   SearchGraph(graph, {}, &acoustics).at(0).hypothesis}) {

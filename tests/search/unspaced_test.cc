@@ -51,7 +51,7 @@ class Unspaced : public testing::Test {
     return NgramModel::kLn10 * model_.SentenceLogProb(SplitWords(words));
   }
   Transcript Searched(Matrix logits) const {
-    CtcAcoustics acoustics(std::move(logits));
+    CtcScores acoustics(std::move(logits));
     return SearchGraph(graph_, {}, &acoustics).at(0);
   }
 
@@ -98,7 +98,7 @@ TEST_F(Unspaced, AGraphCorrectsACharacterThatSoundsAlike) {
 TEST_F(Unspaced, AGraphFileRemembersThatItReadsCharacters) {
   const Scratch scratch;
   graph_.Write(scratch.Path("graph"), tokenizer_);
-  CtcAcoustics acoustics(SureOf("▁我 们用 ▁打电话"));
+  CtcScores acoustics(SureOf("▁我 们用 ▁打电话"));
   EXPECT_EQ(SearchGraph(DecodingGraph::Read(scratch.Path("graph"), tokenizer_), {}, &acoustics)
                 .at(0)
                 .Text(),

@@ -116,7 +116,7 @@ void TimeSearch(const Language &language, const GraphSearchOptions &options, flo
     greedy_errors +=
         CountErrors(words, SplitWords(tokenizer.Decode(SearchCtcGreedily(logits).tokens)));
     const std::clock_t start = std::clock();
-    CtcAcoustics acoustics(std::move(logits));
+    CtcScores acoustics(std::move(logits));
     const std::vector<Transcript> best = SearchGraph(graph, options, &acoustics);
     cpu_seconds += static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
     graph_errors += CountErrors(words, best.at(0).WordTexts());

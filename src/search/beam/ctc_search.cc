@@ -23,7 +23,7 @@ class GreedyCtcSearch : public FrameSearch {
       previous_ = token;
     }
   }
-  Transcript Best(bool /*counts_promise*/) const override { return {result_, {}}; }
+  Transcript Best(bool /*with_lookahead*/) const override { return {result_, {}}; }
   void Commit(Index num_tokens) override {
     result_ = result_.Part(num_tokens, Size(result_.tokens));
   }
@@ -51,15 +51,16 @@ class CtcPrefixSearch : public TokenBeam {
     index_.Clear();
     for (const Entry &entry : Entries()) {
       unchanged_.push_back(Unchanged(entry, log_probs));
-      index_.Append([&](Id i) { return SpellingOf(i); });
+      index_.Append([&](Id i) { return HashOf(i); });
     }
     for (const Entry &entry : Entries())
-      for (const auto &likely : likely_tokens.Items()) Lengthen(entry, likely.second, log_probs);
+      for (const auto &likely : likely_tokens.Items())
+        ExtendPrefix(entry, likely.second, log_probs);
     for (const Candidate &candidate : unchanged_) Offer(candidate);
     EndRound();
   }
 
-  // After a blank, or a repeat of its last token.
+  // The entry after a frame that adds no token: a blank, or a repeat of its last token.
   Candidate Unchanged(const Entry &entry, const float *log_probs) {
     const float repeat = log_probs[Paths().LastToken(entry.path)], blank = log_probs[kBlankToken];
     Candidate next{entry, kBlankToken, log_probs};
@@ -71,19 +72,20 @@ class CtcPrefixSearch : public TokenBeam {
     return next;
   }
 
-  void Lengthen(const Entry &entry, Index token, const float *log_probs) {
+  void ExtendPrefix(const Entry &entry, Index token, const float *log_probs) {
     const double log_prob =
         (token == Paths().LastToken(entry.path) ? entry.ends_in_blank : entry.log_prob) +
         log_probs[token];
-    const PathTree::Spelling spelling = Paths().SpellingOf(entry.path, token);
-    const Id found = index_.Find(spelling, [&](Id i) { return SpellingOf(i) == spelling; });
+    const PathTree::TokenHash token_hash = Paths().HashOf(entry.path, token);
+    const Id found = index_.Find(token_hash, [&](Id i) { return HashOf(i) == token_hash; });
     if (found == kNoId) {
       Offer({{entry.path, log_prob, StateAfter(entry, token), kImpossible, log_prob},
              token,
              log_probs});
       return;
     }
-    // A prefix may enter the beam long before its last token is likely, which then moves here.
+    // A prefix may enter the beam long before its last token is likely. If this alignment is the
+    // better one, the token takes this frame as its time.
     Candidate &same = unchanged_[found];
     if (log_prob > same.log_prob) {
       same.path = entry.path;
@@ -93,10 +95,10 @@ class CtcPrefixSearch : public TokenBeam {
     same.log_prob = LogSum(same.log_prob, log_prob);
   }
 
-  PathTree::Spelling SpellingOf(Id entry) { return Paths().SpellingOf(Entries()[entry].path); }
+  PathTree::TokenHash HashOf(Id entry) { return Paths().HashOf(Entries()[entry].path); }
 
   std::vector<Candidate> unchanged_;  // By entry.
-  IdTable index_;                     // Of the entries, by spelling.
+  IdTable index_;                     // Finds entries by the hash of their tokens.
 };
 
 Hypothesis SearchAll(Matrix logits, FrameSearch *search) {

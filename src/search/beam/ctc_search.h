@@ -4,14 +4,14 @@
 
 #include "search/frame_search.h"
 
-// logits: [frames, vocabulary], of one utterance. A token that lasts several frames has the
-// confidence of its surest.
+// logits: [frames, vocabulary], of one utterance. A token that lasts several frames has the highest
+// of their confidences.
 
 namespace jebena {
 
 class TokenScorer;
 
-// The best token of each frame, less repeats and blanks.
+// Takes the best token of each frame, and removes repeats and blanks.
 std::unique_ptr<FrameSearch> StartGreedyCtcSearch();
 Hypothesis SearchCtcGreedily(Matrix logits);
 

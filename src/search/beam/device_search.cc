@@ -9,8 +9,8 @@
 #include "search/confidence.h"
 #include "text/blank_token.h"
 
-// Each utterance has `beam_size` slots, and each frame notes for each slot the slot and token that
-// it came from. The host follows those back at the end.
+// Each utterance has `beam_size` slots, and each frame stores a back-pointer and a token for each
+// slot. The host traces the best path back at the end.
 
 namespace jebena {
 namespace kernels {
@@ -25,8 +25,8 @@ JEBENA_DEVICE Index FirstLargest(Lanes lanes, Index count, Value value) {
 struct BeamSlot {
   double score;  // kLogZero in an empty slot.
   Index length;
-  RandomKey spelling;  // A hash of the tokens.
-  float log_norm = 0;  // Of its logits at the frame in hand.
+  RandomKey token_hash;  // A hash of the tokens.
+  float log_norm = 0;    // The log-sum-exp of its logits at the current frame.
 };
 
 struct BeamStep {
@@ -115,14 +115,14 @@ struct AdvanceBeams : TransducerBeams {
   // Adds a candidate to the slot that has its tokens, or else to the first empty one.
   JEBENA_INLINE static void Keep(const BeamSlot *slots, BeamStep step, double score, BeamSlot *next,
                                  BeamStep *steps) {
-    BeamSlot candidate{score, slots[step.parent].length, slots[step.parent].spelling};
+    BeamSlot candidate{score, slots[step.parent].length, slots[step.parent].token_hash};
     if (step.token != kBlankToken) {
       ++candidate.length;
-      candidate.spelling = candidate.spelling.With(step.token);
+      candidate.token_hash = candidate.token_hash.With(step.token);
     }
     Index s = 0;
     for (; next[s].score != kLogZero; ++s) {
-      if (next[s].spelling.Bits(0) != candidate.spelling.Bits(0)) continue;
+      if (next[s].token_hash.Bits(0) != candidate.token_hash.Bits(0)) continue;
       next[s].score += log1p(exp(score - next[s].score));
       return;
     }

@@ -4,7 +4,7 @@ namespace jebena {
 
 PathTree::Path PathTree::Extend(Path path, Index token, Index frame, float confidence,
                                 Index duration) {
-  nodes_.push_back({path, token, frame, Length(path) + 1, SpellingOf(path, token), confidence,
+  nodes_.push_back({path, token, frame, Length(path) + 1, HashOf(path, token), confidence,
                     static_cast<int>(duration)});
   return Size(nodes_) - 1;
 }
@@ -17,7 +17,7 @@ PathTree::Path PathTree::Confirm(Path path, float confidence) {
   return Size(nodes_) - 1;
 }
 
-PathTree::Path PathTree::Beginning(Path path, Index length) const {
+PathTree::Path PathTree::Prefix(Path path, Index length) const {
   while (Length(path) > length) path = nodes_[path].parent;
   return path;
 }
@@ -31,7 +31,7 @@ Hypothesis PathTree::Trace(Path path, Index num_skipped) const {
   return result;
 }
 
-void PathTree::Collect(const std::vector<Path *> &paths, Index num_forgotten) {
+void PathTree::CollectGarbage(const std::vector<Path *> &paths, Index num_forgotten) {
   std::vector<bool> is_used(nodes_.size());
   for (const Path *path : paths) is_used[*path] = true;
   for (Path i = Size(nodes_) - 1; i > kEmpty; --i)

@@ -9,31 +9,32 @@ namespace jebena {
 
 namespace {
 
-// Else the beams of the frames ahead would always be full, mostly of absurd durations.
+// Prunes by score, or the beams of future frames would always be full of unlikely durations.
 constexpr double kScoreMargin = 10;
 
 }  // namespace
 
 TokenBeam::TokenBeam(Index size, Joiner *joiner, const TokenScorer *scorer)
     : joiner_(joiner),
-      moves_(joiner != nullptr ? joiner->GetMoves() : Moves()),
+      advance_(joiner != nullptr ? joiner->GetFrameAdvance() : FrameAdvance()),
       context_size_(joiner != nullptr ? joiner->ContextSize() : 1),
       scorer_(scorer),
       entries_(1),
-      pools_(moves_.Longest() + 1, {BestItems<Index>(size), BestItems<Index>(size)}),
-      likely_tokens_(size + (scorer != nullptr ? TokenScorer::kSpareTokens : 0)) {
+      pools_(advance_.Longest() + 1, {BestItems<Index>(size), BestItems<Index>(size)}),
+      likely_tokens_(size + (scorer != nullptr ? TokenScorer::kExtraTokens : 0)) {
   if (scorer != nullptr) entries_.front().state = scorer->Start();
   if (joiner != nullptr) entries_.front().predictor = joiner->Start();
 }
 
 double TokenBeam::Threshold(const Pool &pool) const {
   return std::max(pool.best.Threshold(),
-                  moves_.AreOneFrame() ? kImpossible : best_score_ - kScoreMargin);
+                  advance_.IsAlwaysOneFrame() ? kImpossible : best_score_ - kScoreMargin);
 }
 
 const BestItems<Index> &TokenBeam::LikelyTokens(const float *log_probs, Index vocab_size,
                                                 double log_prob) {
-  const double least = moves_.AreOneFrame() ? Threshold(pools_[1]) : best_score_ - kScoreMargin;
+  const double least =
+      advance_.IsAlwaysOneFrame() ? Threshold(pools_[1]) : best_score_ - kScoreMargin;
   FindLikeliestTokens(log_probs, vocab_size, scorer_ != nullptr ? kImpossible : least - log_prob,
                       &likely_tokens_);
   return likely_tokens_;
@@ -41,23 +42,22 @@ const BestItems<Index> &TokenBeam::LikelyTokens(const float *log_probs, Index vo
 
 void TokenBeam::Offer(Candidate candidate, Index wait) {
   const double score = candidate.log_prob + candidate.state.Score();
-  const float promise = candidate.state.promise;
+  const float lookahead = candidate.state.lookahead;
   Pool &pool = pools_[wait];
-  if (score + promise < Threshold(pool)) return;
+  if (score + lookahead < Threshold(pool)) return;
   best_score_ = std::max(best_score_, score);
   pool.best.Offer(score, Size(candidates_));
-  if (promise > 0) pool.most_promising.Offer(score + promise, Size(candidates_));
+  if (lookahead > 0) pool.best_with_lookahead.Offer(score + lookahead, Size(candidates_));
   candidate.wait = wait;
   candidates_.push_back(std::move(candidate));
 }
 
 void TokenBeam::Keep(const Candidate &candidate) {
   const Index token = candidate.token;
-  const PathTree::Spelling spelling = token == kBlankToken
-                                          ? paths_.SpellingOf(candidate.path)
-                                          : paths_.SpellingOf(candidate.path, token);
+  const PathTree::TokenHash token_hash =
+      token == kBlankToken ? paths_.HashOf(candidate.path) : paths_.HashOf(candidate.path, token);
   for (Entry &kept : entries_) {
-    if (kept.wait != candidate.wait || paths_.SpellingOf(kept.path) != spelling) continue;
+    if (kept.wait != candidate.wait || paths_.HashOf(kept.path) != token_hash) continue;
     kept.log_prob = LogSum(kept.log_prob, candidate.log_prob);
     return;
   }
@@ -66,7 +66,7 @@ void TokenBeam::Keep(const Candidate &candidate) {
   const float *log_probs = candidate.log_probs;
   entry.path = paths_.Extend(entry.path, token, frame_,
                              TokenConfidence(log_probs[token], log_probs[kBlankToken]),
-                             moves_.Duration(entry.wait));
+                             advance_.Duration(entry.wait));
   if (joiner_ != nullptr) entry.predictor = joiner_->After(entry.predictor, token);
 }
 
@@ -78,13 +78,13 @@ void TokenBeam::EndRound() {
     const auto end = std::find_if(best.begin(), best.end(),
                                   [&](const auto &item) { return item.first < threshold; });
     for (auto item = best.begin(); item != end; ++item) Keep(candidates_[item->second]);
-    for (const auto &promising : pool.most_promising.Items()) {
-      const auto is_same = [&](const auto &item) { return item.second == promising.second; };
-      if (promising.first > threshold && std::none_of(best.begin(), end, is_same))
-        Keep(candidates_[promising.second]);
+    for (const auto &partial_match : pool.best_with_lookahead.Items()) {
+      const auto is_same = [&](const auto &item) { return item.second == partial_match.second; };
+      if (partial_match.first > threshold && std::none_of(best.begin(), end, is_same))
+        Keep(candidates_[partial_match.second]);
     }
     pool.best.Clear();
-    pool.most_promising.Clear();
+    pool.best_with_lookahead.Clear();
   }
   candidates_.clear();
   best_score_ = kImpossible;
@@ -93,18 +93,18 @@ void TokenBeam::EndRound() {
   for (Entry &entry : entries_) entry.wait -= step;
   frame_ += step;
   round_ = step > 0 ? 0 : round_ + 1;
-  if (paths_.IsCrowded()) Collect();
+  if (paths_.NeedsGarbageCollection()) CollectGarbage();
 }
 
-void TokenBeam::Collect() {
+void TokenBeam::CollectGarbage() {
   std::vector<PathTree::Path *> paths;
   paths.reserve(entries_.size());
   for (Entry &entry : entries_) paths.push_back(&entry.path);
-  paths_.Collect(paths, num_committed_ - context_size_);
+  paths_.CollectGarbage(paths, num_committed_ - context_size_);
 }
 
-// Lengths count the tokens of the initial context. Scaling to the first entry's length, rather than
-// to one token, leaves bonuses their worth.
+// Lengths count the tokens of the initial context. Scores are normalised to the first entry's
+// length, not to one token, so that bonuses keep their scale.
 template <class Bonus>
 BestItems<const TokenBeam::Entry *> TokenBeam::Ranking(Index count, const Bonus &bonus) const {
   const bool is_per_token =
@@ -120,33 +120,33 @@ BestItems<const TokenBeam::Entry *> TokenBeam::Ranking(Index count, const Bonus 
   return best;
 }
 
-PathTree::Path TokenBeam::BestPath(bool counts_promise) const {
+PathTree::Path TokenBeam::BestPath(bool with_lookahead) const {
   const auto bonus = [&](const TokenScorer::State &state) {
-    return state.Score() + (counts_promise ? state.promise : 0);
+    return state.Score() + (with_lookahead ? state.lookahead : 0);
   };
   return Ranking(1, bonus).Items().front().second->path;
 }
 
-Transcript TokenBeam::Best(bool counts_promise) const {
-  return {paths_.Trace(BestPath(counts_promise), num_committed_), {}};
+Transcript TokenBeam::Best(bool with_lookahead) const {
+  return {paths_.Trace(BestPath(with_lookahead), num_committed_), {}};
 }
 
 void TokenBeam::Commit(Index num_tokens) {
   num_committed_ += num_tokens;
   const auto beginning = [&](PathTree::Path path) {
-    return paths_.SpellingOf(paths_.Beginning(path, num_committed_ + 1));
+    return paths_.HashOf(paths_.Prefix(path, num_committed_ + 1));
   };
-  const PathTree::Spelling agreed = beginning(BestPath(false));
+  const PathTree::TokenHash agreed = beginning(BestPath(false));
   const auto disagrees = [&](const Entry &entry) { return beginning(entry.path) != agreed; };
   entries_.erase(std::remove_if(entries_.begin(), entries_.end(), disagrees), entries_.end());
-  Collect();
+  CollectGarbage();
 }
 
 std::vector<Transcript> TokenBeam::Finish() {
-  // Past the last frame, waits no longer tell entries apart.
+  // After the last frame, entries that differ only in their wait are the same hypothesis.
   std::vector<Entry> ended = std::exchange(entries_, {});
   std::stable_sort(ended.begin(), ended.end(), [&](const Entry &a, const Entry &b) {
-    return !moves_.AreOneFrame() && a.log_prob > b.log_prob;
+    return !advance_.IsAlwaysOneFrame() && a.log_prob > b.log_prob;
   });
   for (Entry &entry : ended) {
     entry.wait = 0;

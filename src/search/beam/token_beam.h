@@ -9,18 +9,19 @@
 
 namespace jebena {
 
-// What the beam searches of both heads share: the token sequences, which of them go on, and which
-// one wins.
+// The base of CTC prefix search and transducer beam search. It holds the hypotheses, prunes them,
+// and picks the best.
 //
-// The beam is the best sequences by score. Beside it go up to as many again that would be in it if
-// the promise of their unfinished hotwords counted. So a promise never displaces anything.
+// The beam holds the best sequences by score. Up to as many more are kept if the look-ahead reward
+// of a partly matched hotword would put them in it. So a partial match never displaces another
+// hypothesis.
 //
-// Where a head moves by other than one frame, only sequences that are due at the same frame can be
-// compared, so there is such a beam for each frame ahead. A frame then takes as many rounds as it
-// gives tokens.
+// A TDT head may skip frames, and some transducers emit several symbols in a frame. Only sequences
+// that are due at the same frame can be compared, so each future frame has its own beam. The search
+// of a frame takes one round for each symbol that it emits.
 class TokenBeam : public FrameSearch {
  public:
-  Transcript Best(bool counts_promise) const override;
+  Transcript Best(bool with_lookahead) const override;
   void Commit(Index num_tokens) override;
   std::vector<Transcript> Finish() override;
 
@@ -29,11 +30,11 @@ class TokenBeam : public FrameSearch {
     PathTree::Path path = PathTree::kEmpty;
     double log_prob = 0;  // The head's, summed over alignments.
     TokenScorer::State state{};
-    double ends_in_blank = 0, ends_in_token = kImpossible;  // CTC's two parts of log_prob.
-    Joiner::State predictor{};                              // A transducer's.
+    double ends_in_blank = 0, ends_in_token = kImpossible;  // For CTC, log_prob in two parts.
+    Joiner::State predictor{};                              // Only for a transducer.
     Index wait = 0;                                         // The frames until it is due.
   };
-  // An entry for the next round, whose path lacks `token` as yet.
+  // An entry for the next round. `token` is not yet in its path.
   struct Candidate : Entry {
     Index token;  // Or blank.
     const float *log_probs;
@@ -48,7 +49,7 @@ class TokenBeam : public FrameSearch {
   TokenScorer::State StateAfter(const Entry &entry, Index token) const {
     return scorer_ != nullptr ? scorer_->Extend(entry.state, token) : entry.state;
   }
-  // It will be due after so many frames.
+  // Proposes a candidate, which reads its next frame after `wait` frames.
   void Offer(Candidate candidate, Index wait = 1);
   // The survivors become the entries. Those with the same tokens and wait merge, and the best
   // of them supplies the frames. The search moves on to the first frame at which one is due.
@@ -61,27 +62,27 @@ class TokenBeam : public FrameSearch {
 
  private:
   struct Pool {
-    BestItems<Index> best, most_promising;  // Places in candidates_.
+    BestItems<Index> best, best_with_lookahead;  // Indices into candidates_.
   };
 
-  // The least score, with its promise, that keeps a candidate in this pool.
+  // The least score, look-ahead included, that keeps a candidate in this pool.
   double Threshold(const Pool &pool) const;
   // `bonus(state)` is added to an entry's log-probability.
   template <class Bonus>
   BestItems<const Entry *> Ranking(Index count, const Bonus &bonus) const;
-  PathTree::Path BestPath(bool counts_promise) const;
+  PathTree::Path BestPath(bool with_lookahead) const;
   void Keep(const Candidate &candidate);
-  void Collect();
+  void CollectGarbage();
 
   Joiner *joiner_;
-  Moves moves_;
+  FrameAdvance advance_;
   Index context_size_;
   const TokenScorer *scorer_;
   PathTree paths_;
   std::vector<Entry> entries_;
   Index frame_ = 0, round_ = 0, num_committed_ = 0;
 
-  // Of the round in hand.
+  // The state of the current round.
   std::vector<Candidate> candidates_;
   std::vector<Pool> pools_;  // By wait.
   double best_score_ = kImpossible;

@@ -37,7 +37,7 @@ class TransducerBeam : public TokenBeam {
                           : joiner_->Request(entry.predictor, frames.Row(Frame() - first_frame_)));
   }
 
-  // Once the joiner has run.
+  // Extends the entries, once the joiner has run.
   void Advance() {
     for (Index i = 0; i < Size(rows_); ++i) {
       const Entry &entry = Entries()[i];
@@ -47,10 +47,10 @@ class TransducerBeam : public TokenBeam {
         OfferLikeliest(entry, joiner_->LogProbs(rows_[i]));
       } else {
         const float *log_probs = joiner_->LogProbs(rows_[i]);
-        OfferEachMove(entry, kBlankToken, log_probs);
+        OfferEachAdvance(entry, kBlankToken, log_probs);
         for (const auto &likely :
              LikelyTokens(log_probs, joiner_->VocabSize(), entry.log_prob).Items())
-          OfferEachMove(entry, likely.second, log_probs);
+          OfferEachAdvance(entry, likely.second, log_probs);
       }
     }
     EndRound();
@@ -66,25 +66,25 @@ class TransducerBeam : public TokenBeam {
     Candidate next{entry, Written(token), log_probs};
     next.log_prob += log_probs[token];
     const Index frames =
-        joiner_->GetMoves().Likeliest(log_probs, next.token == kBlankToken, Round());
+        joiner_->GetFrameAdvance().Likeliest(log_probs, next.token == kBlankToken, Round());
     Offer(std::move(next), frames);
   }
 
-  void OfferEachMove(const Entry &entry, Index token, const float *log_probs) {
+  void OfferEachAdvance(const Entry &entry, Index token, const float *log_probs) {
     Candidate next{entry, Written(token), log_probs};
     if (next.token != kBlankToken) next.state = StateAfter(entry, token);
-    joiner_->GetMoves().ForEach(log_probs, next.token == kBlankToken, Round(),
-                                [&](Index frames, float log_prob) {
-                                  next.log_prob = entry.log_prob + log_probs[token] + log_prob;
-                                  Offer(next, frames);
-                                });
+    joiner_->GetFrameAdvance().ForEach(
+        log_probs, next.token == kBlankToken, Round(), [&](Index frames, float log_prob) {
+          next.log_prob = entry.log_prob + log_probs[token] + log_prob;
+          Offer(next, frames);
+        });
   }
 
   Joiner *joiner_;
   Index second_blank_;
   bool is_greedy_;
-  Index first_frame_ = 0;    // Of those that are being read.
-  std::vector<Index> rows_;  // The joiner's, by entry.
+  Index first_frame_ = 0;    // The number of the first frame in Read.
+  std::vector<Index> rows_;  // Each entry's row in the joiner's output.
   BestItems<Index> likeliest_{1};
 };
 

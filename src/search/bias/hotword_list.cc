@@ -99,7 +99,7 @@ Hotwords HotwordList::Compile(const Tokenizer &tokenizer, const DecodingGraph *g
                          : "the model's tokens cannot spell ";
 
   std::vector<Hotwords::Phrase> phrases;
-  std::vector<std::string> complaints;
+  std::vector<std::string> problems;
   std::unordered_map<std::string, Index> places;
   for (const Entry &entry : entries_) {
     bool is_usable = false;
@@ -117,12 +117,12 @@ Hotwords HotwordList::Compile(const Tokenizer &tokenizer, const DecodingGraph *g
       if (entry.has_own_boost) phrases[place->second].boost = entry.boost;
     }
     if (!is_usable)
-      complaints.push_back(entry.where + ": The hotword " + Quoted(entry.text) + " is unusable: " +
-                           (missing.empty() ? "it has no letters" : lack + Quoted(missing)) + ".");
+      problems.push_back(entry.where + ": The hotword " + Quoted(entry.text) + " is unusable: " +
+                         (missing.empty() ? "it has no letters" : lack + Quoted(missing)) + ".");
   }
-  if (phrases.empty() && !complaints.empty())
-    JEBENA_ERROR << complaints.front() << (Size(complaints) > 1 ? " So are all the others." : "");
-  for (const std::string &complaint : complaints) JEBENA_WARN << complaint;
+  if (phrases.empty() && !problems.empty())
+    JEBENA_ERROR << problems.front() << (Size(problems) > 1 ? " So are all the others." : "");
+  for (const std::string &problem : problems) JEBENA_WARN << problem;
   return {phrases, units.UnitKeys()};
 }
 

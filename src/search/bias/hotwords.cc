@@ -18,8 +18,8 @@ Hotwords::Hotwords(const std::vector<Phrase> &phrases, std::vector<std::string> 
     for (Index i = 0; i < Size(key); ++i) {
       const Match child = Child(match, key[i]);
       match = child != kNoId ? child : by_depth[i].emplace_back(AddChild(match, key[i]));
-      float &promise = nodes_[match].promise;
-      if (i < last_letter) promise = std::max(promise, reward * i / last_letter);
+      float &lookahead = nodes_[match].lookahead;
+      if (i < last_letter) lookahead = std::max(lookahead, reward * i / last_letter);
     }
     nodes_[match].reward = reward;
   }
@@ -27,9 +27,10 @@ Hotwords::Hotwords(const std::vector<Phrase> &phrases, std::vector<std::string> 
   for (const std::vector<Match> &level : by_depth) {
     for (const Match match : level) {
       Node &node = nodes_[match];
-      if (node.parent != kNothing) node.fallback = Next(nodes_[node.parent].fallback, node.byte);
-      node.reward += nodes_[node.fallback].reward;
-      node.promise = std::max(node.promise, nodes_[node.fallback].promise);
+      if (node.parent != kNothing)
+        node.failure_link = Next(nodes_[node.parent].failure_link, node.byte);
+      node.reward += nodes_[node.failure_link].reward;
+      node.lookahead = std::max(node.lookahead, nodes_[node.failure_link].lookahead);
     }
   }
   for (Match match = kNothing; match < Size(nodes_); ++match) {
@@ -50,7 +51,7 @@ Hotwords::Match Hotwords::AddChild(Match match, char byte) {
 }
 
 Hotwords::Match Hotwords::Next(Match match, char byte) const {
-  for (;; match = nodes_[match].fallback) {
+  for (;; match = nodes_[match].failure_link) {
     if (const Match child = Child(match, byte); child != kNoId) return child;
     if (match == kNothing) return kNothing;
   }

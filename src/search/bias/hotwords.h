@@ -7,8 +7,8 @@
 
 namespace jebena {
 
-// Rewards the phrases of a list as a search spells them out, in units: a tokeniser's pieces or a
-// graph's words. This is Aho and Corasick's automaton over the bytes of match keys
+// Contextual biasing: rewards the phrases of a list as a search emits them. A unit is a tokeniser's
+// piece or a graph's word. This is an Aho-Corasick automaton over the bytes of match keys
 // (text/match_key.h), so any units that spell a phrase match it, and a step takes no longer with
 // more phrases. Every occurrence earns its reward, also within or across another.
 class Hotwords {
@@ -21,15 +21,15 @@ class Hotwords {
   // The phrases' keys are distinct.
   Hotwords(const std::vector<Phrase> &phrases, std::vector<std::string> unit_keys);
 
-  // The longest end of the text so far that begins a phrase.
+  // The automaton's state: the longest suffix of the text that is a prefix of a phrase.
   using Match = Id;
   static constexpr Match kStart = 1;  // Nothing but a word boundary.
 
-  // Returns the change in what the text would earn if it ended here. So a phrase pays with its last
-  // unit, and the next takes that back if it only lengthens the word.
+  // Returns the change in the text's reward, were it to end here. So a phrase is rewarded at its
+  // last unit, and loses the reward if the next unit continues the same word.
   float Advance(Match *match, Index unit) const;
-  // The largest reward of an unfinished phrase, times the share of it that has been spelt.
-  float Promise(Match match) const { return nodes_[match].promise; }
+  // For pruning only: the largest reward of a partly matched phrase, times the fraction matched.
+  float Lookahead(Match match) const { return nodes_[match].lookahead; }
   float LargestBoost() const { return largest_boost_; }
 
  private:
@@ -37,10 +37,10 @@ class Hotwords {
   struct Node {
     Match parent;
     char byte;
-    Match fallback = kNothing;  // Its longest proper end that is a node too.
-    float reward = 0;           // Of all phrases that end here.
-    float pending = 0;          // What a boundary would earn next.
-    float promise = 0;
+    Match failure_link = kNothing;  // The longest proper suffix that is a node.
+    float reward = 0;               // Of all phrases that end here.
+    float pending = 0;              // The reward if a word boundary comes next.
+    float lookahead = 0;
   };
 
   Match Child(Match match, char byte) const;

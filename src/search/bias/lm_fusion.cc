@@ -73,16 +73,16 @@ void LmFusion::EndWord(State *state) const {
 
 LmFusion::State LmFusion::Start() const {
   State state{model_->StartHistory()};
-  if (segmenter_) state.divisions = std::make_shared<WordSegmenter::State>(segmenter_->Start());
+  if (segmenter_) state.segmentations = std::make_shared<WordSegmenter::State>(segmenter_->Start());
   return state;
 }
 
 LmFusion::State LmFusion::Extend(State state, Index token) const {
   if (segmenter_) {
-    const auto divisions = std::make_shared<WordSegmenter::State>(*state.divisions);
-    segmenter_->Extend(texts_[token], divisions.get());
-    state.score = scale_ * segmenter_->Estimate(*divisions);
-    state.divisions = divisions;
+    const auto segmentations = std::make_shared<WordSegmenter::State>(*state.segmentations);
+    segmenter_->Extend(texts_[token], segmentations.get());
+    state.score = scale_ * segmenter_->Estimate(*segmentations);
+    state.segmentations = segmentations;
     return state;
   }
   if (begins_word_[token] || has_pieces_) EndWord(&state);
@@ -100,7 +100,7 @@ LmFusion::State LmFusion::Extend(State state, Index token) const {
 }
 
 double LmFusion::FinalScore(State state) const {
-  if (segmenter_) return scale_ * segmenter_->FinalLogProb(*state.divisions);
+  if (segmenter_) return scale_ * segmenter_->FinalLogProb(*state.segmentations);
   EndWord(&state);
   return state.settled +
          scale_ * model_->Score(state.history, model_->Words().Find(kSentenceEnd)).log_prob;

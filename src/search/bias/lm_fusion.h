@@ -11,10 +11,11 @@
 
 namespace jebena {
 
-// Scores token sequences, one token at a time, with a language model over words or over pieces.
-// Any sequence is allowed: a word that the model lacks is <unk>, spelled with tokens of equal
-// probability. A word that may go on is scored as the likeliest that it can become. UnspokenTokens
-// cost nothing. Words that AreMatchedByCharacter are left to a WordSegmenter.
+// Shallow fusion: scores token sequences, one token at a time, with a language model over words or
+// over pieces. Any sequence is allowed: a word that the model lacks is <unk>, spelled with tokens
+// of equal probability. An unfinished word is scored as its likeliest completion (language model
+// look-ahead). UnspokenTokens cost nothing. Words that AreMatchedByCharacter are left to a
+// WordSegmenter.
 class LmFusion {
  public:
   // Throws if the model shares few words with the tokeniser.
@@ -27,7 +28,8 @@ class LmFusion {
     Index prefix_length = 0;
     double settled = 0;  // The weighted score of the whole words.
     double score = 0;    // With the estimate for the word in progress.
-    std::shared_ptr<const WordSegmenter::State> divisions{};  // With a segmenter, this and `score`.
+    // With a segmenter, only this and `score` are used.
+    std::shared_ptr<const WordSegmenter::State> segmentations{};
   };
   State Start() const;
   State Extend(State state, Index token) const;
@@ -55,7 +57,7 @@ class LmFusion {
   std::vector<Prefix> prefixes_{1};
   std::unordered_map<std::uint64_t, Id> longer_prefixes_;  // By PairKey(prefix, token).
   std::optional<WordSegmenter> segmenter_;
-  std::vector<std::string> texts_;  // For that, by token.
+  std::vector<std::string> texts_;  // Each token's text, for the segmenter.
 };
 
 }  // namespace jebena

@@ -24,7 +24,7 @@ TokenScorer::State TokenScorer::Extend(State state, Index token) const {
   state.bonus += word_bonuses_[token];
   if (hotwords_) {
     state.bonus += hotwords_->Advance(&state.match, token);
-    state.promise = hotwords_->Promise(state.match);
+    state.lookahead = hotwords_->Lookahead(state.match);
   }
   return state;
 }

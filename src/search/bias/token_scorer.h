@@ -12,8 +12,8 @@ namespace jebena {
 // word, and the rewards of hotwords.
 class TokenScorer {
  public:
-  // A search puts this many more of a frame's likeliest tokens to the scorer than its beam holds.
-  static constexpr Index kSpareTokens = 8;
+  // Beam search scores this many of a frame's likeliest tokens beyond its beam size.
+  static constexpr Index kExtraTokens = 8;
 
   TokenScorer(const Tokenizer &tokenizer, std::optional<LmFusion> lm, float word_bonus,
               std::optional<Hotwords> hotwords = {});
@@ -26,8 +26,8 @@ class TokenScorer {
 
     LmFusion::State lm{};
     Hotwords::Match match = Hotwords::kStart;
-    float promise = 0;  // Of a hotword in progress. It is no part of the score.
-    double bonus = 0;   // For words and hotwords.
+    float lookahead = 0;  // See Hotwords::Lookahead. It is not part of the score.
+    double bonus = 0;     // For words and hotwords.
   };
   State Start() const { return lm_ ? State{lm_->Start()} : State{}; }
   State Extend(State state, Index token) const;

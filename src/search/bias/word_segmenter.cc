@@ -1,5 +1,7 @@
 #include "search/bias/word_segmenter.h"
 
+#include <unicode/utf8.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -39,17 +41,18 @@ void WordSegmenter::AddWord(Id word, std::string_view spelling) {
   if (ending == kNoId || unigram(word) > unigram(ending)) ending = word;
 }
 
-std::vector<WordSegmenter::Division> WordSegmenter::Ended(const State &state) const {
-  if (state.num_fresh_characters == 0) return state.divisions;
-  std::vector<Division> ended;
-  for (const Division &division : state.divisions) {
-    const Id word = division.prefix == kNoId ? kNoId : prefixes_[division.prefix].word;
-    if (word == kNoId && !division.is_fresh) continue;
+std::vector<WordSegmenter::Segmentation> WordSegmenter::Ended(const State &state) const {
+  if (state.num_fresh_characters == 0) return state.segmentations;
+  std::vector<Segmentation> ended;
+  for (const Segmentation &segmentation : state.segmentations) {
+    const Id word = segmentation.prefix == kNoId ? kNoId : prefixes_[segmentation.prefix].word;
+    if (word == kNoId && !segmentation.is_fresh) continue;
     const NgramModel::Step step =
-        model_->Score(division.history, word != kNoId ? word : unknown_word_);
+        model_->Score(segmentation.history, word != kNoId ? word : unknown_word_);
     const double spelling = word != kNoId ? 0 : character_log_prob_ * state.num_fresh_characters;
-    const Division next{step.history, kRoot, division.log_prob + step.log_prob + spelling, true};
-    const auto same = std::find_if(ended.begin(), ended.end(), [&](const Division &other) {
+    const Segmentation next{step.history, kRoot, segmentation.log_prob + step.log_prob + spelling,
+                            true};
+    const auto same = std::find_if(ended.begin(), ended.end(), [&](const Segmentation &other) {
       return other.history == next.history;
     });
     if (same == ended.end())
@@ -59,7 +62,7 @@ std::vector<WordSegmenter::Division> WordSegmenter::Ended(const State &state) co
   }
   constexpr Index kMaxHistories = 8;
   std::sort(ended.begin(), ended.end(),
-            [](const Division &a, const Division &b) { return a.log_prob > b.log_prob; });
+            [](const Segmentation &a, const Segmentation &b) { return a.log_prob > b.log_prob; });
   ended.resize(std::min(Size(ended), kMaxHistories));
   return ended;
 }
@@ -67,22 +70,24 @@ std::vector<WordSegmenter::Division> WordSegmenter::Ended(const State &state) co
 void WordSegmenter::Read(char32_t character, State *state) const {
   state->is_after_space = state->is_after_space || character == U' ';
   if (character == U' ' || (ignores_punctuation_ && IsPunctuation(character))) return;
-  std::vector<Division> &divisions = state->divisions;
+  std::vector<Segmentation> &segmentations = state->segmentations;
   const bool is_unspaced = IsWrittenWithoutSpaces(character);
   const bool is_open = is_unspaced || state->is_after_unspaced;
   if (state->num_fresh_characters > 0 && (is_open || state->is_after_space)) {
-    const std::vector<Division> ended = Ended(*state);
-    if (!is_open) divisions.clear();
-    for (Division &division : divisions) division.is_fresh = false;
-    divisions.insert(divisions.end(), ended.begin(), ended.end());
+    const std::vector<Segmentation> ended = Ended(*state);
+    if (!is_open) segmentations.clear();
+    for (Segmentation &segmentation : segmentations) segmentation.is_fresh = false;
+    segmentations.insert(segmentations.end(), ended.begin(), ended.end());
     state->num_fresh_characters = 0;
   }
-  for (Division &division : divisions) {
-    const auto longer = longer_prefixes_.find(PairKey(division.prefix, static_cast<Id>(character)));
-    division.prefix = longer == longer_prefixes_.end() ? kNoId : longer->second;
+  for (Segmentation &segmentation : segmentations) {
+    const auto longer =
+        longer_prefixes_.find(PairKey(segmentation.prefix, static_cast<Id>(character)));
+    segmentation.prefix = longer == longer_prefixes_.end() ? kNoId : longer->second;
   }
-  const auto is_dead = [](const Division &d) { return d.prefix == kNoId && !d.is_fresh; };
-  divisions.erase(std::remove_if(divisions.begin(), divisions.end(), is_dead), divisions.end());
+  const auto is_dead = [](const Segmentation &d) { return d.prefix == kNoId && !d.is_fresh; };
+  segmentations.erase(std::remove_if(segmentations.begin(), segmentations.end(), is_dead),
+                      segmentations.end());
   ++state->num_fresh_characters;
   state->is_after_space = false;
   state->is_after_unspaced = is_unspaced;
@@ -91,13 +96,13 @@ void WordSegmenter::Read(char32_t character, State *state) const {
 void WordSegmenter::Extend(std::string_view text, State *state) const {
   std::string &bytes = state->unfinished_character;
   for (const char byte : text) {
-    const bool begins_character = (byte & 0xc0) != 0x80;
+    const bool begins_character = !U8_IS_TRAIL(byte);
     if (begins_character && !bytes.empty()) {
       Read(U'\ufffd', state);
       bytes.clear();
     }
     bytes += byte;
-    if (Utf8Length(bytes) == 0 && bytes.size() < 4) continue;
+    if (Utf8Length(bytes) == 0 && bytes.size() < U8_MAX_LENGTH) continue;
     Read(FirstCodePoint(bytes), state);
     bytes.clear();
   }
@@ -105,9 +110,9 @@ void WordSegmenter::Extend(std::string_view text, State *state) const {
 
 double WordSegmenter::Estimate(const State &state) const {
   double best = Ended(state).front().log_prob;
-  for (const Division &division : state.divisions) {
-    if (division.prefix != kNoId)
-      best = std::max(best, division.log_prob + prefixes_[division.prefix].best_longer);
+  for (const Segmentation &segmentation : state.segmentations) {
+    if (segmentation.prefix != kNoId)
+      best = std::max(best, segmentation.log_prob + prefixes_[segmentation.prefix].best_longer);
   }
   return best;
 }
@@ -115,8 +120,9 @@ double WordSegmenter::Estimate(const State &state) const {
 double WordSegmenter::FinalLogProb(const State &state) const {
   const Id end = model_->Words().Find(kSentenceEnd);
   double best = -std::numeric_limits<double>::infinity();
-  for (const Division &division : Ended(state))
-    best = std::max(best, division.log_prob + model_->Score(division.history, end).log_prob);
+  for (const Segmentation &segmentation : Ended(state))
+    best =
+        std::max(best, segmentation.log_prob + model_->Score(segmentation.history, end).log_prob);
   return best;
 }
 

@@ -13,7 +13,7 @@
 namespace jebena {
 
 // Scores text in a script without spaces with a language model over words, by its likeliest
-// division into words: Viterbi's algorithm, run as the text arrives.
+// segmentation into words: Viterbi's algorithm, run as the text arrives.
 //
 // A word may end on either side of a character of such a script, whether or not there is a space.
 // Between other characters it ends just at a space. What the model lacks is <unk>, spelled with
@@ -24,8 +24,8 @@ class WordSegmenter {
   // Throws if the model shares few words with the tokeniser.
   WordSegmenter(std::shared_ptr<const NgramModel> model, const Tokenizer &tokenizer);
 
-  // One division of the text so far.
-  struct Division {
+  // One segmentation of the text so far.
+  struct Segmentation {
     Id history;       // The whole words.
     Id prefix;        // The word in progress, or kNoId if no known word begins so.
     double log_prob;  // Of the whole words.
@@ -33,7 +33,7 @@ class WordSegmenter {
   };
   // A function of the text so far.
   struct State {
-    std::vector<Division> divisions;
+    std::vector<Segmentation> segmentations;
     Index num_fresh_characters = 0;  // Since the last place where a word could begin.
     bool is_after_space = false, is_after_unspaced = false;
     std::string unfinished_character{};
@@ -42,7 +42,7 @@ class WordSegmenter {
   State Start() const { return {{{model_->StartHistory(), kRoot, 0, true}}}; }
   // The text may end within a character.
   void Extend(std::string_view text, State *state) const;
-  // A word that may go on is scored as the likeliest that it can become.
+  // An unfinished word is scored as its likeliest completion.
   double Estimate(const State &state) const;
   // If the sentence ends here.
   double FinalLogProb(const State &state) const;
@@ -55,8 +55,8 @@ class WordSegmenter {
   };
 
   void AddWord(Id word, std::string_view spelling);
-  // The best division for each history, if a word ends here. There is always one.
-  std::vector<Division> Ended(const State &state) const;
+  // The best segmentation for each history, if a word ends here. There is always one.
+  std::vector<Segmentation> Ended(const State &state) const;
   void Read(char32_t character, State *state) const;
 
   std::shared_ptr<const NgramModel> model_;

@@ -7,54 +7,54 @@
 
 namespace jebena {
 
-CtcAcoustics::CtcAcoustics(Matrix logits) { CtcAcoustics::SetFrames(std::move(logits)); }
+CtcScores::CtcScores(Matrix logits) { CtcScores::SetFrames(std::move(logits)); }
 
-void CtcAcoustics::SetFrames(Matrix logits) {
+void CtcScores::SetFrames(Matrix logits) {
   log_probs_ = std::move(logits);
   NormaliseRows(log_probs_.Data(), log_probs_.NumRows(), log_probs_.NumCols());
 }
 
-TransducerAcoustics::TransducerAcoustics(Joiner *joiner, Matrix frames)
+TransducerScores::TransducerScores(Joiner *joiner, Matrix frames)
     : joiner_(joiner), frames_(std::move(frames)) {
   Add(joiner->Start());
 }
 
-void TransducerAcoustics::SetFrames(Matrix frames) {
+void TransducerScores::SetFrames(Matrix frames) {
   frames_ = std::move(frames);
   frame_ = -1;
 }
 
-Id TransducerAcoustics::Find(std::uint64_t key) const {
+Id TransducerScores::Find(std::uint64_t key) const {
   return index_.Find(key, [&](Id id) { return contexts_[id].state->key == key; });
 }
 
-Id TransducerAcoustics::Add(const Joiner::State &state) {
+Id TransducerScores::Add(const Joiner::State &state) {
   contexts_.push_back({state});
   index_.Append([&](Id id) { return contexts_[id].state->key; });
   return NextId(Size(contexts_) - 1, "states of the predictor");
 }
 
-Id TransducerAcoustics::ContextAfter(Id context, Id token) {
+Id TransducerScores::ContextAfter(Id context, Id token) {
   if (token == kBlankToken) return context;
   const Joiner::State &state = contexts_[context].state;
   const Id found = Find(joiner_->KeyAfter(*state, token));
   return found != kNoId ? found : Add(joiner_->After(state, token));
 }
 
-std::uint64_t TransducerAcoustics::KeyAfter(Id context, Id token) {
+std::uint64_t TransducerScores::KeyAfter(Id context, Id token) {
   return Joiner::RecentKeyAfter(*contexts_[context].state, token);
 }
 
-Id TransducerAcoustics::Repeatable(Id) const { return kBlankToken; }
+Id TransducerScores::Repeatable(Id) const { return kBlankToken; }
 
-void TransducerAcoustics::ForgetRows() {
+void TransducerScores::ForgetRows() {
   for (const Id context : scored_) contexts_[context].row = -1;
   scored_.clear();
   joiner_->Clear();
 }
 
-void TransducerAcoustics::Score(Index frame, const std::vector<Id> &contexts,
-                                std::vector<const float *> *log_probs) {
+void TransducerScores::Score(Index frame, const std::vector<Id> &contexts,
+                             std::vector<const float *> *log_probs) {
   if (std::exchange(frame_, frame) != frame) ForgetRows();
   for (const Id context : contexts) {
     Entry &entry = contexts_[context];
@@ -67,7 +67,7 @@ void TransducerAcoustics::Score(Index frame, const std::vector<Id> &contexts,
   for (const Id context : contexts) log_probs->push_back(joiner_->LogProbs(contexts_[context].row));
 }
 
-void TransducerAcoustics::Collect(const std::vector<Id *> &contexts) {
+void TransducerScores::CollectGarbage(const std::vector<Id *> &contexts) {
   ForgetRows();
   const std::vector<Entry> old = std::exchange(contexts_, {});
   index_.Clear();

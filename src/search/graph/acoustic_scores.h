@@ -8,11 +8,12 @@
 
 namespace jebena {
 
-// A head's view of one utterance, for graph search. Each step reads one token or a blank. What the
-// head remembers of earlier steps is a context, and all paths begin in context 0.
-class AcousticModel {
+// The acoustic scores of one utterance for graph search, like Kaldi's DecodableInterface. Each step
+// reads one token or a blank. What the head remembers of earlier steps is a context, and all paths
+// begin in context 0.
+class AcousticScores {
  public:
-  virtual ~AcousticModel() = default;
+  virtual ~AcousticScores() = default;
 
   // Replaces the frames with the utterance's next ones, as FrameSearch::Read takes them.
   virtual void SetFrames(Matrix frames) = 0;
@@ -20,23 +21,23 @@ class AcousticModel {
   virtual Id ContextAfter(Id context, Id token) = 0;
   // Hypotheses with the same key merge. It is quicker to find than the context itself.
   virtual std::uint64_t KeyAfter(Id context, Id token) { return ContextAfter(context, token); }
-  virtual Moves GetMoves() const { return {}; }
+  virtual FrameAdvance GetFrameAdvance() const { return {}; }
   // The token that a frame can read again without emitting it, and so cannot emit; else blank.
   virtual Id Repeatable(Id context) const = 0;
   // For each of the contexts, the log-probabilities of all tokens. Valid until the next call.
   virtual void Score(Index frame, const std::vector<Id> &contexts,
                      std::vector<const float *> *log_probs) = 0;
 
-  // Whether it is time to Collect, which forgets all contexts but these. They get new numbers.
-  virtual bool IsCrowded() const { return false; }
-  virtual void Collect(const std::vector<Id *> & /*contexts*/) {}
+  // Garbage collection drops all contexts but the given ones, which get new numbers.
+  virtual bool NeedsGarbageCollection() const { return false; }
+  virtual void CollectGarbage(const std::vector<Id *> & /*contexts*/) {}
 };
 
 // The context is the last frame's token.
-class CtcAcoustics : public AcousticModel {
+class CtcScores : public AcousticScores {
  public:
   // logits: [frames, vocabulary].
-  explicit CtcAcoustics(Matrix logits = {});
+  explicit CtcScores(Matrix logits = {});
 
   void SetFrames(Matrix logits) override;
   Index NumFrames() const override { return log_probs_.NumRows(); }
@@ -52,28 +53,28 @@ class CtcAcoustics : public AcousticModel {
 };
 
 // A context is a state of the predictor. The joiner runs once for each, on a frame.
-class TransducerAcoustics : public AcousticModel {
+class TransducerScores : public AcousticScores {
  public:
   // frames: [frames, joiner dim], after encoder_proj.
-  explicit TransducerAcoustics(Joiner *joiner, Matrix frames = {});
+  explicit TransducerScores(Joiner *joiner, Matrix frames = {});
 
   void SetFrames(Matrix frames) override;
   Index NumFrames() const override { return frames_.NumRows(); }
   Id ContextAfter(Id context, Id token) override;
   std::uint64_t KeyAfter(Id context, Id token) override;
-  Moves GetMoves() const override { return joiner_->GetMoves(); }
+  FrameAdvance GetFrameAdvance() const override { return joiner_->GetFrameAdvance(); }
   Id Repeatable(Id) const override;
   void Score(Index frame, const std::vector<Id> &contexts,
              std::vector<const float *> *log_probs) override;
-  bool IsCrowded() const override {
+  bool NeedsGarbageCollection() const override {
     return Size(contexts_) > 2 * num_collected_ + (joiner_->IsRecurrent() ? 1 << 10 : 1 << 14);
   }
-  void Collect(const std::vector<Id *> &contexts) override;
+  void CollectGarbage(const std::vector<Id *> &contexts) override;
 
  private:
   struct Entry {
     Joiner::State state;
-    Index row = -1;  // The joiner's, on the frame in hand.
+    Index row = -1;  // In the joiner's output for the current frame.
   };
 
   Id Find(std::uint64_t key) const;
@@ -83,7 +84,7 @@ class TransducerAcoustics : public AcousticModel {
   Joiner *joiner_;
   Matrix frames_;
   std::vector<Entry> contexts_;
-  IdTable index_;  // Of those, by their states' keys.
+  IdTable index_;  // Finds contexts by their states' keys.
   Index num_collected_ = 0;
   Index frame_ = -1;
   std::vector<Id> scored_;  // The contexts that have a row.

@@ -1,18 +1,23 @@
 #include "search/graph/aligner.h"
 
+#include <limits>
+
 #include "base/strings.h"
-#include "search/graph/batch_graph_search.h"
+#include "graph/decoding_graph.h"
+#include "search/search_factory.h"
 #include "text/prose.h"
 
 namespace jebena {
 
 Aligner::Aligner(const Model &model, Head head, const std::string &lexicon_name,
                  const std::vector<std::string> &texts, const std::string &origin)
-    : network_(model.network) {
-  SearchOptions options;
-  options.head = head == Head::kAuto && network_.ctc ? Head::kCtc : head;
-  head_ = options.Resolved(network_).head;
-  search_.unspoken_tokens = UnspokenTokens(model.tokenizer);
+    : setup_{model.network, {}} {
+  setup_.options.head = head == Head::kAuto && model.network.ctc ? Head::kCtc : head;
+  setup_.options = setup_.options.Resolved(model.network);
+  setup_.options.method = SearchMethod::kGraph;
+  setup_.graph_options.beam = kInfiniteCost;
+  setup_.graph_options.max_active = std::numeric_limits<Index>::max();
+  setup_.graph_options.unspoken_tokens = UnspokenTokens(model.tokenizer);
 
   Vocabulary words;
   for (const std::string &text : texts)
@@ -25,13 +30,12 @@ Aligner::Aligner(const Model &model, Head head, const std::string &lexicon_name,
 
 Rankings Aligner::operator()(const Tensor &encoded, const std::vector<std::string> &texts) const {
   std::vector<DecodingGraph> graphs;
-  std::vector<const DecodingGraph *> pointers;
+  SearchSetup setup = setup_;
   graphs.reserve(texts.size());
-  pointers.reserve(texts.size());
   for (const std::string &text : texts)
-    pointers.push_back(
+    setup.graphs.push_back(
         &graphs.emplace_back(DecodingGraph::ForSentence(SplitWords(text), lexicon_)));
-  return SearchGraphs(network_, head_, encoded, pointers, search_);
+  return MakeSearch(std::move(setup))->SearchBatch(encoded);
 }
 
 }  // namespace jebena

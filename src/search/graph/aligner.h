@@ -1,13 +1,12 @@
 #pragma once
 
-#include <limits>
 #include <string>
 #include <vector>
 
 #include "graph/graph.h"
 #include "graph/lexicon.h"
 #include "model/model.h"
-#include "search/search_options.h"
+#include "search/search_algorithm.h"
 #include "search/transcript.h"
 
 namespace jebena {
@@ -26,10 +25,8 @@ class Aligner {
   Rankings operator()(const Tensor &encoded, const std::vector<std::string> &texts) const;
 
  private:
-  const Network &network_;
-  Head head_;
+  SearchSetup setup_;  // Without graphs.
   Lexicon lexicon_;
-  GraphSearchOptions search_{kInfiniteCost, std::numeric_limits<Index>::max()};
 };
 
 }  // namespace jebena

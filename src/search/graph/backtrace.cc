@@ -21,7 +21,7 @@ Backtrace::Trace Backtrace::Join(Trace better, Trace worse, float extra_cost) {
   return better == worse ? better : Add({{nullptr, 0}, better, worse, extra_cost});
 }
 
-void Backtrace::Collect(const std::vector<Trace *> &traces) {
+void Backtrace::CollectGarbage(const std::vector<Trace *> &traces) {
   // Indexed by trace + 1, so that kEmpty has a place.
   std::vector<bool> is_used(nodes_.size() + 1);
   for (const Trace *trace : traces) is_used[*trace + 1] = true;
@@ -51,7 +51,7 @@ std::vector<bool> Backtrace::Commit(const std::vector<GraphPath::Step> &steps,
   for (const GraphPath::Step &step : steps)
     if (labels_of(step) != no_labels) labels.push_back(labels_of(step));
 
-  // By trace + 1: how many of the labels it has passed, or -1 if it has strayed.
+  // By trace + 1: how many of the labels it has passed, or -1 if it has left them.
   std::vector<Index> num_passed(nodes_.size() + 1, 0);
   const Index all = Size(labels);
   for (Index i = 0; i < Size(nodes_); ++i) {

@@ -6,7 +6,7 @@
 
 namespace jebena {
 
-// A way through a graph: the arcs taken, each at its frame.
+// A path through a graph: the arcs taken, each at its frame.
 struct GraphPath {
   struct Step {
     const Graph::Arc *arc;
@@ -23,8 +23,8 @@ struct GraphPath {
   double graph_cost = 0;  // Of its arcs and its final state, unweighted.
 };
 
-// Where the hypotheses of a graph search came from. A trace stands for one best path, and for any
-// costlier ones that met it on the way.
+// The back-pointers of a graph search. A trace stands for one best path, and for any costlier paths
+// that merged with it.
 class Backtrace {
  public:
   using Trace = Id;
@@ -33,10 +33,10 @@ class Backtrace {
   Trace Extend(Trace trace, const GraphPath::Step &step);
   Trace Join(Trace better, Trace worse, float extra_cost);
 
-  // Whether it has doubled since the last Collect.
-  bool IsCrowded() const { return Size(nodes_) > 2 * num_collected_ + (1 << 16); }
+  // Whether it has doubled in size since the last garbage collection.
+  bool NeedsGarbageCollection() const { return Size(nodes_) > 2 * num_collected_ + (1 << 16); }
   // Forgets all but these traces, which get new numbers.
-  void Collect(const std::vector<Trace *> &traces);
+  void CollectGarbage(const std::vector<Trace *> &traces);
   // Tells which of the traces begin with the labels of these steps, and makes those begin at the
   // last of them, which must have a label. The other traces are of no more use.
   std::vector<bool> Commit(const std::vector<GraphPath::Step> &steps,

@@ -13,7 +13,7 @@
 namespace jebena {
 namespace {
 
-// Stands in a trace for a frame that repeats the last token, and is surer of it.
+// Stands in a trace for a frame that repeats the last token with a higher confidence.
 constexpr Graph::Arc kRepeat{kEpsilon, kEpsilon, 0, kNoId};
 // Stands for a word mark, for which a graph of characters has no arcs.
 constexpr Graph::Arc kLoneMark{kEpsilon, kEpsilon, 0, kNoId};
@@ -48,31 +48,34 @@ Transcript ToTranscript(const GraphPath &path, const DecodingGraph &graph,
   return result;
 }
 
-// The promise of an unfinished hotword keeps a hypothesis within the beam, but is no part of its
-// cost, and so never moves the beam.
+// The look-ahead reward of a partly matched hotword keeps a hypothesis within the beam. It is not
+// part of the cost, and so never prunes other hypotheses.
 //
-// A head may move by other than one frame. A hypothesis then waits until the frame at which it is
-// due, and a frame takes as many rounds as it gives tokens.
+// A head may skip frames, or emit several symbols in one. A hypothesis then waits until the frame
+// at which it is due, and the search of a frame takes one round for each symbol.
 class GraphSearch {
  public:
   GraphSearch(const DecodingGraph &graph, const GraphSearchOptions &options,
-              AcousticModel *acoustics)
+              AcousticScores *acoustics)
       : graph_(graph),
         fst_(graph.Fst()),
         options_(options),
         acoustics_(acoustics),
-        moves_(acoustics->GetMoves()) {
+        advance_(acoustics->GetFrameAdvance()) {
     StartFrame(options_.beam);
-    Offer({fst_.start, 0, /*context_key=*/0, 0, Hotwords::kStart, 0, 0, Backtrace::kEmpty});
+    Active start;
+    start.state = fst_.start;
+    Offer(start);
     FollowEpsilons();
   }
 
-  // Those that the acoustics hold now.
+  // Searches the frames that were last given to SetFrames.
   void ReadFrames() {
     for (Index t = 0; t < acoustics_->NumFrames() && !next_.empty(); ++t) {
       const auto is_due = [&](const Active &active) { return active.due == num_frames_; };
       for (Index round = 0;
-           moves_.AreOneFrame() ? round == 0 : std::any_of(next_.begin(), next_.end(), is_due);
+           advance_.IsAlwaysOneFrame() ? round == 0
+                                       : std::any_of(next_.begin(), next_.end(), is_due);
            ++round) {
         const float beam = Prune();
         frame_ = num_frames_;
@@ -85,9 +88,9 @@ class GraphSearch {
   }
 
   // These three are as in FrameSearch.
-  Transcript Best(bool counts_promise) const {
+  Transcript Best(bool with_lookahead) const {
     return next_.empty() ? Transcript()
-                         : ToTranscript(BestPath(counts_promise), graph_, options_.weights);
+                         : ToTranscript(BestPath(with_lookahead), graph_, options_.weights);
   }
 
   void Commit(Index num_tokens) {
@@ -98,13 +101,13 @@ class GraphSearch {
     }
     std::vector<Backtrace::Trace> traces;
     traces.reserve(next_.size());
-    for (Active &active : next_) traces.push_back(Settle(&active));
+    for (Active &active : next_) traces.push_back(FlushLastStep(&active));
     const std::vector<bool> agrees = backtrace_.Commit(steps, traces);
     Index num_kept = 0;
     for (Index i = 0; i < Size(next_); ++i)
       if (agrees[i]) next_[num_kept++] = next_[i];
     next_.resize(num_kept);
-    backtrace_.Collect(FieldOfEach(&next_, &Active::trace));
+    backtrace_.CollectGarbage(FieldOfEach(&next_, &Active::trace));
   }
 
   std::vector<Transcript> Finish() {
@@ -112,7 +115,7 @@ class GraphSearch {
     for (Active &active : next_) {
       const float cost = fst_.final_costs[active.state];
       if (cost < kInfiniteCost)
-        endings.push_back({Settle(&active),
+        endings.push_back({FlushLastStep(&active),
                            cost_so_far_ + active.cost + options_.weights.lm_weight * cost, cost});
     }
     std::vector<Transcript> transcripts;
@@ -124,18 +127,18 @@ class GraphSearch {
 
  private:
   struct Active {
-    float HopedCost() const { return cost - promise; }
+    float PruningCost() const { return cost - lookahead; }
     std::uint64_t Key() const {
       return PairKey(state, due) ^ (PairKey(match, 0) ^ context_key) << 12;
     }
 
-    Id state, context;
-    std::uint64_t context_key;
-    Id due;  // The frame that it reads next.
-    Hotwords::Match match;
-    float cost;  // Beyond cost_so_far_, which keeps it small and so precise.
-    float promise;
-    Backtrace::Trace trace;
+    Id state = 0, context = 0;
+    std::uint64_t context_key = 0;
+    Id due = 0;  // The frame that it reads next.
+    Hotwords::Match match = Hotwords::kStart;
+    float cost = 0;  // Relative to cost_so_far_, so that it stays small and precise.
+    float lookahead = 0;
+    Backtrace::Trace trace = Backtrace::kEmpty;
     // The last step is not yet in the trace, since most hypotheses die at once.
     const Graph::Arc *last_arc = nullptr;
     Id last_input = kEpsilon;
@@ -158,10 +161,10 @@ class GraphSearch {
             active.token_log_prob,
             active.blank_log_prob,
             active.hotword_reward,
-            static_cast<Id>(moves_.Duration(active.due - frame_))};
+            static_cast<Id>(advance_.Duration(active.due - frame_))};
   }
 
-  Backtrace::Trace Settle(Active *active) {
+  Backtrace::Trace FlushLastStep(Active *active) {
     if (active->last_arc != nullptr)
       active->trace = backtrace_.Extend(active->trace, LastStep(*active));
     active->last_arc = nullptr;
@@ -169,13 +172,15 @@ class GraphSearch {
     return active->trace;
   }
 
-  GraphPath BestPath(bool counts_promise) const {
+  GraphPath BestPath(bool with_lookahead) const {
     const Active &best =
         *std::min_element(next_.begin(), next_.end(), [&](const Active &a, const Active &b) {
-          return counts_promise ? a.HopedCost() < b.HopedCost() : a.cost < b.cost;
+          return with_lookahead ? a.PruningCost() < b.PruningCost() : a.cost < b.cost;
         });
-    GraphPath path =
-        backtrace_.BestPaths({{best.trace, cost_so_far_ + best.cost, 0}}, 1, 0, kNoId).front();
+    GraphPath path = backtrace_
+                         .BestPaths({{best.trace, cost_so_far_ + best.cost, 0}}, /*count=*/1,
+                                    /*beam=*/0, /*ignored_output=*/kNoId)
+                         .front();
     if (best.last_arc != nullptr) {
       path.steps.push_back(LastStep(best));
       path.graph_cost += best.last_arc->cost;
@@ -192,7 +197,7 @@ class GraphSearch {
 
   // Of two hypotheses in the same state, context, match and frame, the better goes on.
   void Offer(Active offer) {
-    if (!(offer.HopedCost() < cutoff_)) return;
+    if (!(offer.PruningCost() < cutoff_)) return;
     cutoff_ = std::min(cutoff_, offer.cost + beam_);
     const Id found = index_.Find(offer.Key(), [&](Id i) {
       return next_[i].state == offer.state && next_[i].context_key == offer.context_key &&
@@ -206,8 +211,8 @@ class GraphSearch {
     Active &kept = next_[found];
     if (offer.cost < kept.cost) std::swap(offer, kept);
     if (options_.num_paths > 1) {
-      const Backtrace::Trace worse = Settle(&offer);
-      kept.trace = backtrace_.Join(Settle(&kept), worse, offer.cost - kept.cost);
+      const Backtrace::Trace worse = FlushLastStep(&offer);
+      kept.trace = backtrace_.Join(FlushLastStep(&kept), worse, offer.cost - kept.cost);
     }
   }
 
@@ -220,26 +225,27 @@ class GraphSearch {
         hotwords != nullptr && arc.output != kEpsilon) {
       offer.hotword_reward = hotwords->Advance(&offer.match, arc.output);
       offer.cost -= offer.hotword_reward;
-      offer.promise = hotwords->Promise(offer.match);
+      offer.lookahead = hotwords->Lookahead(offer.match);
     }
     return offer;
   }
 
-  // About what hotwords can take off a cost.
-  float Allowance(const Active &active) const {
-    return active.promise + (options_.hotwords != nullptr ? options_.hotwords->LargestBoost() : 0);
+  // Roughly the most that hotwords can take off the cost of the next step.
+  float MaxHotwordGain(const Active &active) const {
+    return active.lookahead +
+           (options_.hotwords != nullptr ? options_.hotwords->LargestBoost() : 0);
   }
 
   // Offers each way to read the labels from `first` on, which are the characters left of a token.
   void ReadCharacters(Active from, const std::vector<Id> &labels, Index first) {
     if (first == Size(labels)) return Offer(from);
-    if (!(from.cost - Allowance(from) < cutoff_)) return;
+    if (!(from.cost - MaxHotwordGain(from) < cutoff_)) return;
     const Graph::ArcRange arcs = fst_.Arcs(from.state);
     const auto is_before = [](const Graph::Arc &arc, Id label) { return arc.input < label; };
     for (const Id label : {labels[first], kEpsilon}) {
       for (const Graph::Arc *arc = std::lower_bound(arcs.first, arcs.last, label, is_before);
            arc != arcs.last && arc->input == label; ++arc) {
-        Settle(&from);
+        FlushLastStep(&from);
         Active next = from;
         next.cost += WeightedCost(*arc);
         ReadCharacters(Along(*arc, kEpsilon, next), labels, first + (label == kEpsilon ? 0 : 1));
@@ -253,34 +259,37 @@ class GraphSearch {
     return weights.lm_weight * arc.cost - (earns_bonus ? weights.word_bonus : 0);
   }
 
-  // Moves the survivors to current_, the best first. Returns the beam for the next frame, which is
-  // narrower while max_active is what prunes, to save making hypotheses that it would drop.
+  // FrameAdvance the survivors to current_, the best first. Returns the beam for the next frame,
+  // which is narrower while max_active is what prunes, to save making hypotheses that it would
+  // drop.
   float Prune() {
     const auto by_cost = [](const Active &a, const Active &b) { return a.cost < b.cost; };
     current_.clear();
     for (const Active &active : next_)
-      if (active.HopedCost() <= cutoff_) current_.push_back(active);
+      if (active.PruningCost() <= cutoff_) current_.push_back(active);
     std::swap(current_.front(), *std::min_element(current_.begin(), current_.end(), by_cost));
     const float best = current_.front().cost;
     float beam = options_.beam;
     if (Size(current_) > options_.max_active) {
-      constexpr float kSlack = 0.5;
+      constexpr float kBeamDelta = 0.5;
       const auto first_dropped = current_.begin() + options_.max_active;
       std::nth_element(
           current_.begin() + 1, first_dropped, current_.end(),
-          [](const Active &a, const Active &b) { return a.HopedCost() < b.HopedCost(); });
-      beam = std::min(beam, std::max(first_dropped->HopedCost() - best, 0.0f) + kSlack);
+          [](const Active &a, const Active &b) { return a.PruningCost() < b.PruningCost(); });
+      beam = std::min(beam, std::max(first_dropped->PruningCost() - best, 0.0f) + kBeamDelta);
       current_.erase(first_dropped, current_.end());
     }
     cost_so_far_ += best;
     for (Active &active : current_) {
       active.cost -= best;
-      Settle(&active);
+      FlushLastStep(&active);
       if (const Id token = std::exchange(active.last_token, kNoId); token != kNoId)
         active.context = acoustics_->ContextAfter(active.context, token);
     }
-    if (backtrace_.IsCrowded()) backtrace_.Collect(FieldOfEach(&current_, &Active::trace));
-    if (acoustics_->IsCrowded()) acoustics_->Collect(FieldOfEach(&current_, &Active::context));
+    if (backtrace_.NeedsGarbageCollection())
+      backtrace_.CollectGarbage(FieldOfEach(&current_, &Active::trace));
+    if (acoustics_->NeedsGarbageCollection())
+      acoustics_->CollectGarbage(FieldOfEach(&current_, &Active::context));
     return beam;
   }
 
@@ -301,9 +310,9 @@ class GraphSearch {
   }
 
   void Expand(const Active &from, const float *log_probs, Index round) {
-    // Durations are often in doubt. A search that cannot sum over them would charge that to each
-    // token, and prefer to write nothing.
-    const float free_move = moves_.BestLogProb(log_probs);
+    // Durations are often uncertain. Viterbi search cannot sum over them, so it would charge that
+    // uncertainty to each token, and prefer to emit nothing.
+    const float free_move = advance_.BestLogProb(log_probs);
     // Calls take(the hypothesis after the token) for each move. `cost` lacks only the move's.
     const auto read = [&](Id token, float cost, const auto &take) {
       Active next = from;
@@ -311,7 +320,7 @@ class GraphSearch {
       next.context_key = acoustics_->KeyAfter(from.context, token);
       next.token_log_prob = log_probs[token];
       next.blank_log_prob = log_probs[kBlankToken];
-      moves_.ForEach(log_probs, token == kBlankToken, round, [&](Index frames, float log_prob) {
+      advance_.ForEach(log_probs, token == kBlankToken, round, [&](Index frames, float log_prob) {
         next.cost = cost + (free_move - log_prob);
         next.due = static_cast<Id>(frame_ + frames);
         take(next);
@@ -336,12 +345,12 @@ class GraphSearch {
       });
     }
     if (graph_.Characters() != nullptr) return ExpandByCharacters(from, log_probs, read);
-    const float allowance = Allowance(from);
+    const float max_gain = MaxHotwordGain(from);
     for (const Graph::Arc &arc : fst_.Arcs(from.state)) {
       const Id token = TokenOfLabel(arc.input);
       if (arc.input == kEpsilon || token == repeatable) continue;
       const float cost = from.cost + WeightedCost(arc) - log_probs[token];
-      if (cost - allowance < cutoff_)
+      if (cost - max_gain < cutoff_)
         read(token, cost, [&](const Active &next) { Offer(Along(arc, arc.input, next)); });
     }
   }
@@ -359,12 +368,12 @@ class GraphSearch {
         Offer(next);
       });
     }
-    const float allowance = Allowance(from);
+    const float max_gain = MaxHotwordGain(from);
     for (const Graph::Arc &arc : fst_.Arcs(from.state)) {
       for (const CharacterTokens::Piece &piece : tokens.BeginningWith(arc.input)) {
         const float cost = from.cost + WeightedCost(arc) - log_probs[piece.token] +
                            (piece.has_word_mark ? mark_cost : 0);
-        if (piece.token == repeatable || !(cost - allowance < cutoff_)) continue;
+        if (piece.token == repeatable || !(cost - max_gain < cutoff_)) continue;
         read(piece.token, cost, [&](const Active &next) {
           ReadCharacters(Along(arc, LabelOfToken(piece.token), next), piece.later_labels, 0);
         });
@@ -397,9 +406,9 @@ class GraphSearch {
       if (waiting_.empty()) return;
       Active &active = next_[waiting_.top().second];
       waiting_.pop();
-      if (active.HopedCost() > cutoff_) continue;
-      Settle(&active);
-      const Active from = active;  // Offer moves the array.
+      if (active.PruningCost() > cutoff_) continue;
+      FlushLastStep(&active);
+      const Active from = active;  // A copy, since Offer may reallocate next_.
       for (const Graph::Arc &arc : fst_.Arcs(from.state)) {
         if (arc.input != kEpsilon) break;
         Active next = from;
@@ -412,8 +421,8 @@ class GraphSearch {
   const DecodingGraph &graph_;
   const Graph &fst_;
   GraphSearchOptions options_;
-  AcousticModel *acoustics_;
-  Moves moves_;
+  AcousticScores *acoustics_;
+  FrameAdvance advance_;
 
   Index frame_ = 0, num_frames_ = 0;
   double cost_so_far_ = 0;
@@ -422,7 +431,7 @@ class GraphSearch {
   IdTable index_;  // Of next_.
   Backtrace backtrace_;
 
-  // Kept between frames for their memory alone.
+  // Scratch space, kept between frames to avoid allocations.
   std::vector<Id> contexts_;
   std::vector<const float *> log_probs_;
   std::priority_queue<std::pair<Id, Id>> waiting_;  // Minus the depth, and the place in next_.
@@ -436,7 +445,7 @@ GraphSearchOptions WithoutBeam(GraphSearchOptions options) {
 class GraphSearchInParts : public FrameSearch {
  public:
   GraphSearchInParts(const DecodingGraph &graph, const GraphSearchOptions &options,
-                     std::unique_ptr<AcousticModel> acoustics)
+                     std::unique_ptr<AcousticScores> acoustics)
       : graph_(graph),
         options_(options),
         acoustics_(std::move(acoustics)),
@@ -451,7 +460,7 @@ class GraphSearchInParts : public FrameSearch {
     search_.ReadFrames();
   }
 
-  Transcript Best(bool counts_promise) const override { return search_.Best(counts_promise); }
+  Transcript Best(bool with_lookahead) const override { return search_.Best(with_lookahead); }
 
   void Commit(Index num_tokens) override {
     parts_.reset();
@@ -473,7 +482,7 @@ class GraphSearchInParts : public FrameSearch {
  private:
   const DecodingGraph &graph_;
   GraphSearchOptions options_;
-  std::unique_ptr<AcousticModel> acoustics_;
+  std::unique_ptr<AcousticScores> acoustics_;
   GraphSearch search_;
   std::optional<std::vector<Matrix>> parts_{std::in_place};  // While the search can be repeated.
   Index num_frames_ = 0;
@@ -482,7 +491,7 @@ class GraphSearchInParts : public FrameSearch {
 }  // namespace
 
 std::vector<Transcript> SearchGraph(const DecodingGraph &graph, const GraphSearchOptions &options,
-                                    AcousticModel *acoustics) {
+                                    AcousticScores *acoustics) {
   GraphSearch search(graph, options, acoustics);
   search.ReadFrames();
   std::vector<Transcript> transcripts = search.Finish();
@@ -492,7 +501,7 @@ std::vector<Transcript> SearchGraph(const DecodingGraph &graph, const GraphSearc
 
 std::unique_ptr<FrameSearch> StartGraphSearch(const DecodingGraph &graph,
                                               const GraphSearchOptions &options,
-                                              std::unique_ptr<AcousticModel> acoustics) {
+                                              std::unique_ptr<AcousticScores> acoustics) {
   return std::make_unique<GraphSearchInParts>(graph, options, std::move(acoustics));
 }
 

@@ -18,12 +18,12 @@ namespace jebena {
 // loses every path to a final state, the search is repeated without it; there may still be none.
 // The transcripts of a graph that writes pieces have no words yet.
 std::vector<Transcript> SearchGraph(const DecodingGraph &graph, const GraphSearchOptions &options,
-                                    AcousticModel *acoustics);
+                                    AcousticScores *acoustics);
 
 // The same search, for frames that arrive in parts. It can be repeated only if it is short and
 // nothing was committed; otherwise, with no path to a final state, it ends on the best path.
 std::unique_ptr<FrameSearch> StartGraphSearch(const DecodingGraph &graph,
                                               const GraphSearchOptions &options,
-                                              std::unique_ptr<AcousticModel> acoustics);
+                                              std::unique_ptr<AcousticScores> acoustics);
 
 }  // namespace jebena

@@ -11,7 +11,7 @@ class Hotwords;
 
 struct GraphSearchOptions {
   float beam = 16;          // Hypotheses that cost this much more than the best are dropped.
-  Index max_active = 2000;  // As are all but this many.
+  Index max_active = 2000;  // The most hypotheses that are kept.
   LmWeights weights{};
   Index num_paths = 1;
   const Hotwords *hotwords = nullptr;  // In the units of the graph's outputs.

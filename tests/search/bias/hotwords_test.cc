@@ -166,7 +166,7 @@ class HotwordSearch : public testing::TestWithParam<bool> {
     const DecodingGraph graph =
         BigramGraph(TokenBigram::Estimate({{3}}, tokenizer.VocabSize()), &tokenizer);
     const Hotwords hotwords = Compiled(file, tokenizer, &graph);
-    CtcAcoustics acoustics(logits);
+    CtcScores acoustics(logits);
     const Transcript best = SearchGraph(graph, {0.5, 100, {0, 0}, 1, &hotwords}, &acoustics).at(0);
     return tokenizer.Decode(best.hypothesis.tokens);
   }
@@ -197,7 +197,7 @@ TEST(Hotwords, AGraphOfWordsMatchesItsWordsAndKeepsItsCostsApart) {
   Matrix logits(1, 5, -50);
   logits(0, 3) = std::log(0.75f);
   logits(0, 4) = std::log(0.25f);
-  CtcAcoustics acoustics(logits);
+  CtcScores acoustics(logits);
   const Transcript best = SearchGraph(graph, {16, 100, {}, 1, &hotwords}, &acoustics).at(0);
   EXPECT_EQ(best.Text(), "Queue");
   EXPECT_NEAR(best.acoustic_cost, std::log(4), 1e-5);

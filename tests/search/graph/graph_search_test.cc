@@ -21,7 +21,7 @@ Matrix RandomLogits(int seed, Index num_frames) {
 }
 
 // Like a transducer whose decoder sees the last token.
-class RandomTransducer : public AcousticModel {
+class RandomTransducer : public AcousticScores {
  public:
   RandomTransducer(int seed, Index num_frames)
       : table_(RandomLogits(seed, num_frames * kVocabSize)) {}
@@ -42,7 +42,7 @@ class RandomTransducer : public AcousticModel {
 };
 
 // For each sequence of labels, the cost of its best alignment, by trying them all.
-std::map<std::vector<Id>, double> AlignmentCosts(AcousticModel *acoustics, bool is_ctc) {
+std::map<std::vector<Id>, double> AlignmentCosts(AcousticScores *acoustics, bool is_ctc) {
   std::map<std::vector<Id>, double> costs;
   std::vector<const float *> log_probs;
   for (Id alignment = 0; alignment < std::pow(kVocabSize, acoustics->NumFrames()); ++alignment) {
@@ -70,7 +70,7 @@ Graph Weighted(Graph graph, const LmWeights &weights) {
 }
 
 // Returns the number of paths that it compared.
-Index ExpectExhaustiveResult(int seed, AcousticModel *acoustics, bool is_ctc) {
+Index ExpectExhaustiveResult(int seed, AcousticScores *acoustics, bool is_ctc) {
   const DecodingGraph graph(RandomGraph(RandomKey(seed), 2, 2), {"<eps>", "1", "2"}, "graph");
   const GraphSearchOptions options{1000, 1000, {0.7f, 0.4f}, 8};
   const auto alignments = AlignmentCosts(acoustics, is_ctc);
@@ -104,7 +104,7 @@ Index ExpectExhaustiveResult(int seed, AcousticModel *acoustics, bool is_ctc) {
 TEST(GraphSearch, AWideBeamListsWhatTryingEveryAlignmentOfEveryPathDoes) {
   Index num_paths = 0;
   for (int seed = 0; seed < 120; ++seed) {
-    CtcAcoustics ctc(RandomLogits(seed, seed % 6));
+    CtcScores ctc(RandomLogits(seed, seed % 6));
     RandomTransducer transducer(seed, seed % 6);
     num_paths += ExpectExhaustiveResult(seed, &ctc, true);
     num_paths += ExpectExhaustiveResult(seed, &transducer, false);
@@ -124,7 +124,7 @@ TEST(GraphSearch, GivesEachTokensFirstFrameAndEachWordsTokens) {
   builder.AddArc(0, {2, kEpsilon, 0, 1});
   builder.AddArc(1, {2, 1, 0, 0});
   builder.AddArc(0, {3, 2, 0, 0});
-  CtcAcoustics acoustics(PeakedLogits({2, 2, 0, 1, 1, 0, 1, 0}));
+  CtcScores acoustics(PeakedLogits({2, 2, 0, 1, 1, 0, 1, 0}));
   const Transcript best =
       SearchGraph({builder.Finish(0), {"<eps>", "aa", "<sil>"}, "graph"}, {}, &acoustics).at(0);
   EXPECT_THAT(best.hypothesis.tokens, testing::ElementsAre(2, 1, 1));
@@ -134,14 +134,14 @@ TEST(GraphSearch, GivesEachTokensFirstFrameAndEachWordsTokens) {
 
 TEST(GraphSearch, ReachesAFinalStateThatTheBeamWouldLoseIfThereAreFramesEnough) {
   const DecodingGraph graph(LinearGraph({2, 2}), {"<eps>", "", "a"}, "graph");
-  CtcAcoustics three_frames(PeakedLogits({0, 0, 0})), two_frames(PeakedLogits({1, 1}));
+  CtcScores three_frames(PeakedLogits({0, 0, 0})), two_frames(PeakedLogits({1, 1}));
   EXPECT_EQ(SearchGraph(graph, {}, &three_frames).at(0).Text(), "a a");
   EXPECT_TRUE(SearchGraph(graph, {}, &two_frames).empty());
 }
 
 TEST(GraphSearch, PruningTradesScoreForWork) {
   const DecodingGraph graph = BigramGraph(TokenBigram::Estimate({{1, 2, 1}, {2}}, 3), nullptr);
-  CtcAcoustics acoustics(RandomLogits(1, 200));
+  CtcScores acoustics(RandomLogits(1, 200));
   const auto cost = [&](float beam, Index max_active) {
     const Transcript best = SearchGraph(graph, {beam, max_active}, &acoustics).at(0);
     return best.acoustic_cost + best.lm_cost;
@@ -154,7 +154,7 @@ TEST(GraphSearch, PruningTradesScoreForWork) {
 TEST(GraphSearch, AnMmiBigramGivesTheBestAlignmentUnderItsProbabilities) {
   const TokenBigram bigram = TokenBigram::Estimate({{1, 2, 1}, {1, 2}, {1}}, kVocabSize);
   for (int seed = 0; seed < 30; ++seed) {
-    CtcAcoustics acoustics(RandomLogits(seed, 5));
+    CtcScores acoustics(RandomLogits(seed, 5));
     BestItems<std::vector<Index>> best(1);
     for (const auto &[labels, cost] : AlignmentCosts(&acoustics, true)) {
       std::vector<Index> tokens;
@@ -170,11 +170,11 @@ TEST(GraphSearch, AnMmiBigramGivesTheBestAlignmentUnderItsProbabilities) {
 TEST(Backtrace, CollectingKeepsThePathsOfTheTracesNamed) {
   const std::vector<Graph::Arc> arcs{{2, 1, 1, 0}, {2, 2, 2, 0}, {2, 3, 4, 0}};
   Backtrace backtrace;
-  while (!backtrace.IsCrowded()) backtrace.Extend(Backtrace::kEmpty, {&arcs[2], 0});
+  while (!backtrace.NeedsGarbageCollection()) backtrace.Extend(Backtrace::kEmpty, {&arcs[2], 0});
   const Backtrace::Trace better = backtrace.Extend(Backtrace::kEmpty, {&arcs[0], 0});
   const Backtrace::Trace worse = backtrace.Extend(Backtrace::kEmpty, {&arcs[1], 1});
   Backtrace::Trace last = backtrace.Extend(backtrace.Join(better, worse, 1), {&arcs[2], 2});
-  backtrace.Collect({&last});
+  backtrace.CollectGarbage({&last});
   EXPECT_EQ(last, 3);
   EXPECT_THAT(backtrace.BestPaths({{last, 10, 0}}, 5, 100, kNoId),
               testing::ElementsAre(testing::FieldsAre(testing::SizeIs(2), 10, 5),

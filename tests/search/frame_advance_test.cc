@@ -92,7 +92,7 @@ class SmallTransducer {
 
 const std::vector<std::vector<Index>> kKindsOfDurations{{}, {0, 1, 2}, {1, 3}};
 
-TEST(Moves, AWideBeamSumsTheAlignmentsOfEachSequence) {
+TEST(FrameAdvance, AWideBeamSumsTheAlignmentsOfEachSequence) {
   for (int seed = 0; seed < 6; ++seed) {
     const SmallTransducer model(seed, kKindsOfDurations[seed % 3]);
     const std::vector<Transcript> found = SearchTransducer(model.Head(), model.Encoded(), 1000)[0];
@@ -110,7 +110,7 @@ TEST(Moves, AWideBeamSumsTheAlignmentsOfEachSequence) {
   }
 }
 
-TEST(Moves, HowTheFramesAreDividedMakesNoDifference) {
+TEST(FrameAdvance, HowTheFramesAreDividedMakesNoDifference) {
   for (int seed = 0; seed < 6; ++seed) {
     const SmallTransducer model(seed, kKindsOfDurations[seed % 3]);
     const Tensor encoded = RandomFrames(CpuDevice(), {30}, {4}, seed, 8);
@@ -131,7 +131,7 @@ TEST(Moves, HowTheFramesAreDividedMakesNoDifference) {
   }
 }
 
-TEST(Moves, GraphSearchFindsTheBestAlignmentOfASentence) {
+TEST(FrameAdvance, GraphSearchFindsTheBestAlignmentOfASentence) {
   for (int seed = 0; seed < 6; ++seed) {
     const SmallTransducer model(seed, kKindsOfDurations[seed % 3]);
     for (const auto &[tokens, alignments] : model.ByTokens()) {
@@ -142,7 +142,7 @@ TEST(Moves, GraphSearchFindsTheBestAlignmentOfASentence) {
         builder.AddArc(i, {LabelOfToken(static_cast<Id>(tokens[i])), 1, 0, i + 1});
       const DecodingGraph graph(builder.Finish(0), {"<eps>", "word"}, "graph");
       Joiner joiner(model.Head());
-      TransducerAcoustics acoustics(&joiner, model.Frames());
+      TransducerScores acoustics(&joiner, model.Frames());
       const Transcript found = SearchGraph(graph, {1000, 1000}, &acoustics).at(0);
       EXPECT_NEAR(-found.acoustic_cost, alignments.best, 1e-4) << seed;
       EXPECT_EQ(found.hypothesis.frames, alignments.likeliest.frames) << seed;

@@ -7,20 +7,20 @@
 
 namespace jebena {
 
-// By how many frames a search moves on after a blank or a token. By default that is one. A head
-// with several tokens a frame stays after a token. A TDT head has a log-probability for each of its
-// durations, after those of the vocabulary.
+// How many frames a search advances after a blank or a token. By default that is one. With
+// max_symbols above 1, it stays on the frame after a token. A TDT head has a log-probability for
+// each of its durations, after those of the vocabulary.
 //
-// `round` counts the tokens that the frame has given already. The last that it may give moves on.
-struct Moves {
+// `round` counts the tokens that the frame has emitted. The search advances after max_symbols.
+struct FrameAdvance {
   Index max_symbols = 1;
   std::vector<Index> durations{};
   Index vocab_size = 0;
 
-  bool AreOneFrame() const { return max_symbols == 1 && durations.empty(); }
+  bool IsAlwaysOneFrame() const { return max_symbols == 1 && durations.empty(); }
   Index Longest() const { return durations.empty() ? 1 : durations.back(); }
 
-  // Calls visit(frames, log-probability) for each.
+  // Calls visit(frames, log-probability) for each possible advance.
   template <class Visit>
   void ForEach(const float *log_probs, bool is_blank, Index round, const Visit &visit) const {
     if (durations.empty()) return visit(Least(is_blank, round), 0.0f);
@@ -28,7 +28,7 @@ struct Moves {
       visit(std::max(durations[i], Least(is_blank, round)), log_probs[vocab_size + i]);
   }
 
-  // Greedy search's, which lets a blank choose a duration of 0 and then moves by one.
+  // The advance of greedy search. A blank whose likeliest duration is 0 advances by one.
   Index Likeliest(const float *log_probs, bool is_blank, Index round) const {
     if (durations.empty()) return Least(is_blank, round);
     const float *first = log_probs + vocab_size;
@@ -42,7 +42,7 @@ struct Moves {
                                                  log_probs + vocab_size + Size(durations));
   }
 
-  // For Hypothesis::Add, of a token that moved so far.
+  // The duration that Hypothesis::Add takes for a token that advanced by `frames`.
   Index Duration(Index frames) const { return durations.empty() ? -1 : frames; }
 
  private:
