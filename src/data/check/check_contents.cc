@@ -19,6 +19,7 @@
 #include "data/feature_source.h"
 #include "data/recordings.h"
 #include "io/table.h"
+#include "text/characters.h"
 
 namespace jebena {
 namespace {
@@ -36,9 +37,9 @@ Index SpokenLength(std::string_view transcript) {
       ++length;
       continue;
     }
-    for (const char byte : word) {
-      if ((byte & 0xc0) != 0x80) length += (byte & 0xff) >= 0xe3 ? 3 : 1;  // From U+3000.
-    }
+    constexpr char32_t kFirstCjk = 0x3000;
+    for (const std::string &character : SplitIntoCharacters({word}))
+      length += FirstCodePoint(character) >= kFirstCjk ? 3 : 1;
   }
   return length;
 }
