@@ -19,24 +19,23 @@ void AddAudio(const std::string &location, UtteranceColumns *columns) {
   columns->Set(columns->count, {name, name, "", location});
 }
 
-void AddFolder(const fs::path &folder, std::set<fs::path> *visited,
-               std::vector<std::string> *files) {
-  std::error_code error;
-  if (!visited->insert(fs::canonical(folder, error)).second) return;  // Links may form a loop.
-  std::set<fs::path> paths;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+void AddFilesBelow(const std::string &top, const std::string &folder, std::set<fs::path> *visited,
+                   std::vector<std::string> *files) {
+  std::error_code error, ignored;
+  if (!visited->insert(fs::canonical(top + folder, ignored)).second) return;  // Links may loop.
+  std::set<std::string> folders;
+  for (fs::directory_iterator entry(top + folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    if (!StartsWith(entry->path().filename().native(), ".")) paths.insert(entry->path());
-  }
-  if (error)
-    JEBENA_ERROR << "Cannot read the folder " << folder.native() << ": " << error.message() << ".";
-  for (const fs::path &path : paths) {
-    if (IsDirectory(path)) {
-      AddFolder(path, visited, files);
-    } else if (IsAudioFileName(path.native())) {
-      files->push_back(path);
+    const std::string name = entry->path().filename();
+    if (StartsWith(name, ".") || entry->is_other(ignored)) continue;
+    if (entry->is_directory(ignored)) {
+      folders.insert(folder + name + "/");
+    } else {
+      files->push_back(folder + name);
     }
   }
+  if (error) ThrowSystemError(error.value(), "Cannot read the folder " + top + folder);
+  for (const std::string &within : folders) AddFilesBelow(top, within, visited, files);
 }
 
 std::string LocationInLine(const std::string &line, const fs::path &folder) {
@@ -62,11 +61,19 @@ void AddList(const std::string &path, UtteranceColumns *columns) {
 
 }  // namespace
 
-std::vector<std::string> AudioFilesBelow(const std::string &folder) {
+std::vector<std::string> FilesBelow(const std::string &folder) {
   std::set<fs::path> visited;
   std::vector<std::string> files;
-  AddFolder(folder, &visited, &files);
+  AddFilesBelow(fs::path(folder) / "", "", &visited, &files);
   return files;
+}
+
+std::vector<std::string> AudioFilesBelow(const std::string &folder) {
+  std::set<fs::path> paths;
+  for (const std::string &file : FilesBelow(folder)) {
+    if (IsAudioFileName(file)) paths.insert(fs::path(folder) / file);
+  }
+  return {paths.begin(), paths.end()};
 }
 
 UtteranceList ListAudio(const std::string &source) {

@@ -8,6 +8,10 @@
 
 namespace jebena {
 
+// The files in and below the folder, as paths from it, in no particular order. Hidden ones, FIFOs
+// and devices are left out. A folder that several links lead to is listed once.
+std::vector<std::string> FilesBelow(const std::string &folder);
+
 // The audio files in and below the folder, in the order of their paths, hidden ones aside.
 std::vector<std::string> AudioFilesBelow(const std::string &folder);
 

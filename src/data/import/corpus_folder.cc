@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
-#include "base/error.h"
 #include "base/strings.h"
 #include "data/audio_listing.h"
 #include "data/import/audio_paths.h"
@@ -13,25 +11,6 @@ namespace jebena {
 namespace {
 
 namespace fs = std::filesystem;
-
-void ListFiles(const std::string &top, const std::string &folder, std::set<fs::path> *visited,
-               std::vector<std::string> *files) {
-  std::error_code error, ignored;
-  if (!visited->insert(fs::canonical(top + folder, ignored)).second) return;  // Links may loop.
-  std::set<std::string> folders;
-  for (fs::directory_iterator entry(top + folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (StartsWith(name, ".") || entry->is_other(ignored)) continue;
-    if (entry->is_directory(ignored)) {
-      folders.insert(folder + name + "/");
-    } else {
-      files->push_back(folder + name);
-    }
-  }
-  if (error) ThrowSystemError(error.value(), "Cannot read the folder " + top + folder);
-  for (const std::string &within : folders) ListFiles(top, within, visited, files);
-}
 
 // "a/b/" gives "a/".
 std::string ParentOf(const std::string &folder) {
@@ -50,9 +29,7 @@ std::string StemOf(const std::string &path) { return fs::path(path).stem(); }
 
 CorpusFolder::CorpusFolder(const std::string &top)
     : top_(EndsWith(top, "/") ? top : top + "/"), absolute_top_(AbsoluteFolder(top_)) {
-  std::set<fs::path> visited;
-  std::vector<std::string> files;
-  ListFiles(top_, "", &visited, &files);
+  std::vector<std::string> files = FilesBelow(top_);
   std::sort(files.begin(), files.end());
   for (std::string &file : files)
     (IsAudioFileName(file) ? audio_ : other_files_).push_back(std::move(file));
