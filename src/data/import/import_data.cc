@@ -163,6 +163,11 @@ DataTables ToTables(const Entries &entries, Manifest *manifest) {
 
 }  // namespace
 
+bool IsDataDirSource(const std::string &source, const std::string &destination) {
+  return FileExists(source + "/wav.scp") &&
+         !(AreOneFile(source, destination) && FileExists(source + "/" + kNormalizationFile));
+}
+
 DataTables ImportData(const std::string &source, const std::string &destination,
                       const ImportOptions &options) {
   const auto refuse_if_data_dir = [&] {
@@ -170,9 +175,7 @@ DataTables ImportData(const std::string &source, const std::string &destination,
       JEBENA_ERROR << source
                    << " has a wav.scp, so it is a data directory already. Use it as it is.";
   };
-  // But a corpus that was imported into its own folder can be imported again.
-  if (!AreOneFile(source, destination) || !FileExists(source + "/" + kNormalizationFile))
-    refuse_if_data_dir();
+  if (IsDataDirSource(source, destination)) refuse_if_data_dir();
   SourceCorpus corpus(source, destination, options);
   ReadCorpus(&corpus);
   CheckChannelsCountFromZero(corpus.entries);
@@ -194,7 +197,8 @@ DataTables ImportData(const std::string &source, const std::string &destination,
     if (std::all_of(entries.begin(), entries.end(),
                     [](const auto &entry) { return entry.text == ""; }))
       JEBENA_WARN << "Every transcript of " << source << " is empty.";
-    JEBENA_LOG << "Normalised the transcripts with " << Join(SplitWords(settings)) << ".";
+    if (settings != TextNormalizer().ToConfigText())
+      JEBENA_LOG << "Normalised the transcripts with " << Join(SplitWords(settings)) << ".";
   }
   return data;
 }

@@ -18,8 +18,19 @@ void ImportOptions::Register(OptionSet *options) {
                     "Lhotse's recordings, if not beside its supervisions");
   options->Register("folders-are-speakers", &folders_are_speakers,
                     "Each folder within the source folder is one speaker's");
+  options->Register(
+      "guess-speakers", &guess_speakers,
+      "If a folder names no speakers, take those of its folders that look like theirs");
+  options->Register("speaker-pattern", &speaker_pattern,
+                    "A regular expression whose first group finds the speaker in an audio path");
   options->Register("skip-bad-rows", &skip_bad_rows,
                     "Leave out faulty rows, missing files and unread transcripts, with a warning");
+  options->Register("check", &check,
+                    "Open the audio and write its durations; leave out and print faulty ids");
+  options->Register("missing-folders-are-gone", &missing_folders_are_gone,
+                    "With --check, take a missing or empty folder for deleted, and not unmounted");
+  options->Register("listed-dir", &listed_dir,
+                    "With --check, also write a data directory that still has the faulty ids");
   normalizer.Register(options);
 }
 

@@ -9,8 +9,11 @@ namespace jebena {
 struct ImportOptions {
   std::string transcripts;  // The ending of their files' names, "folders", "none", or "" for all.
   std::string columns, tiers, audio_dir, recordings;
-  bool folders_are_speakers = false;
+  std::string speaker_pattern;
+  bool folders_are_speakers = false, guess_speakers = false;
   bool skip_bad_rows = false;
+  bool check = false, missing_folders_are_gone = false;
+  std::string listed_dir;
   TextNormalizer normalizer;
 
   void Register(OptionSet *options);
