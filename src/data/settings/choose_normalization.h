@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "text/text_normalizer.h"
+#include "text/tokenizer.h"
+
+namespace jebena {
+
+struct NormalizationChoice {
+  std::string text = "auto";  // Or plain, or keep.
+  std::string language{};
+
+  void Register(OptionSet *options);
+};
+
+// How to treat the transcripts of a training set, and so those of dev and test. Nothing if they are
+// best left as they are. With the tokeniser of a model to fine-tune, they take the case it spells.
+std::optional<TextNormalizer> ChooseNormalization(const std::vector<std::string> &transcripts,
+                                                  const std::optional<Tokenizer> &tokenizer,
+                                                  const NormalizationChoice &choice);
+
+}  // namespace jebena
