@@ -3,19 +3,22 @@
 . "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 
 attempts=5
+remedy="The same command again resumes."
 usage="Downloads URL as FILE, which appears only once it has the given MD5 sum. What has arrived so
 far is kept in FILE.partial, and the same command again goes on from there.
 Usage: download.sh [options] URL MD5 FILE
-  --attempts N  Give up after this many in a row that bring nothing ($attempts)."
+MD5 may be 'any', for a caller that checks the file in another way.
+  --attempts N   Give up after this many in a row that bring nothing ($attempts).
+  --remedy TEXT  What to advise then."
 parse_options "$usage" 3 "$@"
 url=${arguments[0]} md5=${arguments[1],,} file=$(realpath -m -s -- "${arguments[2]}")
 partial=$file.partial
 
 require_integer attempts 1
-[[ $md5 =~ ^[0-9a-f]{32}$ ]] || die "'$md5' is not an MD5 sum."
+[[ $md5 =~ ^([0-9a-f]{32}|any)$ ]] || die "'$md5' is not an MD5 sum."
 require_tools curl md5sum
 
-has_the_sum() { [[ -f $1 && $(md5sum <"$1") == "$md5 "* ]]; }
+has_the_sum() { [[ -f $1 && ($md5 == any || $(md5sum <"$1") == "$md5 "*) ]]; }
 size_so_far() { stat -c %s -- "$partial" 2>/dev/null || echo 0; }
 
 # Appends the rest of the file to $partial. If it fails, $failure is curl's status, with HTTP's after
@@ -33,7 +36,7 @@ fetch_rest() {
   return 1
 }
 
-give_up() { die "Cannot download $url ($reason). The same command again resumes."; }
+give_up() { die "Cannot download $url ($reason). $remedy"; }
 
 fetch_all() {
   local num_fruitless=0 most
@@ -41,7 +44,7 @@ fetch_all() {
   until fetch_rest; do
     case $failure in
       33:* | 36:* | 22:416) # The server cannot resume, or its file is shorter than ours.
-        ! has_the_sum "$partial" || return 0
+        [[ $md5 == any ]] || ! has_the_sum "$partial" || return 0
         rm -f -- "$partial"
         ;;
       7:* | 16:* | 18:* | 28:* | 35:* | 52:* | 55:* | 56:* | 92:* | 22:429 | 22:5??)

@@ -19,7 +19,7 @@ sum_of() (
   find . ! -type d -print0 | sort -z | xargs -0 sha256sum -- | sha256sum | cut -d ' ' -f 1
 )
 
-require_tools curl sha256sum
+require_tools sha256sum
 if [[ -e $corpus && -n $(ls -A -- "$corpus") ]]; then
   [[ -f $corpus/etc/an4_train.fileids ]] || die "$corpus is in the way, and is not a copy of AN4."
   [[ -z $checksum || $(sum_of "$corpus") == "$checksum" ]] ||
@@ -29,11 +29,10 @@ if [[ -e $corpus && -n $(ls -A -- "$corpus") ]]; then
 fi
 make_scratch "${corpus%/*}" "${corpus##*/}"
 remedy="Get a copy of AN4 and name it with --corpus."
-interruptible curl --fail --location --silent --show-error --retry 3 --output "$scratch/an4.tar.gz" \
-  --url "$url" 2>"$scratch/log" ||
-  die "Cannot download $url ($(tail -n 1 -- "$scratch/log")). $remedy"
+archive=$scratch/download/an4.tar.gz
+interruptible "$egs/utils/download.sh" --attempts 3 --remedy "$remedy" "$url" any "$archive"
 mkdir -- "$scratch/an4"
-if ! tar -xzf "$scratch/an4.tar.gz" -C "$scratch/an4" --strip-components=1 --no-same-owner \
+if ! tar -xzf "$archive" -C "$scratch/an4" --strip-components=1 --no-same-owner \
   2>/dev/null || [[ ! -f $scratch/an4/etc/an4_train.fileids ]]; then
   die "Cannot unpack AN4 from $url: the file is damaged or the disk is full. $remedy"
 fi
