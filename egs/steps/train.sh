@@ -5,7 +5,8 @@
 num_ranks=1
 lexicon=
 usage="Trains a model into EXP. An interrupted run resumes; one with other options, data or audio is
-moved to EXP.old.N, and comes back if the new one fails before it has saved anything.
+moved to EXP.old.N, and comes back if the new one fails before it has saved anything. The log is
+EXP/log/train.log.
 Usage: train.sh [options] CONFIG TRAIN_DIR DEV_DIR LANG EXP
   --lexicon FILE  The pronunciation dictionary, if LANG holds its phones.
   --cmd CMD       A job runner: run_jobs.sh, slurm_jobs.sh or one of Kaldi's ($cmd).
@@ -70,8 +71,23 @@ elif ((num_ranks > 1)); then
   require_mpirun
   command=("${mpirun[@]}" -n "$num_ranks" "${command[@]}")
 fi
-if [[ ${runner[*]} != "$egs/utils/run_jobs.sh" ]]; then
-  log "The progress is in $exp/log/train.log."
-  command=("${runner[@]}" "$exp/log/train.log" "${command[@]}")
+
+# It outlasts any signal, since the trainer still logs while it saves.
+copy_to_log() {
+  trap '' INT TERM HUP QUIT
+  tee -p -a -- "$log_file" >&2 || true
+}
+
+show_and_log() { { "$@" 2>&1 >&3 3>&- | copy_to_log; } 3>&1; }
+
+log_file=$exp/log/train.log
+mkdir -p -- "$exp/log"
+if [[ ${runner[*]} == "$egs/utils/run_jobs.sh" ]]; then
+  command=(show_and_log "${command[@]}")
+else
+  log "The progress is in $log_file."
+  # A runner begins its log afresh.
+  [[ ! -f $log_file ]] || cat -- "$log_file" >>"$exp/log/train.earlier.log"
+  command=("${runner[@]}" "$log_file" "${command[@]}")
 fi
 interruptible "${command[@]}"
