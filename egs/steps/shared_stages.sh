@@ -55,7 +55,7 @@ tune_on_graph() {
   local dir=${2:-$exp/lm}
   make_graph "$1" "$dir"
   "$egs/steps/tune_lm.sh" ${lm_weights:+"--lm-weights=$lm_weights"} \
-    ${word_bonuses:+"--word-bonuses=$word_bonuses"} \
+    ${word_bonuses:+"--word-bonuses=$word_bonuses"} "--cer=$tunes_on_characters" \
     "$dir/untuned.conf" "$exp/final.safetensors" "$data/dev" "$dir"
 }
 

@@ -26,6 +26,7 @@ extra_lm=
 rescore_lm=
 lm_weights=
 word_bonuses=
+tunes_on_characters=false
 # A recipe may add lines of usage, which declare its own options; name further data directories to
 # score; and list the values on which its prepare_data depends.
 recipe_options=

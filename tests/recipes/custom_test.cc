@@ -87,32 +87,39 @@ TEST_F(CustomRecipe, TakesTheUsersSetsAndNeverTrainsOnTheirAudio) {
   EXPECT_EQ(Sets("utt2spk", 2), "s1 s3\ns2\ns4\n");
 }
 
-TEST_F(CustomRecipe, DoesNotTakeFoldersOfOneWordForSpeakers) {
-  for (const std::string word : {"a", "b", "c", "d", "e"})
-    for (const char *take : {"/1", "/2"}) AddClip("clips/" + word + take, word);
-  Output(R"("$egs"/custom/local/import_corpus.sh clips dir)");
-  EXPECT_EQ(Output("wc -l <dir/spk2utt"), "10\n");
+TEST_F(CustomRecipe, TakesOptionsOfImportAndTrainingDirectlyAndThoseWinOverAFile) {
+  std::string table = "Clip #,Said\n";
+  for (const std::string id : {"1", "2", "3", "4", "5"}) {
+    AddClip(id, "");
+    table += id + ".wav,GO\n";
+  }
+  scratch_.Write("list.csv", table);
+  scratch_.Write("mine.conf", "--num-epochs=7\n# run.sh: --seed=4\n");
+  const std::string run =
+      Recipe("--corpus list.csv --columns 'audio=Clip #,text=Said' --config mine.conf --causal ");
+  const std::string options = " >/dev/null && tail -n 5 work/exp/mine/final.safetensors | xargs";
+  EXPECT_EQ(Output(run + "--num-epochs 3 --size=tiny" + options),
+            "--num-epochs=7 --num-epochs=3 --size=tiny --causal=true --seed=4\n");
+  EXPECT_THAT(Output(run + "--num-epochs 2 --size=tiny" + options),
+              testing::HasSubstr("--num-epochs=2"));
+  Output(run + "--num-epochs 2 --size=tiny --num-threads 1");
+  EXPECT_EQ(Output("ls work/exp | xargs"), "mine mine.old.1\n");
+  ExpectOneLineError(run + "--num-epochs many", "--num-epochs must be a whole number");
 }
 
-TEST_F(CustomRecipe, FoldersWhoseNamesRecurAreSpeakersOnlyUnderTrainAndTest) {
-  AddSpeakers("days/ann", 3);
-  AddSpeakers("days/bob", 3);
-  AddSpeakers("parts/train", 3);
-  AddSpeakers("parts/test", 3);
-  EXPECT_EQ(Output(R"(for name in days parts; do
-                        "$egs"/custom/local/import_corpus.sh $name $name.dir && wc -l <$name.dir/spk2utt
-                      done)"),
-            "12\n3\n");
-}
-
-TEST_F(CustomRecipe, ATableNamesFilesFromItsOwnFolderWithOrWithoutTheExtension) {
-  AddSpeakers("clips", 3);
-  scratch_.Write("clips/s1/text", "\ufeffa ONE\r\nb TWO");
-  scratch_.Write("clips/text", "s2/a.wav THREE\ns2-b FOUR\n");
-  Output("printf 'a.wav FÜNF\\nb\\n' | iconv -f UTF-8 -t UTF-16 >clips/s3/text");
-  Output(R"("$egs"/custom/local/import_corpus.sh clips dir)");
-  EXPECT_EQ(scratch_.Read("dir/text"),
-            "s1-a ONE\ns1-b TWO\ns2-a THREE\ns2-b FOUR\ns3-a FÜNF\ns3-b\n");
+TEST_F(CustomRecipe, ShowsAndKeepsTheTrainingLogUpToTheTrainersLastWords) {
+  AddSpeakers("clips", 5);
+  WriteProgram("build/bin/asr-train", R"(
+    [ ! -e started ] || { echo resumed >&2; exec touch "$5/final.safetensors"; }
+    trap 'sleep 0.2; echo saved >&2; exit 1' TERM
+    echo step >&2; touch started
+    while :; do sleep 0.05 & wait; done)");
+  const std::string run = Recipe("--corpus clips --stop-stage 4");
+  EXPECT_THAT(Output(run + " 2>&1 & until [ -e started ] || ! kill -0 $!; do sleep 0.05; done; " +
+                     "kill $!; ! wait $!"),
+              testing::EndsWith("step\nsaved\n"));
+  Output(run);
+  EXPECT_EQ(scratch_.Read("work/exp/auto/log/train.log"), "step\nsaved\nresumed\n");
 }
 
 TEST_F(CustomRecipe, TrainsAgainOnlyIfTheSoundsOrTheirTimesChange) {
@@ -217,9 +224,10 @@ TEST_F(CustomRecipe, MakesProsePlainAndScoresUnspacedScriptsByCharacter) {
       Output(Recipe("--corpus clips --text keep --stop-stage 1") + " && cat work/data/dev/text"),
       testing::EndsWith("\"。\n"));
   Output("sed -i 's/你好/你好世界/' clips/text");
-  EXPECT_THAT(Output(Recipe("--corpus clips")), testing::HasSubstr("test: %CER 0.00"));
+  EXPECT_THAT(Output(Recipe("--corpus clips")),
+              testing::ContainsRegex("test: %CER 0.00.*test with the language model: %CER 0.00"));
+  EXPECT_THAT(scratch_.Read("work/exp/auto/lm/tuning"), testing::HasSubstr("errors CER\n"));
   EXPECT_THAT(scratch_.Read("work/data/dev/text"), testing::MatchesRegex(". 你好世界 a.\n"));
-  EXPECT_THAT(scratch_.Read("work/settings/choices"), testing::HasSubstr("token_type bpe\n"));
 }
 
 TEST_F(CustomRecipe, FineTuningKeepsAModelsTokensIfTheySpellTheTextInSomeCase) {

@@ -1,11 +1,47 @@
 # shellcheck shell=bash disable=SC2154 # run.sh sets the variables.
 # Stage 1: from the user's corpus to data/{train,dev,test}.
 
-# import_part NAME DIR [OPTION...], where NAME is corpus, dev or test.
+# import_source NAME DIR [OPTION...], where NAME is corpus, dev or test.
+import_source() {
+  # The mark keeps --encoding from applying to the options too.
+  { printf '\357\273\277' && config_lines "${import_config:-/dev/null}"; } >"$scratch/import.conf"
+  interruptible import-data "--config=$scratch/import.conf" "${import_options[@]}" \
+    ${encoding:+"--encoding=$encoding"} ${language:+"--language=$language"} "${@:3}" "${!1}" "$2"
+}
+
+# Writes a checked data directory. Its folder `listed` also has the ids that were dropped, so that
+# their repair shows.
 import_part() {
-  "$recipe/local/import_corpus.sh" "--import-config=$import_config" "--encoding=$encoding" \
-    "--speaker-pattern=$speaker_pattern" "--language=$language" "--allow-pipes=$allow_pipes" \
-    "--missing-folders-are-gone=$missing_folders_are_gone" "${@:3}" "${!1}" "$2"
+  local dir=$scratch/imported/$1
+  mkdir -p -- "$dir"
+  import_source "$1" "$dir" --check "--listed-dir=$dir/listed" --guess-speakers \
+    ${speaker_pattern:+"--speaker-pattern=$speaker_pattern"} "--allow-pipes=$allow_pipes" \
+    "--missing-folders-are-gone=$missing_folders_are_gone" >"$dir/dropped"
+  [[ -f $dir/text ]] ||
+    die "${!1} has no transcripts. Put a.txt beside each a.wav, or lines of 'a WORDS' in a file" \
+      "named text, or name a manifest."
+  interruptible stamp-audio "$dir/listed" "$dir/listed/utt2stamp"
+  cp -- "$dir/listed/utt2stamp" "$dir" # So that no file is read through twice.
+  interruptible stamp-audio "$dir" "$dir/stamps"
+  mv -- "$dir/stamps" "$dir/utt2stamp"
+}
+
+# init_lang_option DIR: names the tokeniser of --init, if there is one that can encode text.
+init_lang_option() {
+  if [[ -n $init && -f $1/bpe.model ]]; then echo "--init-lang=$1"; else echo --init-lang=; fi
+}
+
+# Treats the transcripts of all sets as those of train need.
+normalize_sets() {
+  local part conf=$scratch/normalization.conf
+  choose-normalization "--text=$text" "--language=$language" \
+    "$(init_lang_option "$scratch/init_lang")" "$scratch/train/text" >"$conf"
+  [[ -s $conf ]] || return 0
+  for part in train dev test; do
+    normalize-text "--config=$conf" - - <"$scratch/$part/text" >"$scratch/text"
+    mv -- "$scratch/text" "$scratch/$part"
+    cp -- "$conf" "$scratch/$part"
+  done
 }
 
 # Whether what the source NAME lists, or the audio of that, has changed since it was imported.
@@ -21,8 +57,8 @@ has_changed() {
   done <"$data/imported/$1/wav.scp"
   # A manifest may take its transcripts from other files.
   [[ -f ${!1} ]] || return 1
-  import_part "$1" "$scratch/$1" --list-only 2>/dev/null || return 0
-  ! diff -r -q -x utt2stamp -- "$listed" "$scratch/$1/listed" >/dev/null
+  import_source "$1" "$scratch/$1" --speaker-pattern= 2>/dev/null || return 0
+  ! diff -r -q -x utt2stamp -x normalization.conf -- "$listed" "$scratch/$1" >/dev/null
 }
 
 forget_stage_if_changed() {
@@ -92,7 +128,7 @@ prepare_data() {
   for part in corpus dev test; do
     [[ -n ${!part} ]] || continue
     require_mounted "$part"
-    import_part "$part" "$scratch/imported/$part"
+    import_part "$part"
     [[ $part == corpus ]] || options+=("--$part=$scratch/imported/$part")
   done
   begin_history "$allow_pipes" test
@@ -101,9 +137,7 @@ prepare_data() {
     "${history_options[@]}" "--history=$scratch/${history##*/}" "--allow-pipes=$allow_pipes" \
     "$scratch/imported/corpus" "$scratch"
   [[ -z $init ]] || asr-info "--write-lang=$scratch/init_lang" "$init" >/dev/null
-  options=()
-  [[ ! -f $scratch/init_lang/bpe.model ]] || options=("--lang=$scratch/init_lang")
-  "$recipe/local/normalize_text.sh" "--text=$text" "--language=$language" "${options[@]}" "$scratch"
+  normalize_sets
   for part in train dev test; do write_audio_checksum "$scratch/$part"; done
   install_data
 }
