@@ -18,7 +18,7 @@ void Run(CommandLine &command_line) {
   const Index num_parts = ParseNumber<Index>(arguments[1]).value_or(0);
   if (num_parts < 1)
     JEBENA_ERROR << "The number of parts must be 1 or more, but is " << Quoted(arguments[1]) << ".";
-  const DataTables data = ReadSoundTables(arguments[0]);
+  const DataTables data = ReadValidTables(arguments[0]);
   const std::string out = Size(arguments) == 3 ? arguments[2]
                                                : data.path + "/split" + NumberToText(num_parts) +
                                                      (per_utterance ? "utt" : "");

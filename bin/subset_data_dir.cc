@@ -14,7 +14,7 @@ void Run(CommandLine &command_line) {
   options.Register(&command_line);
   const std::vector<std::string> paths = command_line.ParseBetween(2, 3);
 
-  WriteSubset(ReadSoundTables(paths[0]), options, paths[1],
+  WriteSubset(ReadValidTables(paths[0]), options, paths[1],
               Size(paths) == 3 ? std::optional(paths[2]) : std::nullopt);
 }
 

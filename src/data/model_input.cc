@@ -102,7 +102,7 @@ Matrix ModelInput::Read(Index utterance, const Playback &playback, float decibel
 }
 
 void ModelInput::ReadSpeakerMeans() {
-  const KeyedFile table = ReadSoundTable(source_.Dir().path, "cmvn.scp");
+  const KeyedFile table = ReadValidTable(source_.Dir().path, "cmvn.scp");
   for (const Utterance &utterance : source_.Dir().utterances) {
     const KeyedFile::Line *line = table.Find(utterance.speaker);
     if (line == nullptr || speaker_means_.count(utterance.speaker) > 0) continue;

@@ -196,7 +196,7 @@ TEST(FixDataDir, MakesWhateverItAcceptsValidAndLosesNoLineUnlisted) {
       continue;
     ++num_fixed;
     listing.Close();
-    const DataTables fixed = ReadSoundTables(scratch.Path());
+    const DataTables fixed = ReadValidTables(scratch.Path());
     EXPECT_EQ(DataDir::Read(scratch.Path(), Transcripts::kRequired).num_skipped, 0) << seed;
     if (!FileExists(scratch.Path(".backup"))) continue;
     const KeyedFile dropped = KeyedFile::Read(scratch.Path("listing"));

@@ -32,7 +32,7 @@ void Fuzz(const std::string &bytes) {
   FixDataDir(dir.Path(), options, &report);
   MustSucceed([&] {
     ValidateDataDir(dir.Path(), options, 1, &report);
-    const DataTables data = ReadSoundTables(dir.Path());
+    const DataTables data = ReadValidTables(dir.Path());
     const Index count = data.Count(Subject::kUtterance);
     JEBENA_CHECK_EQ(Size(DataDir::Read(dir.Path(), Transcripts::kIgnored).utterances), count);
     const auto parts = SplitData(data, data.Count(Subject::kSpeaker), Subject::kSpeaker);

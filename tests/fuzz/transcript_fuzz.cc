@@ -55,7 +55,7 @@ void Fuzz(const std::string &bytes) {
   const DataTables data = ImportData(dir.Path("in"), dir.Path("data"), options);
   MustSucceed([&] {
     data.Write(dir.Path("data"));
-    const DataTables written = ReadSoundTables(dir.Path("data"));
+    const DataTables written = ReadValidTables(dir.Path("data"));
     for (const auto &[name, table] : data.tables)
       JEBENA_CHECK(written.Find(name)->ToSortedText() == table.ToSortedText()) << name;
   });

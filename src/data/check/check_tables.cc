@@ -127,7 +127,7 @@ DataTables ReadAndCheckTables(const std::string &path, const FindingListener &re
   return data;
 }
 
-DataTables ReadSoundTables(const std::string &path) {
+DataTables ReadValidTables(const std::string &path) {
   return ReadAndCheckTables(path, [](const Finding &finding) {
     if (finding.fault.is_error)
       JEBENA_ERROR << finding.message

@@ -11,6 +11,6 @@ namespace jebena {
 DataTables ReadAndCheckTables(const std::string &path, const FindingListener &report);
 
 // The same, but throws at the first error.
-DataTables ReadSoundTables(const std::string &path);
+DataTables ReadValidTables(const std::string &path);
 
 }  // namespace jebena

@@ -55,7 +55,7 @@ class ListingReader {
   ListingReader(const std::string &listing, DataDir *dir)
       : dir_(*dir), listing_path_(dir->path + "/" + listing) {
     const bool lists_segments = listing == "segments";
-    ScanSoundTable(dir_.path, listing, [&](std::string_view id, std::string_view value) {
+    ScanValidTable(dir_.path, listing, [&](std::string_view id, std::string_view value) {
       const Index row = columns_.count++;
       columns_.ids.Set(row, id);
       if (lists_segments) {
@@ -121,7 +121,7 @@ class ListingReader {
   }
 
   void AttachSpeakersFromSpk2Utt() {
-    const KeyedFile spk2utt = ReadSoundTable(dir_.path, "spk2utt");
+    const KeyedFile spk2utt = ReadValidTable(dir_.path, "spk2utt");
     for (const Line &line : spk2utt.Lines()) {
       for (const std::string &id : SplitWords(line.Value())) {
         const Index row = ids_.Find(id);
@@ -226,7 +226,7 @@ bool NamesItsChannel(const Utterance &utterance) {
 // A segment's own channel comes first, then the option's, then reco2file_and_channel's.
 void AttachChannels(const DataDir &dir, const ChannelChoice &choice, UtteranceColumns *columns) {
   constexpr char kSides[] = "reco2file_and_channel";
-  const KeyedFile sides = Has(dir, kSides) ? ReadSoundTable(dir.path, kSides) : KeyedFile();
+  const KeyedFile sides = Has(dir, kSides) ? ReadValidTable(dir.path, kSides) : KeyedFile();
   const int chosen = ParseNumber<int>(choice.channel).value_or(kMixedChannels);
   for (Index row = 0; row < columns->count; ++row) {
     const int own = row < Size(columns->cuts) ? columns->cuts[row].segment.channel : -1;

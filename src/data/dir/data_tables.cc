@@ -102,7 +102,7 @@ std::string CheckedDataDirPath(std::string path) {
   return path;
 }
 
-KeyedFile ReadSoundTable(const std::string &directory, const std::string &name) {
+KeyedFile ReadValidTable(const std::string &directory, const std::string &name) {
   KeyedFile file = KeyedFile::Read(directory + "/" + name);
   const TableKind &kind = TableKind::Named(name);
   for (const KeyedFile::Line &line : file.Lines()) {

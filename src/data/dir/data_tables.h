@@ -67,7 +67,7 @@ void CheckSparesSources(const std::string &directory, const std::vector<std::str
 std::string CheckedDataDirPath(std::string path);
 
 // Reads one of a directory's tables, and throws at a malformed line or a repeated id.
-KeyedFile ReadSoundTable(const std::string &directory, const std::string &name);
+KeyedFile ReadValidTable(const std::string &directory, const std::string &name);
 
 // The utt2spk that a spk2utt implies, with its path and line numbers.
 KeyedFile InvertSpk2Utt(const KeyedFile &spk2utt);

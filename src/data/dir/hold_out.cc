@@ -344,14 +344,14 @@ void HoldOutOptions::Register(OptionSet *options) {
 }
 
 void HoldOut(const std::string &source, const HoldOutOptions &options, const std::string &out) {
-  const DataTables data = ReadSoundTables(source);
+  const DataTables data = ReadValidTables(source);
   std::vector<std::string> sources = {source};
   std::map<std::string, DataTables> sets;
   for (const auto &[name, part] : {std::pair{"dev", options.dev}, {"test", options.test}}) {
     if (part.directory.empty()) continue;
     if (!part.speakers.empty())
       JEBENA_ERROR << "Give --" << name << " or --" << name << "-speakers, not both.";
-    sets[name] = ReadSoundTables(part.directory);
+    sets[name] = ReadValidTables(part.directory);
     sources.push_back(part.directory);
   }
   for (const char *name : {"/train", "/dev", "/test"}) CheckSparesSources(out + name, sources);

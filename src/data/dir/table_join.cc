@@ -6,7 +6,7 @@
 
 namespace jebena {
 
-void ScanSoundTable(const std::string &directory, const std::string &name,
+void ScanValidTable(const std::string &directory, const std::string &name,
                     const std::function<bool(std::string_view, std::string_view)> &visit) {
   const TableKind &kind = TableKind::Named(name);
   Input input = Input::FromPath(directory + "/" + name);
@@ -14,7 +14,7 @@ void ScanSoundTable(const std::string &directory, const std::string &name,
   for (std::string line; reader.Next(&line);) {
     const auto [key, value] = SplitKey(line);
     if (kind.is_valid(value) && visit(key, value)) continue;
-    ReadSoundTable(directory, name);  // Which throws, with the numbers of the lines at fault.
+    ReadValidTable(directory, name);  // Which throws, with the numbers of the lines at fault.
     JEBENA_ERROR << input.Name() << " changed while it was being read.";
   }
 }
@@ -22,7 +22,7 @@ void ScanSoundTable(const std::string &directory, const std::string &name,
 TableJoin::TableJoin(const std::string &directory, const std::string &name, const ColumnIndex &keys,
                      Index num_rows, const std::function<void(Index, std::string_view)> &attach)
     : has_line(num_rows), unmatched(directory + "/" + name) {
-  ScanSoundTable(directory, name, [&](std::string_view key, std::string_view value) {
+  ScanValidTable(directory, name, [&](std::string_view key, std::string_view value) {
     if (first_key.empty()) first_key = key;
     const Index row = keys.Find(key);
     if (row < 0) {

@@ -9,12 +9,12 @@
 #include "data/dir/string_column.h"
 
 // Reading a data directory's tables a line at a time, for corpora whose tables would not all fit in
-// memory. A malformed line or a repeated id throws as in ReadSoundTable.
+// memory. A malformed line or a repeated id throws as in ReadValidTable.
 
 namespace jebena {
 
 // Calls visit(key, value) for each line. It returns false if it has had the key before.
-void ScanSoundTable(const std::string &directory, const std::string &name,
+void ScanValidTable(const std::string &directory, const std::string &name,
                     const std::function<bool(std::string_view, std::string_view)> &visit);
 
 struct TableJoin {

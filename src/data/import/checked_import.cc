@@ -114,7 +114,7 @@ CheckedImport DropFaults(const std::string &directory, const ImportOptions &opti
   FixDataDir(directory, check, &dropped);
   dropped.Close();
   result.dropped = ReadFile(directory + "/dropped");
-  result.kept = ReadSoundTables(directory);
+  result.kept = ReadValidTables(directory);
   return result;
 }
 

@@ -15,7 +15,7 @@ namespace jebena {
 
 CorpusStatistics CorpusStatistics::Of(const std::string &directory) {
   constexpr double kMaxUtteranceSeconds = 120;  // The default of asr-train.
-  const DataTables data = ReadSoundTables(directory);
+  const DataTables data = ReadValidTables(directory);
   const KeyedFile *durations = data.Find("utt2dur");
   if (durations == nullptr || durations->Lines().empty())
     JEBENA_ERROR << data.path << " has no utt2dur. import-data --check writes one.";

@@ -161,7 +161,7 @@ class DurationFinder {
     if (!FileExists(source_.Dir().path + "/" + name) || Unknown().empty()) return;
     ColumnIndex ids(&utterances_.Ids());
     for (Index u = 0; u < Size(num_frames_); ++u) ids.Add(u);
-    ScanSoundTable(source_.Dir().path, name, [&](std::string_view id, std::string_view value) {
+    ScanValidTable(source_.Dir().path, name, [&](std::string_view id, std::string_view value) {
       if (const Index u = ids.Find(id); u >= 0)
         SetIfUnknown(u, ParseNumber<double>(value).value_or(0) * frames_per_unit);
       return true;
