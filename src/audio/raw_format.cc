@@ -9,6 +9,7 @@
 
 #include "audio/wave.h"
 #include "base/error.h"
+#include "base/file_kind.h"
 #include "base/option_range.h"
 #include "base/option_set.h"
 #include "base/strings.h"
@@ -91,14 +92,7 @@ std::optional<RawFormat> RawOptions::FormatFor(std::string_view path) const {
   return format;
 }
 
-bool IsAudioFileName(std::string_view path) {
-  static const std::vector<std::string> extensions = SplitWords(
-      ".wav .wave .flac .ogg .oga .opus .mp3 .mp2 .sph .aif .aiff .aifc .au .caf .w64 .rf64 .m4a "
-      ".m4b .aac .ac3 .wma .amr .mp4 .m4v .3gp .3g2 .mka .mkv .webm .mov .avi .wmv .flv .ogv .mpg "
-      ".mpeg .ts .mts .m2ts");
-  return std::count(extensions.begin(), extensions.end(), ExtensionOf(path)) > 0 ||
-         RawFormat::OfPath(path);
-}
+bool IsAudioFileName(std::string_view path) { return HasAudioExtension(path); }
 
 bool IsRawFileName(std::string_view path) {
   const std::string extension = ExtensionOf(path);

@@ -42,6 +42,7 @@ class Converter {
         begin_ = block_.data();
         end_ = begin_ + source_(block_.data(), Size(block_));
         has_ended_ = begin_ == end_;
+        if (may_be_utf8_) RefuseIfUtf8({begin_, static_cast<std::size_t>(end_ - begin_)});
       }
       UErrorCode status = U_ZERO_ERROR;
       ucnv_convertEx(to_.getAlias(), from_.getAlias(), &next, data + count, &begin_, end_,
@@ -57,6 +58,22 @@ class Converter {
   }
 
  private:
+  // A command may read files in both, such as old references and our own hypotheses. Most encodings
+  // would take UTF-8 for other letters, so its first block beyond ASCII must be ruled out.
+  void RefuseIfUtf8(std::string_view bytes) {
+    // A few Chinese or Japanese characters can pass for two-byte UTF-8, which such text lacks.
+    const int telling_length = ucnv_getMaxCharSize(from_.getAlias()) > 1 ? 3 : 2;
+    int longest = 1;
+    for (int length = 0; (length = Utf8Length(bytes)) > 0; bytes.remove_prefix(length))
+      longest = std::max(longest, length);
+    const bool is_cut_short = end_ == block_.data() + block_.size() && bytes.size() < U8_MAX_LENGTH;
+    if (longest >= telling_length && (bytes.empty() || is_cut_short))
+      JEBENA_ERROR << name_ << " seems to be UTF-8, but --encoding is " << encoding_
+                   << ". Convert only the other files, with cat-text --encoding or iconv, and then "
+                   << "leave the option out.";
+    may_be_utf8_ = longest == 1 && (bytes.empty() || is_cut_short);
+  }
+
   icu::LocalUConverterPointer from_, to_;
   std::string encoding_, name_;
   ByteSource source_;
@@ -65,6 +82,7 @@ class Converter {
   std::array<UChar, 1024> pivot_{};               // ICU converts by way of UTF-16.
   UChar *pivot_begin_ = pivot_.data(), *pivot_end_ = pivot_.data();
   bool has_more_ = false, has_ended_ = false;
+  bool may_be_utf8_ = ucnv_getMinCharSize(from_.getAlias()) == 1;
   Index line_ = 1;
 };
 

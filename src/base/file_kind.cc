@@ -78,6 +78,22 @@ bool IsAlignmentLine(const Fields &fields) {
   return fields.size() == 1 || fields.size() % 3 == 0;
 }
 
+bool IsSymbolTable(const std::vector<Fields> &lines) {
+  for (Index i = 0; i < Size(lines); ++i)
+    if (lines[i].size() != 2 || ParseNumber<Index>(lines[i][1]) != i) return false;
+  return Size(lines) > 2 && StartsWith(lines[0][0], "<");
+}
+
+// Names of columns with no spaces between them, as in "audio,text".
+bool IsManifestHeader(std::string_view line) {
+  const auto is_separator = [](char c) { return c == ',' || c == ';' || c == '\t' || c == '|'; };
+  const std::string lower = Lowercase(line);
+  const auto has = [&](const char *name) { return lower.find(name) != std::string::npos; };
+  return line.find(' ') == std::string_view::npos &&
+         std::any_of(line.begin(), line.end(), is_separator) &&
+         (has("text") || has("sentence") || has("transcri") || has("wrd"));
+}
+
 // The kinds of text that a header or the first line gives away.
 std::optional<FileKind> KindByFirstLines(std::string_view text, const std::vector<Fields> &lines) {
   const Fields &first = lines[0];
@@ -86,7 +102,12 @@ std::optional<FileKind> KindByFirstLines(std::string_view text, const std::vecto
   if (BeginsWithAny(Lowercase(first[0]), {"<!doctype", "<html", "<?xml"})) return FileKind::kHtml;
   if (BeginsWithAny(text, {"#", "--"})) return FileKind::kProgram;
   if (StartsWith(text, "utterance\tsystem\t")) return FileKind::kErrorTable;
-  if (first[0] == "[" || (first.size() > 1 && first[1] == "[")) return FileKind::kMatrices;
+  const auto bracket = std::find(first.begin(), first.end(), "[");
+  if (bracket != first.end() && bracket - first.begin() < 2 &&
+      (bracket + 1 == first.end() || bracket[1] == "]" || IsNumber(bracket[1])))
+    return FileKind::kMatrices;
+  if (StartsWith(text, "File type = ") || IsManifestHeader(text.substr(0, text.find('\n'))))
+    return FileKind::kCorpusFile;
   if (lines.size() > 1 && lines[1].size() > 2 && lines[1][1] == "-->") return FileKind::kSrt;
   if (text.find("\\data\\") != std::string_view::npos) return FileKind::kArpa;
   return std::nullopt;
@@ -107,6 +128,7 @@ FileKind KindOfText(std::string_view text, bool is_cut) {
   if (all(IsCtmLine)) return FileKind::kCtm;
   if (all(IsScriptLine)) return FileKind::kScript;
   if (all(IsAudioListLine)) return FileKind::kAudioList;
+  if (IsSymbolTable(lines)) return FileKind::kSymbols;
   if (all(IsNumbersLine)) return FileKind::kNumbers;
   if (all(IsAlignmentLine) && !all([](const Fields &fields) { return fields.size() <= 3; }))
     return FileKind::kAlignments;
@@ -125,9 +147,12 @@ FileKind KindOfFile(std::string_view head) {
 
 const std::vector<std::string> &AudioExtensions() {
   static const std::vector<std::string> extensions = SplitWords(
-      ".wav .flac .mp3 .ogg .oga .opus .sph .aif .aiff .aifc .au .caf .w64 .rf64 .m4a .m4b .aac "
-      ".wma .amr .3gp .mka .mp4 .m4v .mov .mkv .webm .avi .wmv .flv .ts .mts .mpg .mpeg "
-      ".ul .ulaw .al .alaw .gsm .vox .sln .sln16 .g722");
+      ".wav .wave .flac .ogg .oga .opus .mp3 .mp2 .sph .aif .aiff .aifc .au .caf .w64 .rf64 .m4a "
+      ".m4b .aac .ac3 .wma .amr .mp4 .m4v .3gp .3g2 .mka .mkv .webm .mov .avi .wmv .flv .ogv .mpg "
+      ".mpeg .ts .mts .m2ts "
+      // With no header: audio/raw_format.cc knows their encodings.
+      ".ul .ulaw .ulw .mu .mulaw .pcmu .al .alaw .alw .pcma .gsm .vox .sln .slin .sln12 .sln16 "
+      ".sln24 .sln32 .sln44 .sln48 .sln96 .sln192 .g722 .g723 .g729");
   return extensions;
 }
 
@@ -146,6 +171,7 @@ const char *Describe(FileKind kind) {
                                      "audio",
                                      "matrices",
                                      "a table of numbers",
+                                     "a symbol table",
                                      "a script of archives",
                                      "a list of recordings",
                                      "text",
@@ -158,6 +184,7 @@ const char *Describe(FileKind kind) {
                                      "a web page",
                                      "an ARPA language model",
                                      "an FST",
+                                     "a manifest or a TextGrid",
                                      "options or a program",
                                      "packed data or a document",
                                      "binary data"};

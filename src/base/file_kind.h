@@ -17,6 +17,7 @@ enum class FileKind {
   kAudio,         // A recording, or an archive of them.
   kMatrices,      // Kaldi's matrices or vectors, with keys or without.
   kNumbers,       // A number for each key, or a lone one.
+  kSymbols,       // Tokens or words, each with its number.
   kScript,        // Keys and offsets into archives.
   kAudioList,     // Keys and recordings, as in wav.scp.
   kWords,         // Lines of words, with ids or without. Any other text counts as this.
@@ -29,8 +30,9 @@ enum class FileKind {
   kHtml,
   kArpa,
   kFst,
-  kProgram,    // A shell script or a file of options.
-  kContainer,  // Compressed data, an archive of files or a document.
+  kCorpusFile,  // A manifest with a header, or a TextGrid.
+  kProgram,     // A shell script or a file of options.
+  kContainer,   // Compressed data, an archive of files or a document.
   kOtherBinary,
 };
 

@@ -6,16 +6,21 @@
 #include <filesystem>
 #include <fstream>
 #include <mutex>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
+#include "base/command_words.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/line_reader.h"
 #include "base/option_set.h"
 #include "base/strings.h"
 
 namespace jebena {
 namespace {
+
+namespace fs = std::filesystem;
 
 std::atomic<bool> notes_inputs{false};
 thread_local int num_inspections = 0;
@@ -24,7 +29,9 @@ thread_local int num_inspections = 0;
 struct NotedInputs {
   std::mutex mutex;
   std::unordered_set<std::uint64_t> identities;
-  std::vector<std::function<void()>> postponed;
+  std::unordered_set<std::string> scripts;
+  std::vector<std::string> unread_scripts;
+  std::unordered_map<std::string, std::string> recordings;  // By CanonicalStem.
 };
 
 NotedInputs &Noted() {
@@ -51,6 +58,8 @@ std::string HeadOf(const std::string &path) {
 
 bool MayPassFor(FileKind written, FileKind found, std::string_view head) {
   if (written == found) return true;
+  // Symbols need not be in order.
+  if (written == FileKind::kSymbols && found == FileKind::kNumbers) return true;
   // Digits and token ids are words too, and short alignments look like words.
   if (written == FileKind::kWords && found == FileKind::kNumbers)
     return head.find_first_of(std::string_view(".\0", 2)) == std::string_view::npos;
@@ -58,32 +67,68 @@ bool MayPassFor(FileKind written, FileKind found, std::string_view head) {
          head.find("<eps>") != std::string_view::npos;
 }
 
-// What the file is a transcript of, or is part of; empty if nothing beside it suggests so.
-std::string AudioBeside(const std::filesystem::path &path) {
-  const std::string name = path.filename();
-  for (const char *table : {"text", "segments", "utt2spk", "spk2utt", "spk2gender", "stm",
-                            "reco2file_and_channel", "wav.scp"}) {
-    if (name != table) continue;
-    for (const char *list : {"wav.scp", "feats.scp"})
-      if (FileExists(path.parent_path() / list)) return "is part of a data directory";
+void ReadScriptEntries(const std::string &path) {
+  try {
+    Input input = Input::FromPath(path);
+    LineReader reader(&input);
+    for (std::string line; reader.Next(&line);)
+      NoteInputAt(std::string(Trim(line.substr(std::min(line.find_first_of(" \t"), line.size())))));
+  } catch (const Error &) {
+    return;  // The script's own reader reports the fault when it gets there.
   }
-  const std::string extension = Lowercase(path.extension().string());
-  const auto transcripts = {".txt", ".lab", ".srt", ".vtt", ".ctm", ".json", ".stm", ".textgrid"};
-  if (std::find(transcripts.begin(), transcripts.end(), extension) == transcripts.end()) return "";
-  // a.txt, a.wav.txt and a.en.srt all go with a.wav.
-  for (std::filesystem::path stem = path; stem.has_extension();) {
+}
+
+// The same for a.wav and a.txt, by whatever way their folder is reached.
+std::string CanonicalStem(const fs::path &path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path, ignored).parent_path(), ignored) / path.stem();
+}
+
+// a.txt, a.wav.txt and a.en.srt all go with a.wav. Empty if there is none.
+std::string RecordingNamedAs(const fs::path &transcript) {
+  {
+    const std::string stem = CanonicalStem(transcript);
+    const std::lock_guard lock(Noted().mutex);
+    if (const auto found = Noted().recordings.find(stem); found != Noted().recordings.end())
+      return found->second;
+  }
+  for (fs::path stem = transcript; stem.has_extension();) {
     stem.replace_extension();
-    if (HasAudioExtension(stem.string()) && FileExists(stem))
-      return "lies beside " + stem.string() + ", and may have been typed or corrected";
+    if (HasAudioExtension(stem.string()) && FileExists(stem)) return stem;
     for (const std::string &lower : AudioExtensions()) {
       std::string upper = lower;
       for (char &c : upper) c = static_cast<char>(std::toupper(c));
       for (const std::string &audio : {stem.string() + lower, stem.string() + upper})
-        if (FileExists(audio))
-          return "lies beside " + audio + ", and may have been typed or corrected";
+        if (FileExists(audio)) return audio;
     }
   }
   return "";
+}
+
+std::string AnyRecordingIn(const fs::path &folder) {
+  std::error_code ignored;
+  for (const auto &entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored))
+    if (HasAudioExtension(entry.path().native())) return entry.path();
+  return "";
+}
+
+// Why the file's name or place marks it as a user's own work; empty if neither does.
+std::string SignOfOwnWork(const fs::path &path) {
+  const std::string name = path.filename(), extension = Lowercase(path.extension().string());
+  const auto is_among = [](const std::string &word, std::string_view list) {
+    const std::vector<std::string> words = SplitWords(list);
+    return std::count(words.begin(), words.end(), word) > 0;
+  };
+  if (is_among(name,
+               "text segments utt2spk spk2utt spk2gender stm reco2file_and_channel wav.scp") &&
+      (FileExists(path.parent_path() / "wav.scp") || FileExists(path.parent_path() / "feats.scp")))
+    return "is part of a data directory";
+  if (StartsWith(name, "lexicon") || extension == ".dict") return "is named as a dictionary";
+  std::string audio;
+  if (name == "text" || EndsWith(name, ".trans.txt")) audio = AnyRecordingIn(path.parent_path());
+  if (audio.empty() && is_among(extension, ".txt .lab .srt .vtt .ctm .json .stm .tsv .csv"))
+    audio = RecordingNamedAs(path);
+  return audio.empty() ? "" : "lies beside " + audio + ", and may have been typed or corrected";
 }
 
 }  // namespace
@@ -124,22 +169,28 @@ void NoteInputAt(const std::string &location) {
 
 void NoteInputsOfCommand(std::string_view command) {
   if (!notes_inputs) return;
-  for (std::size_t begin = 0; begin < command.size();) {
-    const char quote = command[begin];
-    const bool is_quoted = quote == '\'' || quote == '"';
-    const std::size_t end =
-        is_quoted ? command.find(quote, ++begin) : command.find_first_of(" \t|;<=:()'\"", begin);
-    const std::string word(command.substr(begin, end - begin));
-    if (!word.empty()) NoteInput(word);
-    if (is_quoted) NoteInputsOfCommand(word);
-    if (end == std::string_view::npos) break;
-    begin = is_quoted || word.empty() ? end + 1 : end;
+  for (const std::string &argument : CommandWords::Parse(command).arguments) {
+    const std::string path = PathInArgument(argument);
+    if (EndsWith(Trim(path), "|") && path.size() < command.size()) NoteInputsOfCommand(path);
+    const bool is_script =
+        argument.substr(0, argument.size() - path.size()).find("scp") != std::string::npos;
+    for (const std::string &file : ExpandPath(path)) {
+      NoteInput(file);
+      if (is_script) NoteScriptEntries(file);
+    }
   }
 }
 
-void NoteInputsWhenNeeded(std::function<void()> note) {
+void NoteScriptEntries(const std::string &script_path) {
   const std::lock_guard lock(Noted().mutex);
-  if (notes_inputs) Noted().postponed.push_back(std::move(note));
+  if (notes_inputs && Noted().scripts.insert(script_path).second)
+    Noted().unread_scripts.push_back(script_path);
+}
+
+void NoteRecording(const std::string &path) {
+  const std::string stem = CanonicalStem(path);
+  const std::lock_guard lock(Noted().mutex);
+  if (notes_inputs) Noted().recordings.emplace(stem, path);
 }
 
 OutputInspection::OutputInspection() { ++num_inspections; }
@@ -149,10 +200,13 @@ void CheckIsNoInput(const std::string &path) {
   struct stat status {};
   if (!notes_inputs || stat(path.c_str(), &status) != 0) return;
   std::unique_lock lock(Noted().mutex);
-  const std::vector<std::function<void()>> postponed = std::exchange(Noted().postponed, {});
-  lock.unlock();
-  for (const std::function<void()> &note : postponed) note();
-  lock.lock();
+  while (!Noted().unread_scripts.empty()) {
+    const std::string script = std::move(Noted().unread_scripts.back());
+    Noted().unread_scripts.pop_back();
+    lock.unlock();
+    ReadScriptEntries(script);
+    lock.lock();
+  }
   if (Noted().identities.count(Identity(status)) > 0)
     JEBENA_ERROR << "Refusing to replace " << path << ", which this command reads. Give the output "
                  << "another name.";
@@ -172,8 +226,9 @@ std::string ObjectionToReplacing(const std::string &path, FileKind kind) {
     if (!IsText(kind) || head.find('\0') != std::string::npos) JEBENA_ERROR << objection;
     return objection;
   }
-  const std::string place = AudioBeside(path);
-  return place.empty() ? "" : refusal(place);
+  std::string sign = SignOfOwnWork(path);
+  if (sign.empty() && fs::is_symlink(path)) sign = SignOfOwnWork(fs::canonical(path));
+  return sign.empty() ? "" : refusal(sign);
 }
 
 }  // namespace jebena

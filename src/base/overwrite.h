@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <functional>
 #include <string>
 #include <string_view>
 
@@ -34,11 +33,13 @@ void NoteInput(const struct stat &status);
 void NoteInput(const std::string &path);
 // For a name as a script gives it: a path, with an offset or a range or none, or a command.
 void NoteInputAt(const std::string &location);
-// A command is taken to read every file that one of its words names.
+// A command is taken to read every file that one of its words names, also through a script.
 void NoteInputsOfCommand(std::string_view command);
 
-// For a costly way of noting inputs, which is called only if a file is about to be replaced.
-void NoteInputsWhenNeeded(std::function<void()> note);
+// All that a Kaldi script names. It is read for that only if a file is about to be replaced.
+void NoteScriptEntries(const std::string &script_path);
+// A recording whose name may not look like one. Transcripts beside it fall under rule 3.
+void NoteRecording(const std::string &path);
 
 // While one exists, what this thread reads is no input, as when a tool looks at its earlier output.
 class OutputInspection {

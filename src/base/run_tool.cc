@@ -87,7 +87,7 @@ std::string OutOfMemoryMessage(const CommandLine &command_line) {
   if (!failed_input.empty()) {
     message += " while reading " + failed_input;
   } else if (!command_line.Positional().empty()) {
-    message += " while working on " + Quoted(Join(command_line.Positional()));
+    message += " while working on " + Join(command_line.Positional(), ", ");
   }
   return message + ". " + RemedyForMemory(command_line);
 }

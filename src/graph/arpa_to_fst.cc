@@ -89,7 +89,7 @@ void ConvertArpaToFst(const std::string &arpa_name, const std::string &fst_name,
   WriteFst(NgramGraph(model, labels), kept, kept, &fst);
   fst.Finish();
   if (writes_table) {
-    Output table(options.write_symbol_table, FileKind::kNumbers);
+    Output table(options.write_symbol_table, FileKind::kSymbols);
     labeller.Table().Write(&table);
     table.Close();
   }

@@ -10,26 +10,12 @@
 #include "base/strings.h"
 
 namespace jebena {
-namespace {
-
-// An output must not replace a file that the script has yet to come to.
-void NoteScriptEntries(const std::string &name) {
-  try {
-    Input input(name);
-    LineReader reader(&input);
-    for (TextLine line; ReadTextLine(&reader, &line);) NoteInputAt(line.value);
-  } catch (const Error &) {
-    return;  // The table's reader reports the fault when it gets there.
-  }
-}
-
-}  // namespace
 
 TableSource::TableSource(const std::string &rspecifier, bool archive_is_lines)
     : specifier_(ReadSpecifier::Parse(rspecifier)), input_(specifier_.name) {
   if (specifier_.is_script && input_.Remaining() >= 0 &&
       InputName::Parse(specifier_.name).kind == InputName::Kind::kFile)
-    NoteInputsWhenNeeded([name = specifier_.name] { NoteScriptEntries(name); });
+    NoteScriptEntries(specifier_.name);
   if (specifier_.is_script || archive_is_lines) {
     lines_.emplace(&input_);
   } else if (ByteOrderMark::At(input_.Peek(ByteOrderMark::kMaxSize)).size > 0) {

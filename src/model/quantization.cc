@@ -2,9 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
+#include "base/input.h"
+#include "base/overwrite.h"
 #include "base/strings.h"
 #include "device/int8_matrix.h"
 #include "model/model.h"
+#include "model/tensor_file.h"
 
 namespace jebena {
 namespace {
@@ -73,11 +78,27 @@ std::string DescribeWeights(const Network &network) {
                      100.0 * count / network.NumParameters());
 }
 
+namespace {
+
+// Weights in float32 cannot be had back from any quantised model.
+void CheckReplacesNoFloatModel(const std::string &path) {
+  if (OverwriteOptions::Global().overwrite || !std::filesystem::is_regular_file(path)) return;
+  CheckIsNoInput(path);
+  const OutputInspection inspection;
+  if (KindOfFile(Input::FromPath(path).Peek(kFileKindHeadSize)) == FileKind::kModel &&
+      !IsQuantized(SafetensorsReader(path)))
+    JEBENA_ERROR << "Refusing to replace " << path << ", which holds a model in float32. Give the "
+                 << "output another name, or give --overwrite.";
+}
+
+}  // namespace
+
 void QuantizeModel(const std::string &model_path, const std::string &output_path) {
   const Model model = Model::LoadForInference(model_path, {"cpu", 0, "int8"});
   if (model.is_from_quantized_file) JEBENA_ERROR << model_path << " is quantised already.";
   if (NumQuantized(model.network) == 0)
     JEBENA_ERROR << model_path << " has no layer wide enough to gain from int8. Use it as it is.";
+  CheckReplacesNoFloatModel(output_path);
   model.Save(output_path);
   JEBENA_LOG << "Wrote " << output_path << " in " << DescribeWeights(model.network) << ".";
 }

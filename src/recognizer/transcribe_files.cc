@@ -13,6 +13,7 @@
 #include "audio/audio_stream.h"
 #include "base/files.h"
 #include "base/option_set.h"
+#include "base/overwrite.h"
 #include "base/strings.h"
 #include "data/audio_listing.h"
 #include "io/json_string.h"
@@ -123,6 +124,7 @@ bool TranscribeAndPrint(const std::string &model_path, const std::vector<std::st
   const ChannelChoice &channel = options.recognizer.audio.channel;
   const bool has_several = paths.size() > 1 || paths != arguments || channel.IsEach();
   options.output.Check(paths.size() > 1);
+  if (!options.output.directory.empty()) std::for_each(paths.begin(), paths.end(), NoteRecording);
   if (options.writes_partials &&
       !(options.recognizer.is_streaming && options.output.format == ResultFormat::kJson))
     JEBENA_ERROR << "--partial-results needs --streaming and --format=json.";

@@ -2,6 +2,9 @@
 
 #include <unicode/uchar.h>
 
+#include <algorithm>
+#include <string>
+
 #include "text/characters.h"
 
 namespace jebena {
@@ -32,6 +35,12 @@ bool IsTurnedComma(char32_t before, char32_t after, char32_t next, std::string_v
   return IsOneOf(before, kVowels) && IsOneOf(after, kVowels);
 }
 
+// Whether the rest of the word is one of the endings, as in Lehrer*innen and étudiant·e·s.
+bool BeginsInclusiveEnding(std::u32string_view rest, std::u32string_view endings) {
+  const std::u32string word(rest.begin(), std::find_if_not(rest.begin(), rest.end(), IsLetter));
+  return (U" " + std::u32string(endings) + U" ").find(U" " + word + U" ") != std::u32string::npos;
+}
+
 }  // namespace
 
 std::u32string_view InnerMark(std::u32string_view text, std::size_t at, std::string_view language) {
@@ -53,10 +62,20 @@ std::u32string_view InnerMark(std::u32string_view text, std::size_t at, std::str
     case U'\u2027': {  // Catalan's l·l, and Occitan's n·h and s·h.
       const bool parts_digraph = (IsOneOf(before, U"lL") && IsOneOf(after, U"lL")) ||
                                  (IsOneOf(before, U"nNsS") && IsOneOf(after, U"hH"));
-      return parts_digraph ? U"·" : U"";
+      return parts_digraph || BeginsInclusiveEnding(
+                                  text.substr(at + 1),
+                                  U"in innen e es s ne nes le les se ses rice rices euse euses")
+                 ? U"·"
+                 : U"";
     }
+    case U'*':
+    case U'_':
+      return BeginsInclusiveEnding(text.substr(at + 1), U"in innen") ? text.substr(at, 1) : U"";
     case U':':  // Before an ending, as in EU:n.
-      return language == "fi" || language == "sv" ? U":" : U"";
+      return language == "fi" || language == "sv" ||
+                     BeginsInclusiveEnding(text.substr(at + 1), U"in innen")
+                 ? U":"
+                 : U"";
     case U',': {  // The Greek word ό,τι.
       const bool begins_word = !IsLetter(character(at - 2));
       return begins_word && IsOneOf(before, U"όΌΟ") && IsOneOf(after, U"τΤ") ? U"," : U"";

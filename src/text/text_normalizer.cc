@@ -101,6 +101,20 @@ void UnifyApostrophes(const std::string &language, Text *text) {
       text->begin(), text->end(), [](char32_t c) { return IsAnyOf(c, U"\u02bb\u02bc`"); }, U'\'');
 }
 
+// Between letters, an accent or a prime is a typed apostrophe, and in Mongolian a narrow space
+// joins an ending to its word. NFKC would make a space of the first and the last.
+void MendWords(Text *text) {
+  for (std::size_t i = 1; i + 1 < text->size(); ++i) {
+    char32_t &c = (*text)[i];
+    if (!IsAnyOf(c, U"´′\u202f") || !IsLetter((*text)[i - 1]) || !IsLetter((*text)[i + 1]))
+      continue;
+    if (c != U'\u202f')
+      c = U'\'';
+    else if (ublock_getCode(static_cast<UChar32>((*text)[i + 1])) == UBLOCK_MONGOLIAN)
+      c = U'\u180e';  // The vowel separator, which is no space.
+  }
+}
+
 icu::UnicodeString InCase(const Text &text, const std::string &letter_case,
                           const std::string &language) {
   icu::UnicodeString result = ToIcu(text);
@@ -138,7 +152,9 @@ std::string TextNormalizer::ToConfigText() const {
 std::string TextNormalizer::operator()(std::string_view text) const {
   const std::string iso_language = LanguageOfCode(language);
   const bool removes_punctuation = punctuation == "remove";
-  Text source = Decode(InForm(ToIcu(Decode(text)), unicode_form));
+  Text source = Decode(text);
+  if (removes_punctuation || unicode_form == "nfkc") MendWords(&source);
+  source = Decode(InForm(ToIcu(source), unicode_form));
   if (removes_punctuation) UnifyApostrophes(iso_language, &source);
   icu::UnicodeString result;
   Text prose;  // Since the last tag. A letter's case may depend on its neighbours.

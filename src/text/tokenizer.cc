@@ -132,7 +132,7 @@ const std::string &Tokenizer::Serialized() const { return model_->serialized; }
 
 void Tokenizer::WriteLangDir(const std::string &dir) const {
   MakeDirectories(dir);
-  Output tokens = Output::ToPath(dir + "/tokens.txt", FileKind::kNumbers);
+  Output tokens = Output::ToPath(dir + "/tokens.txt", FileKind::kSymbols);
   tokens.Write(TokenListText(model_->pieces));
   if (!model_->processor) {
     if (FileExists(dir + "/bpe.model"))

@@ -145,18 +145,21 @@ TEST_F(DataTools, NoCommandRunsUnaskedAndTheFirstIsShownWhole) {
 }
 
 TEST_F(DataTools, AFaultOfTheMachineStopsFixAndValidate) {
-  Succeeds("mkdir empty; ln -s gone/s.wav link.wav");
+  Succeeds("mkdir empty; touch empty/.not-mounted; ln -s gone/s.wav link.wav");
   for (const auto &[location, pattern] :
        {std::pair{"gone/s.wav", "folder gone does not exist.*mounted"},
         {"empty/s.wav", "folder empty is empty"},
         {"link.wav", "folder gone does not exist"},
         {"gone/all.ark:12", "folder gone does not exist"},
+        {"all.ark:12", "whole archive is gone"},
         {"cat 'gone/my s.wav' 2>/dev/null |", "folder gone does not exist"},
         {"no-such-decoder s.wav 2>&- | cat |", "no-such-decoder is not installed"}}) {
     scratch_.Write("calls/wav.scp", std::string("r r.wav\ns ") + location + "\n");
     Fails("fix-data-dir --allow-pipes calls", std::string(pattern) + ".*calls was not changed");
     Fails("validate-data-dir --allow-pipes calls", "no fault of the data");
   }
+  scratch_.Write("calls/wav.scp", "r false r.wav |\ns false r.wav |\n");
+  Fails("fix-data-dir --allow-pipes calls", "all 2 commands that run 'false'");
   EXPECT_EQ(scratch_.Read("calls/text"), kCalls.at("text"));
   scratch_.Write("calls/wav.scp", "r r.wav\ns gone/s.wav\n");
   EXPECT_EQ(Succeeds("fix-data-dir --missing-folders-are-gone calls | cut -c1 | xargs"), "c d e\n");

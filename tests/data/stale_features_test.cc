@@ -73,10 +73,20 @@ TEST_F(StoredFeatures, StayStaleThroughTheToolsThatRearrangeThem) {
 TEST_F(StoredFeatures, WithoutStampsWorkButShowSignsOfChange) {
   Succeeds("rm d/utt2stamp; asr-decode model d -");
   EXPECT_THAT(log_, testing::Not(testing::HasSubstr("stale")));
-  Succeeds("sed -i 's/0 0.5/0 0.2/' d/segments; asr-decode model d -");
-  EXPECT_THAT(log_, testing::HasSubstr("The segment of 'c' lasts 0.20 s"));
   Succeeds("touch -d tomorrow audio/b*; asr-decode model d -");
   EXPECT_THAT(log_, testing::HasSubstr("The audio of 'b' is newer"));
+  Succeeds("touch -d yesterday audio/b*");
+  Fails("sed -i 's/0 0.5/0 0.2/' d/segments; asr-decode model d -", "segment of 'c' lasts 0.20 s");
+  Fails("cat digits/c.wav >audio/a.wav; touch -d tomorrow audio/a.wav; asr-decode model d -",
+        "audio of 'a' lasts 1.31 s");
+}
+
+TEST_F(StoredFeatures, NoticeAudioThatACommandNamesByAVariableOrAPattern) {
+  for (const std::string name : {"$PWD/audio/a.wav", "audio/a.wa?", "file:audio/a.wav"}) {
+    scratch_.Write("d/wav.scp", "a cat " + name + " |\nb audio/c.wav\nc audio/c.wav\n");
+    Succeeds("stamp-audio d before; echo >>audio/a.wav");
+    EXPECT_THAT(Succeeds("stamp-audio --since=before d after"), testing::HasSubstr("audio of 'a'"));
+  }
 }
 
 TEST_F(StoredFeatures, StampAudioNamesTheFirstDifference) {

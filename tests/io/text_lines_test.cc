@@ -55,6 +55,10 @@ TEST(TextLines, TextWithNoMarkIsInTheEncodingThatIsNamed) {
   for (const std::string &bytes : {gbk, wide})
     EXPECT_THAT(DescribeLinesIn("UTF-8", bytes), HasSubstr("--encoding"));
   EXPECT_THAT(DescribeLinesIn("GBK", gbk + "v \xc4"), HasSubstr("text:2: The text is not GBK"));
+  EXPECT_EQ(DescribeLinesIn("GBK", "u \xd2\xbb"), "1[u|一]");  // Also well-formed UTF-8.
+  EXPECT_THAT(DescribeLinesIn("GBK", "u 你好"), HasSubstr("seems to be UTF-8"));
+  EXPECT_THAT(DescribeLinesIn("latin1", "u " + std::string(20000, 'a') + " café"),
+              HasSubstr("seems to be UTF-8"));
   EXPECT_THAT(DescribeLinesIn("Klingon", gbk), HasSubstr("'Klingon', which is not known"));
 }
 

@@ -33,6 +33,9 @@ std::string Plain(const char *text, const char *language = "", const char *lette
 
 TEST(TextNormalizer, KeepsAWordWholeThatHasAMarkWithinIt) {
   EXPECT_EQ(Plain("Col·lecció, COL•LEGI coŀlapse; a·b"), "col·lecció col·legi col·lapse a b");
+  EXPECT_EQ(Plain("don´t d′eau Lehrer*innen Lehrer:in étudiant·e·s x*y"),
+            "don't d'eau lehrer*innen lehrer:in étudiant·e·s x y");
+  EXPECT_EQ(Plain("ᠮᠣᠩᠭᠣᠯ\u202fᠤᠨ a\u202fb"), "ᠮᠣᠩᠭᠣᠯ\u180eᠤᠨ a b");
   EXPECT_EQ(Plain("Ինչպե՞ս ես։ Արի՛, ափսո՜ս"), "ինչպես ես արի ափսոս");
   EXPECT_EQ(Plain("צה״ל, צה\"ל \"ג'ורג'\" ג׳ורג׳. בית־ספר"), "צה״ל צה״ל ג׳ורג׳ ג׳ורג׳ בית ספר");
   EXPECT_EQ(Plain("O‘zbek o‘sish ‘yo‘l’ Hawai‘i"), "o'zbek o'sish yo'l hawai'i");
@@ -43,7 +46,7 @@ TEST(TextNormalizer, KeepsAWordWholeThatHasAMarkWithinIt) {
   EXPECT_EQ(Plain("ό,τι εδώ,τώρα"), "ό,τι εδώ τώρα");
   EXPECT_EQ(Plain("EU:n jäsen: on", "fi"), "eu:n jäsen on");
   EXPECT_EQ(Plain("‚Tag‘ ging‘s Lehrer:innen Lehrer·innen"),
-            "tag ging s lehrer innen lehrer innen");
+            "tag ging s lehrer:innen lehrer·innen");
 }
 
 TEST(TextNormalizer, CaseFollowsTheLanguage) {

@@ -74,8 +74,10 @@ TEST_F(Overwriting, AToolReplacesFilesOfItsOwnKindOnly) {
 
 TEST_F(Overwriting, FilesThatNoToolWritesAreKept) {
   Succeeds(R"(cp data/wav.scp list; gzip -c data/text >packed; echo --seed=1 >options
-    cat digits/checkpoint-v1.safetensors >checkpoint)");
-  for (const std::string file : {"list", "packed", "options", "checkpoint"}) {
+    cat digits/checkpoint-v1.safetensors >checkpoint; cat digits/tokens.txt >tokens
+    printf 'audio,text\na.wav,nine seven\n' >manifest; cat model >float)");
+  ExpectRefused("asr-quantize model float", "float", "float32");
+  for (const std::string file : {"list", "packed", "options", "checkpoint", "tokens", "manifest"}) {
     ExpectRefused("asr-decode model data " + file, file, "holds");
     ExpectRefused("asr-quantize model " + file, file, "holds");
     Succeeds("asr-decode --overwrite model data " + file + "; cmp data/text " + file);
@@ -99,6 +101,8 @@ TEST_F(Overwriting, NoInputIsReplacedEvenWithTheOption) {
       {"f.ark", "copy-feats --overwrite scp:last.scp ark:f.ark"},
       {"f.ark", "copy-feats --overwrite ark:f.ark ark:link"},
       {"f.ark", "add-deltas --overwrite 'ark:copy-feats ark:f.ark ark:- |' ark:f.ark"},
+      {"f.ark", "add-deltas 'ark:copy-feats scp,p:last.scp ark:- |' ark:f.ark"},
+      {"f.ark", "export S=last; add-deltas 'ark:copy-feats scp:$S.scp ark:- |' ark:f.ark"},
       {"f.scp", "copy-feats --overwrite scp:f.scp ark,scp:new.ark,f.scp"},
       {"g.ark", "feat-to-dim --overwrite scp:both.scp g.ark"},
       {"a.wav", "perturb-speed --overwrite --speed=1.1 scp:a.scp scp:a.scp"},
@@ -113,11 +117,17 @@ TEST_F(Overwriting, ATranscriptBesideItsAudioIsReplacedOnlyByItself) {
   Succeeds("cp digits/{a,b}.wav .; " + transcribe + "; " + transcribe + "; rm b.txt");
   for (const std::string typed : {"typed\n", "nine seven seven\nand a note\n", "nine seven"}) {
     scratch_.Write("a.txt", typed);
-    ExpectRefused(transcribe, "a.txt", "beside ./a.wav");
+    ExpectRefused(transcribe, "a.txt", "beside a.wav");
   }
   EXPECT_EQ(scratch_.Read("b.txt"), "five four eight\n");
   Succeeds("asr-transcribe --overwrite --output-dir=. model a.wav");
   EXPECT_EQ(scratch_.Read("a.txt"), "nine seven seven\n");
+
+  Succeeds(
+      "cp a.wav bare; echo typed >bare.txt; mkdir out; ln -s ../b.txt out/c.txt; echo u x >text");
+  ExpectRefused("asr-transcribe --output-dir=. model bare", "bare.txt", "beside bare");
+  ExpectRefused("asr-transcribe --output-dir=out model digits/c.wav", "b.txt", "b.wav");
+  ExpectRefused("asr-decode model data text", "text", "beside");
 
   Succeeds("rm data/text; asr-decode model data data/text; asr-decode model data data/text");
   scratch_.Write("data/text", "a corrected\n");

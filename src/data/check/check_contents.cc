@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <unordered_map>
 
 #include "base/error.h"
@@ -58,6 +59,28 @@ std::string InFull(std::string_view text) {
     result += is_control ? fmt::format("\\x{:02x}", byte) : std::string(1, byte);
   }
   return result;
+}
+
+// A program that fails on every file it is given is more likely broken than they all are.
+void ThrowIfAProgramAlwaysFails(const KeyedFile &table, const std::vector<std::string> &errors) {
+  struct Tally {
+    Index first_line, num_run = 0, num_failed = 0;
+  };
+  std::map<std::string, Tally> tallies;
+  for (Index i = 0; i < Size(errors); ++i) {
+    const std::string_view location = table.Lines()[i].Value();
+    if (!EndsWith(location, "|")) continue;
+    Tally &tally = tallies.emplace(Join(CommandWords::Parse(location).programs, " | "), Tally{i})
+                       .first->second;
+    ++tally.num_run;
+    if (errors[i].find("failed with status") != std::string::npos) ++tally.num_failed;
+  }
+  for (const auto &[programs, tally] : tallies) {
+    if (tally.num_run > 1 && tally.num_failed == tally.num_run)
+      JEBENA_MACHINE_ERROR << table.Where(table.Lines()[tally.first_line]) << ": "
+                           << errors[tally.first_line] << " So do all " << tally.num_run
+                           << " commands that run " << Quoted(programs) << ". Is it sound?";
+  }
 }
 
 class ContentChecker {
@@ -151,6 +174,7 @@ class ContentChecker {
         }
       }
     });
+    ThrowIfAProgramAlwaysFails(*table, errors);
     for (Index i = 0; i < count; ++i) {
       const Line &line = table->Lines()[i];
       const std::string where = table->Where(line) + ": " + Quoted(line.Key()) + ": ";

@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "data/dir/audio_stamp.h"
 #include "data/dir/location.h"
+#include "data/recordings.h"
 #include "feat/feature_config.h"
 #include "io/table.h"
 #include "io/text_lines.h"
@@ -44,26 +45,35 @@ bool HasNewerAudio(const Utterance &audio, const std::string &archive) {
   std::error_code error;
   const auto stored = std::filesystem::last_write_time(archive, error);
   return !error && std::any_of(words.begin(), words.end(), [&](const std::string &word) {
-    const std::string path = PathInArgument(word);
-    return std::filesystem::is_regular_file(path, error) &&
-           std::filesystem::last_write_time(path, error) > stored;
+    const std::vector<std::string> paths = ExpandPath(PathInArgument(word));
+    return std::any_of(paths.begin(), paths.end(), [&](const std::string &path) {
+      return std::filesystem::last_write_time(path, error) > stored;
+    });
   });
 }
 
-std::string SignOfChange(const Utterance &audio, const std::string &features,
-                         double frames_per_second) {
+// For features with no stamp. If we made them, their length must be that of their audio.
+StaleFeatures SignOfChange(const Utterance &audio, const std::string &features,
+                           double frames_per_second, bool are_ours) {
   const InputName archive = ParseLocation(features);
-  if (archive.kind != InputName::Kind::kFile || audio.location.empty()) return "";
-  if (HasNewerAudio(audio, archive.target))
-    return "The audio of " + Quoted(audio.id) + " is newer than its stored features.";
+  if (archive.kind != InputName::Kind::kFile || audio.location.empty()) return {};
+  const bool is_newer = HasNewerAudio(audio, archive.target);
   const Segment segment = audio.segment.value_or(Segment());
-  if (segment.end < 0 || frames_per_second == 0) return "";
-  const double stored = static_cast<double>(ReadMatrixShape(features).num_rows) / frames_per_second;
-  const double excess = segment.end - segment.start - stored;
-  constexpr double kEdgeSeconds = 0.1;
-  if (excess > -kEdgeSeconds && excess < Segment::kMaxOvershootSeconds + kEdgeSeconds) return "";
-  return "The segment of " + Quoted(audio.id) +
-         fmt::format(" lasts {:.2f} s, but its stored features {:.2f} s.", stored + excess, stored);
+  double seconds = segment.end - segment.start;
+  if (segment.end < 0 && is_newer && !EndsWith(audio.location, "|"))
+    seconds = OpenRecording(audio.location).Seconds() - segment.start;
+  if (seconds > 0 && frames_per_second > 0) {
+    const double stored =
+        static_cast<double>(ReadMatrixShape(features).num_rows) / frames_per_second;
+    constexpr double kEdgeSeconds = 0.1;
+    const double overshoot = segment.end < 0 ? 0 : Segment::kMaxOvershootSeconds;
+    if (seconds <= stored - kEdgeSeconds || seconds >= stored + overshoot + kEdgeSeconds)
+      return {fmt::format("The {} of {} lasts {:.2f} s, but its stored features {:.2f} s.",
+                          segment.end < 0 ? "audio" : "segment", Quoted(audio.id), seconds, stored),
+              /*is_certain=*/are_ours};
+  }
+  if (!is_newer) return {};
+  return {"The audio of " + Quoted(audio.id) + " is newer than its stored features.", false};
 }
 
 }  // namespace
@@ -77,25 +87,26 @@ std::vector<StaleFeatures> FindStaleFeatures(const std::string &directory) {
   constexpr Index kMaxMeasured = 100000;
   const double frames_per_second =
       Size(audio) <= kMaxMeasured ? StoredFramesPerSecond(directory) : 0;
-  std::vector<std::string> reasons(audio.size());
+  const bool are_ours = FileExists(directory + "/feats.conf");
+  std::vector<StaleFeatures> stale(audio.size());
   ParallelFor(Size(audio), 16, [&](Index begin, Index end) {
     for (Index u = begin; u < end; ++u) {
       if (earlier[u].IsKnown()) {
-        reasons[u] = DescribeChange(audio, u, earlier[u], now[u]);
-        if (!reasons[u].empty()) reasons[u] += " since its features were stored.";
+        const std::string change = DescribeChange(audio, u, earlier[u], now[u]);
+        if (!change.empty()) stale[u] = {change + " since its features were stored.", true};
         continue;
       }
       try {
-        reasons[u] = SignOfChange(audio[u], std::string(features.Location(u)), frames_per_second);
+        stale[u] =
+            SignOfChange(audio[u], std::string(features.Location(u)), frames_per_second, are_ours);
       } catch (const Error &) {
         // The error is reported when the features are read.
       }
     }
   });
-  std::vector<StaleFeatures> stale;
-  for (Index u = 0; u < Size(reasons); ++u) {
-    if (!reasons[u].empty()) stale.push_back({std::move(reasons[u]), earlier[u].IsKnown()});
-  }
+  stale.erase(std::remove_if(stale.begin(), stale.end(),
+                             [](const StaleFeatures &one) { return one.reason.empty(); }),
+              stale.end());
   return stale;
 }
 

@@ -10,7 +10,8 @@ namespace jebena {
 struct StaleFeatures {
   std::string reason;  // A sentence, which names the utterance.
   // Without a stamp, as in Kaldi's directories, there are only signs: audio that is newer than its
-  // archive, which a copy may also be, or a segment of another length than its features.
+  // archive, which a copy may also be, or audio of another length than its features. The second
+  // is certain where a feats.conf tells their frame rate.
   bool is_certain;
 };
 

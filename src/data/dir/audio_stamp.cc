@@ -84,7 +84,9 @@ class AudioSources {
     for (const std::string &argument : words.arguments) {
       const std::string path = PathInArgument(argument);
       std::string rest = argument;
-      if (AddIfFile(path)) rest.erase(rest.rfind(path), path.size());
+      const std::vector<std::string> files = ExpandPath(path);
+      for (const std::string &file : files) AddIfFile(file);
+      if (!files.empty()) rest.erase(rest.rfind(path), path.size());
       rest_ = rest_.With(rest);
       lacks_file_ |= rest == argument && (StartsWith(path, "/") || HasAudioExtension(path)) &&
                      !FileExists(path);
@@ -104,12 +106,11 @@ class AudioSources {
   }
 
  private:
-  bool AddIfFile(const std::string &path) {
+  void AddIfFile(const std::string &path) {
     struct stat status {};
-    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;
     files_.push_back(path);
     status_ = status_.With(status.st_size).With(status.st_mtim.tv_sec).With(status.st_mtim.tv_nsec);
-    return true;
   }
 
   std::vector<std::string> files_;

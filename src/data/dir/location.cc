@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
-#include <utility>
 
 #include "base/file_kind.h"
 #include "base/files.h"
@@ -15,25 +14,6 @@
 
 namespace jebena {
 namespace {
-
-// Takes one word off the front of `text`.
-std::string TakeShellWord(std::string_view *text) {
-  std::string word;
-  for (char quote = 0; !text->empty(); text->remove_prefix(1)) {
-    const char c = text->front();
-    if (quote == 0 && (IsSpace(c) || std::string_view("|;&()<>").find(c) != std::string::npos))
-      break;
-    if (c == '\\' && quote != '\'' && text->size() > 1) {
-      text->remove_prefix(1);
-      word += text->front();
-    } else if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
-      quote = quote == 0 ? c : '\0';
-    } else {
-      word += c;
-    }
-  }
-  return word;
-}
 
 // The fault of the machine that keeps the file from being opened, or "".
 std::string ObstacleBefore(std::filesystem::path path, bool blames_missing_folders) {
@@ -48,7 +28,9 @@ std::string ObstacleBefore(std::filesystem::path path, bool blames_missing_folde
     path = path.parent_path() / std::filesystem::read_symlink(path, error);
   const std::string folder = path.has_parent_path() ? path.parent_path() : ".";
   const bool exists = IsDirectory(folder);
-  if (exists && !std::filesystem::is_empty(folder, error)) return "";
+  // A mount point may hold a hidden marker.
+  for (const auto &entry : std::filesystem::directory_iterator(folder, error))
+    if (!StartsWith(entry.path().filename().native(), ".")) return "";
   return "The folder " + folder + (exists ? " is empty. " : " does not exist. ") + kMountQuestion +
          (path.is_absolute() ? "" : " Relative paths start at the current folder.");
 }
@@ -94,37 +76,6 @@ InputName ParseLocation(std::string_view location) {
   return InputName::Parse(std::string(has_range ? location.substr(0, bracket) : location));
 }
 
-CommandWords CommandWords::Parse(std::string_view command) {
-  CommandWords words;
-  bool awaits_program = true;
-  char redirection = 0;
-  while (!command.empty()) {
-    const char first = command.front();
-    const std::size_t size = command.size();
-    std::string word = TakeShellWord(&command);
-    if (command.size() == size) {
-      command.remove_prefix(1);
-      if (first == '<' || first == '>') redirection = first;
-      // The & of 2>&1 ends no command.
-      if (redirection == 0 && !IsSpace(first)) awaits_program = first != ')';
-    } else if (const char sign = std::exchange(redirection, 0); sign != '>') {
-      const bool is_program = awaits_program && sign == 0 && word.find('=') == std::string::npos;
-      (is_program ? words.programs : words.arguments).push_back(std::move(word));
-      awaits_program &= !is_program;
-    }
-  }
-  return words;
-}
-
-std::string PathInArgument(const std::string &argument) {
-  if (FileExists(argument)) return argument;
-  const std::size_t equals = argument.find('=');
-  std::string path = equals < argument.find('/') ? argument.substr(equals + 1) : argument;
-  const std::size_t colon = path.rfind(':');
-  if (colon != std::string::npos && ParseNumber<Index>(path.substr(colon + 1))) path.resize(colon);
-  return path;
-}
-
 void ThrowIfMachineIsAtFault(const std::string &prefix, const Error &error,
                              std::string_view location, bool blames_missing_folders) {
   if (dynamic_cast<const MachineError *>(&error) != nullptr)
@@ -138,6 +89,9 @@ void ThrowIfMachineIsAtFault(const std::string &prefix, const Error &error,
   std::string obstacle;
   if (name.kind == InputName::Kind::kFile)
     obstacle = ObstacleBefore(name.target, blames_missing_folders);
+  // The loss of a whole archive says nothing against the utterances that were in it.
+  if (obstacle.empty() && name.offset >= 0 && blames_missing_folders && !FileExists(name.target))
+    obstacle = "The whole archive is gone. Make it again, or remove the table that names it.";
   if (name.kind == InputName::Kind::kCommand)
     obstacle = ObstacleToCommand(name.target, blames_missing_folders);
   if (!obstacle.empty()) JEBENA_MACHINE_ERROR << prefix << error.what() << " " << obstacle;

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/command_words.h"
 #include "base/error.h"
 #include "base/input.h"
 
@@ -13,17 +14,6 @@ namespace jebena {
 
 // Without a matrix's range of rows and columns.
 InputName ParseLocation(std::string_view location);
-
-// A shell command as far as it shows without running it. Nothing is expanded.
-struct CommandWords {
-  std::vector<std::string> programs;
-  std::vector<std::string> arguments;  // Without quotes, and without the files that > writes.
-
-  static CommandWords Parse(std::string_view command);
-};
-
-// The file that an argument may name: that of --in=FILE, FILE:OFFSET or FILE.
-std::string PathInArgument(const std::string &argument);
 
 // Part of the message for a folder that is missing or empty.
 inline constexpr char kMountQuestion[] = "Is its disk mounted?";

@@ -106,7 +106,7 @@ class JobReader {
       end.fault = error.what();
     } catch (const std::bad_alloc &) {
       end.fault = "Out of memory while reading " + inputs_.name(reading->input) +
-                  ". Lower --num-threads or --piece-seconds, or cut it into segments.";
+                  ". Lower --num-threads, or cut it with a segments file.";
     }
     if (!end.fault.empty() || reading->input == abandoned_) reading->has_ended = true;
     if (!reading->has_ended) return;
