@@ -29,8 +29,7 @@ constexpr char kSetUp[] = R"sh(
     done <"$digits/text"
   done
   cp "$digits/a.wav" talk.wav
-  cp "$digits"/{b,c}.wav interviews
-  cp "$digits/model-v1.safetensors" model.safetensors)sh";
+  cp "$digits"/{b,c}.wav interviews)sh";
 
 // The real tool checks the options and the name. A tiny Parakeet then stands for the download.
 constexpr char kDownload[] = R"sh(
@@ -84,6 +83,11 @@ TEST_F(Guide, TranscribeEndsWithSubtitles) {
   EXPECT_THAT(Follow("docs/transcribe.md"), HasSubstr(R"({"file":"talk.wav")"));
   EXPECT_THAT(scratch_.Read("talk.srt"), ContainsRegex("^1\n00:00:0[0-9,]+ --> "));
   EXPECT_EQ(Run("ls subtitles"), "b.vtt\nc.vtt\n");
+}
+
+TEST_F(Guide, OwnDataEndsWithAModelOfTheChosenKind) {
+  EXPECT_THAT(Follow("docs/own-data.md"), HasSubstr("test: %WER "));
+  EXPECT_THAT(Run("asr-info my-model/exp/auto/final.safetensors"), HasSubstr("conformer"));
 }
 
 TEST_F(Guide, StepByStepEndsWithAScoredModel) {
