@@ -6,7 +6,7 @@
 
 #include "model/network.h"
 
-// Which of a network's parameters are held in integers. docs/int8.md has the measurements.
+// Which of a network's parameters are held in integers. docs/decoding.md has the measurements.
 
 namespace jebena {
 
