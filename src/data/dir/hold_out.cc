@@ -232,7 +232,8 @@ class Splitter {
       unit.is_barred |= history_.train.Overlaps(stretch) || (was_in_dev && !was_held);
       unit.was_held |= was_held;
       unit.has_trained_name |=
-          history_.train.Overlaps(StretchOfName(subject, subject == Subject::kSpeaker ? name : id));
+          history_.train.Overlaps(StretchOfName(Subject::kUtterance, id)) ||
+          (subject == Subject::kSpeaker && history_.train.Overlaps(StretchOfName(subject, name)));
     }
     std::vector<Unit> units;
     for (auto &[rank, unit] : ranked) {

@@ -35,12 +35,28 @@ bool IsTiming(const std::string &line) {
          (line.find_first_of(",.") < end && next < end + 8 && line.find(':', next) < next + 4);
 }
 
+// Whisper prints a cue on one line, as "[START --> END] text". Where its "]" is, or 0.
+std::size_t EndOfBracketedTiming(const std::string &line) {
+  const std::size_t end = line.find(']');
+  const bool is_cue = StartsWith(line, "[") && end != std::string::npos && line.find(kArrow) < end;
+  return is_cue ? end : 0;
+}
+
 // What "&NAME;" stands for; "" if it is not known.
 std::string EntityText(const std::string &name) {
   static const std::map<std::string, std::string> entities = {
-      {"amp", "&"},  {"lt", "<"},   {"gt", ">"},  {"quot", "\""},
-      {"apos", "'"}, {"nbsp", " "}, {"lrm", " "}, {"rlm", " "}};
+      {"amp", "&"},   {"lt", "<"},    {"gt", ">"},     {"quot", "\""},
+      {"apos", "'"},  {"nbsp", " "},  {"lrm", " "},    {"rlm", " "},
+      {"lsquo", "‘"}, {"rsquo", "’"}, {"ldquo", "“"},  {"rdquo", "”"},
+      {"ndash", "–"}, {"mdash", "—"}, {"hellip", "…"}, {"szlig", "ß"}};
+  // A letter and the name of its accent, as in &eacute;.
+  static const std::map<std::string, std::string> accents = {
+      {"grave", "\u0300"}, {"acute", "\u0301"}, {"circ", "\u0302"}, {"tilde", "\u0303"},
+      {"uml", "\u0308"},   {"ring", "\u030a"},  {"cedil", "\u0327"}};
   if (const auto found = entities.find(name); found != entities.end()) return found->second;
+  if (name.empty()) return "";
+  if (const auto found = accents.find(name.substr(1)); found != accents.end())
+    return name[0] + found->second;
   if (!StartsWith(name, "#")) return "";
   const bool is_hex = StartsWith(Lowercase(name), "#x");
   UChar32 code = 0;
@@ -101,6 +117,12 @@ std::vector<Cue> ReadCues(SourceFile *file) {
   bool is_in_comment = false, follows_blank = true;
   for (std::string line; file->NextUntrimmed(&line);) {
     line = std::string(Trim(line));
+    if (const std::size_t end = EndOfBracketedTiming(line); end > 0) {
+      cues.push_back({file->Where(), line.substr(1, end - 1)});
+      if (const std::string_view text = Trim(std::string_view(line).substr(end + 1)); !text.empty())
+        cues.back().lines.emplace_back(text);
+      continue;
+    }
     const bool starts_block = std::exchange(follows_blank, line.empty());
     if (line.empty()) continue;
     const std::string word = SplitWords(line)[0];
@@ -164,7 +186,8 @@ bool IsSubtitles(SourceFile *file, SourceCorpus *corpus) {
   if (!may_be_renamed) return true;
   const std::vector<std::string> lines = file->PeekLines(5);
   return std::any_of(lines.begin(), lines.end(), [](const std::string &line) {
-    return IsTiming(line) && line.find(kArrow) != std::string::npos;
+    return (IsTiming(line) && line.find(kArrow) != std::string::npos) ||
+           EndOfBracketedTiming(line) > 0;
   });
 }
 

@@ -26,7 +26,8 @@ bool IsAboutCorpus(const SourceFile &file) {
     const std::vector<std::string> words = SplitWords(
         "about attribution attributions authors books changelog changes chapters "
         "citation contributors copying copyright credits description dict dictionary hotwords info "
-        "lexicon licence license md5sum md5sums note notes notice readme requirements sha256sums "
+        "lexicon licence license log md5sum md5sums note notes notice readme requirements "
+        "sha256sums "
         "source sources speaker speakers spk2gender spk2utt spkrinfo terms todo tokens update "
         "utt2spk version vocab");
     return std::set<std::string>(words.begin(), words.end());

@@ -67,6 +67,13 @@ TEST_F(HoldOutData, GoesByNamesWhenACorpusWasMovedAndAltered) {
       "sed -i 's| | new/|' all/wav.scp; " +
       split_ + "all out");
   EXPECT_EQ(Ids("out/test/spk2utt"), other + "\n");
+  // The ids alone must do, once the speakers have other names too.
+  const std::string test = Ids("out/test/text");
+  Succeeds(
+      "mkdir newer; for f in *.wav; do perturb-speed --speed=0.98 $f newer/$f; done\n"
+      "sed -i s/new/newer/ all/wav.scp; sed -i 's/$/-renamed/' all/utt2spk; " +
+      split_ + "all out");
+  EXPECT_EQ(Ids("out/test/text"), test);
 }
 
 TEST_F(HoldOutData, LeavesCopiesOfHeldOutAudioOutOfTraining) {

@@ -89,6 +89,7 @@ TEST_F(CorpusFormats, VctkTakesOneMicrophoneAndLeavesOutASpeakerWithNoText) {
   AddText("txt/p1/p1_001.txt", "Please call.\n");
   AddText("txt/p2/p2_001.txt", "Ask her.\n");
   AddText("speaker-info.txt", "ID AGE\np1 23\n");
+  AddText("wav48_silence_trimmed/log.txt", "trimmed at the ends\n");
   AddText("update.txt", "Some text was lost.\n");
   const std::string tables = "p1_001 Please call.\np2_001 Ask her.\np1_001 p1\np2_001 p2\n";
   EXPECT_EQ(Import("in", "text utt2spk wav.scp"),
@@ -274,13 +275,14 @@ TEST_F(CorpusFormats, SubtitlesLoseTheirMarkupAndKeepTheirNumbers) {
       "2\n00:00:01,200 --> 00:00:01,500\n42\n3\n01:00:00,000 --> 01:00:01,000\n你好\n世界\n";
   AddText("b.en.vtt",
           "WEBVTT\nKind: captions\n\nSTYLE\n::cue { color: red }\n\nintro\n"
-          "00:01.000 --> 00:02.000 align:start\n<v.loud Ann Lee>A &amp; <c.x>caf&#xe9;</c></v>\n\n"
+          "00:01.000 --> 00:02.000 align:start\n<v.loud Ann Lee>A &amp; "
+          "<c.x>caf&#xe9;&rsquo;&eacute;</c></v>\n\n"
           "NOTE no\nspeech\n\n00:02.000 --> 00:03.000\n<ruby>上<rt>うえ</rt></ruby>\n");
   for (int seed = 0; seed < 5; ++seed) {
     AddText("a.srt", AsSavedByAnEditor(srt, RandomKey(seed)));
     EXPECT_EQ(Import("in", "text; grep Ann utt2spk"),
               "a-00000000-00001200 One <unk> R&D, 1 < 2\na-00001200-00001500 42\n"
-              "a-03600000-03601000 你好世界\nb-00001000-00002000 A & café\n"
+              "a-03600000-03601000 你好世界\nb-00001000-00002000 A & café’é\n"
               "b-00002000-00003000 上\nb-00001000-00002000 Ann_Lee\n");
   }
   AddText("a.srt", srt + "\n4\n01:00:02,000 -> 01:00:03,000\nx\n");
@@ -329,10 +331,12 @@ TEST_F(CorpusFormats, AGarbledTranscriptIsReadOrRefusedByName) {
 }
 
 TEST_F(CorpusFormats, TimesInATxtFileAreNoWords) {
-  AddAudio("a.wav b.wav");
+  AddAudio("a.wav b.wav c.wav");
+  AddText("c.txt", "[00:00:00.000 --> 00:00:01.000]  three\n");
   AddText("a.txt", "0.500000\t1.000000\tone\n\\\t100.0\t200.0\n");
   AddText("b.txt", "1\n00:00:01,000 --> 00:00:02,000\ntwo\n");
-  EXPECT_EQ(Import("in"), "a-00000500-00001000 one\nb-00001000-00002000 two\n");
+  EXPECT_EQ(Import("in"),
+            "a-00000500-00001000 one\nb-00001000-00002000 two\nc-00000000-00001000 three\n");
 }
 
 TEST_F(CorpusFormats, TwoTranscriptsOfARecordingMustAgree) {
