@@ -6,6 +6,7 @@ option(JEBENA_MPI "Build the MPI back end where MPI is found" ON)
 option(JEBENA_UNITY "Compile sources in groups: a clean build and lint take half the time" ON)
 option(JEBENA_WERROR "Treat compiler warnings as errors" OFF)
 option(JEBENA_FUZZ "Instrument everything for libFuzzer, ASan and UBSan; needs Clang" OFF)
+option(JEBENA_TSAN "Instrument the host's code for ThreadSanitizer" OFF)
 
 include(tools/cmake/compiler.cmake)
 include(tools/cmake/dependencies.cmake)
@@ -13,6 +14,10 @@ if(JEBENA_FUZZ)
   add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all
                       -fsanitize=fuzzer-no-link,address,undefined -Wno-pass-failed)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(JEBENA_TSAN)
+  add_compile_options(-O1 -g1 -fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 add_subdirectory(src)

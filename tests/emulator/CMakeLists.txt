@@ -23,3 +23,9 @@ foreach(target emulated_kernels jebena_emulated)
   target_compile_options(${target} PRIVATE -ffunction-sections -fno-strict-aliasing)
   set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
 endforeach()
+
+# ThreadSanitizer cannot follow the fibers that kernels run on. The back end's host code keeps it.
+if(JEBENA_TSAN)
+  set_source_files_properties(threads.cc ${kernel_sources} ${back_end_kernels}
+                              PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+endif()
