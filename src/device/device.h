@@ -48,13 +48,13 @@ class Device {
   Device &operator=(const Device &) = delete;
 
   virtual std::string Name() const = 0;
-  // Whether Download is free of waiting, so that an op may look at a value to save work.
+  // Whether Download returns without waiting, so that an op may look at a value to save work.
   virtual bool IsHost() const { return false; }
   const DeviceTraits &Traits() const { return traits_; }
   bool IsGpu() const { return traits_.is_gpu; }
   ElementType ActivationType() const { return traits_.activation_type; }
 
-  // Uninitialised memory from the slab, returned with the last copy of the pointer.
+  // Uninitialised memory from the slab, freed when the last copy of the pointer goes.
   std::shared_ptr<void> Allocate(Index bytes);
   Slab &Memory() { return *slab_; }
 
@@ -83,7 +83,7 @@ class Device {
  protected:
   Device(void *memory, Index capacity, const DeviceTraits &traits = {});
 
-  // The memory behind a range that the slab has just handed out, and its return.
+  // These provide and release the memory behind a range of the slab.
   virtual void *Claim(Index offset, Index /*bytes*/) { return memory_ + offset; }
   virtual void Release(void * /*memory*/) noexcept {}
 

@@ -30,7 +30,7 @@ Device &OpenGpu(const DeviceOptions &options, int index) {
   return *device;
 }
 
-// A GPU that is there but cannot be used is worth a line. A machine with none is not.
+// Log it if a GPU is present but unusable, but not if the machine has none.
 Device &OpenGpuOrCpu(const DeviceOptions &options) {
   if (!MayHaveGpu()) return CpuDevice();
   try {

@@ -19,8 +19,8 @@ struct DeviceOptions {
   // For tools that run a network.
   void RegisterPrecision(OptionSet *options);
 
-  // Sets the number of threads, and returns the device, which lasts as long as the process. A
-  // choice that was left to it, or that it cannot follow, is logged. Throws if a named GPU is not
+  // Sets the number of threads, and returns the device, which lasts as long as the process. It logs
+  // each automatic choice, and each request that it cannot follow. Throws if a named GPU is not
   // there. With `profile`, the time of each op from now on is logged when the process ends.
   Device &OpenForInference() const;
   // The same, but refuses int8, which takes no gradient.

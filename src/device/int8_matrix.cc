@@ -34,7 +34,8 @@ struct RoundRow {
 
   template <Index kLanes>
   JEBENA_INLINE void Run() const {
-    const RoundRow own = *this;  // Else a store of a byte might change any member.
+    // A copy, since the compiler must assume that storing a byte changes any member.
+    const RoundRow own = *this;
     std::int32_t total = 0;
 #pragma omp simd reduction(+ : total)
     for (Index k = 0; k < own.count; ++k) {

@@ -21,8 +21,8 @@ class OpScope {
   bool outer_backward_;
 };
 
-// An op whose inner ops the profile neither lists nor credits with work, as they only pretend to
-// run.
+// Marks a dry run, as on a shape-only device. The profile neither lists its inner ops nor counts
+// their work.
 class PretendScope {
  public:
   explicit PretendScope(const char *name);

@@ -9,9 +9,9 @@
 
 namespace jebena {
 
-// Hands out offsets within one reserved range of memory, lowest address first. The offsets depend
-// only on the order and sizes of the requests, so equal shapes give an equal peak on any device.
-// Threads may share it.
+// A first-fit allocator of offsets within one reserved range of memory. The offsets depend only on
+// the order and sizes of the requests, so equal shapes give an equal peak on any device. Threads
+// may share it.
 class Slab {
  public:
   static constexpr Index kAlignment = 256;
@@ -30,7 +30,7 @@ class Slab {
 
  private:
   mutable std::mutex mutex_;
-  std::map<Index, Index> gaps_;  // From start to size. No two touch.
+  std::map<Index, Index> gaps_;  // The size of each gap, by its offset. Adjacent gaps are merged.
   Index capacity_;
   Index in_use_ = 0;
   Index peak_ = 0;

@@ -14,7 +14,7 @@ constexpr Index kGpuHeadroom = 768 << 20;
 constexpr Index kGpuPieceSize = 64 << 20;
 
 // What this process can still take: the least that the machine, its control group and those above
-// that have left. The file cache counts as free. `root` stands before /proc and /sys.
+// that have left. The file cache counts as free. `root` is a prefix for the paths /proc and /sys.
 Index FreeHostMemory(const std::string &root = "");
 
 // This process's resident set, now and at its largest.

@@ -11,7 +11,7 @@
 
 namespace jebena {
 
-// Log mel filterbank energies, or MFCC, on the host. Each frame is dithered, freed of its mean,
+// Log mel filterbank energies, or MFCC, on the host. Each frame is dithered, freed of DC offset,
 // pre-emphasised and windowed; the mel filters then pool its power spectrum. Thread-safe, and the
 // result is the same bit for bit on any number of threads.
 class Fbank {

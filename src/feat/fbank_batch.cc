@@ -14,7 +14,7 @@ struct FbankOfFrames {
   const float *samples;        // All waves, end to end.
   const Index *wave_offsets;   // [utterances + 1]
   const RandomKey *dither;     // [utterances], or null.
-  Boundaries utterances;       // Of the frames.
+  Boundaries utterances;       // The utterances' boundaries, in frames.
   const float *window;         // [length]
   const float *roots;          // [padded, 2]: exp(-2 pi i k / padded).
   const Index *filter_bins;    // [num_filters]: the first bin of each.

@@ -29,7 +29,7 @@ struct FbankOptions {
   float log_offset = 0;
   bool use_power = true;
   bool subtract_mean = false;
-  // What to do with audio that is not mono at frames.sample_frequency. Fbank's callers see to it.
+  // What to do with audio that is not mono at frames.sample_frequency. Fbank's callers apply it.
   int channel = -1;
   bool allow_downsample = false;
   bool allow_upsample = false;

@@ -38,7 +38,7 @@ std::map<std::string, float> ReadWarps(const FbankTableOptions &options) {
 }
 
 // Why the wave is to be skipped, or "".
-std::string Objection(const FbankTableOptions &options, const Wave &wave) {
+std::string ReasonToSkip(const FbankTableOptions &options, const Wave &wave) {
   const FbankOptions &fbank = options.fbank;
   const int rate = fbank.frames.SampleRate();
   if (wave.Seconds() < options.min_duration)
@@ -150,7 +150,7 @@ class FeatureWriter {
 void FbankTableOptions::Register(OptionSet *options) {
   fbank.Register(options);
   options->Register("mix-channels", &mix_channels,
-                    "Without --channel, use the mean of the channels, as the asr- tools do");
+                    "Without --channel, mix the channels, as the asr- tools do");
   options->Register("min-duration", &min_duration, "Skip utterances shorter than so many seconds");
   options->Register("vtln-map", &vtln_map, "An rspecifier of each utterance's or speaker's warp");
   options->Register("utt2spk", &utt2spk, "An rspecifier of speakers, if they key --vtln-map");
@@ -177,10 +177,10 @@ void ComputeFbankTable(const FbankTableOptions &options, const std::string &wav_
     progress.Advance();
     const auto warp = warps.find(utterance);
     const bool lacks_warp = !options.vtln_map.empty() && warp == warps.end();
-    const std::string objection =
-        lacks_warp ? "--vtln-map has no warp for it" : Objection(options, wave);
-    if (!objection.empty()) {
-      JEBENA_WARN << "Skipping utterance " << utterance << ": " << objection << ".";
+    const std::string reason_to_skip =
+        lacks_warp ? "--vtln-map has no warp for it" : ReasonToSkip(options, wave);
+    if (!reason_to_skip.empty()) {
+      JEBENA_WARN << "Skipping utterance " << utterance << ": " << reason_to_skip << ".";
       continue;
     }
     if (durations) durations->Write(utterance, static_cast<float>(wave.Seconds()));

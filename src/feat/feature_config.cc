@@ -72,8 +72,8 @@ FeatureConfig FeatureConfig::Parse(const std::string &text, const std::string &o
   for (const char *name : {"min-duration", "max-feature-vectors", "output-format", "write-utt2dur",
                            "num-threads", "device"})
     options.Register(name, &ignored, "Ignored");
-  bool mixes_anyway = false;
-  options.Register("mix-channels", &mixes_anyway, "Ignored");
+  bool ignored_flag = false;
+  options.Register("mix-channels", &ignored_flag, "Ignored");
   options.ReadConfigText(text, origin);
   config.fbank.mel.debug = false;
   try {

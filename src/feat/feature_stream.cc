@@ -65,11 +65,11 @@ Matrix FeatureStream::Accept(const float *samples, Index count, bool is_last) {
   Matrix features = fbank_.ComputeFrames(wave, next_frame_, end - next_frame_);
   // Whole shifts are dropped, so that frames stay on their grid. A frame's length is kept, since a
   // mirrored end reaches back.
-  const Index num_spent =
+  const Index num_consumed =
       std::max<Index>(end - 1 - DivideRoundingUp(frames_.Length(), frames_.Shift()), 0);
-  samples_.erase(samples_.begin(), samples_.begin() + num_spent * frames_.Shift());
-  num_dropped_frames_ += num_spent;
-  next_frame_ = end - num_spent;
+  samples_.erase(samples_.begin(), samples_.begin() + num_consumed * frames_.Shift());
+  num_dropped_frames_ += num_consumed;
+  next_frame_ = end - num_consumed;
   return deltas_.Accept(std::move(features), is_last);
 }
 

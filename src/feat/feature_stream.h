@@ -9,7 +9,7 @@
 #include "feat/frame_queue.h"
 #include "feat/input_transform.h"
 
-// Features of audio that comes in blocks, in flat memory. Each call returns the rows that have
+// Features of audio that comes in blocks, in constant memory. Each call returns the rows that have
 // become known; `is_last` flushes the rest. Together they equal those of the whole, to the bit.
 
 namespace jebena {
@@ -38,7 +38,7 @@ class TransformStream {
 
  private:
   DeltaStream deltas_;
-  InputTransform normalisation_;  // The transform, less its deltas.
+  InputTransform normalisation_;  // The transform without deltas.
 };
 
 // As FeatureExtractor, for mono audio; but --subtract-mean is left to the caller.

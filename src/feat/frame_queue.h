@@ -26,7 +26,7 @@ class FrameQueue {
     return rows;
   }
 
-  // Values are moved only when most are spent, so each frame takes constant time.
+  // Values are moved only when most are dropped, so each frame takes constant time.
   void DropBefore(Index frame) {
     begin_ = std::clamp(frame, begin_, end_);
     const Index num_kept = (end_ - begin_) * dim_;

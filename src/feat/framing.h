@@ -41,7 +41,7 @@ struct FrameOptions {
   std::vector<float> Window() const;
 };
 
-// Folds any index into 0..length-1, as if the signal lay between two mirrors.
+// Maps any index into 0..length-1, by reflecting the signal at both ends.
 JEBENA_INLINE Index MirroredIndex(Index i, Index length) {
   const Index folded = (i < 0 ? -i - 1 : i) % (2 * length);
   return folded < length ? folded : 2 * length - 1 - folded;

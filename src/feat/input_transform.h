@@ -11,8 +11,8 @@ namespace jebena {
 class OptionSet;
 
 struct InputTransformOptions {
-  // Whose mean is removed: none, global, utterance or speaker. per-feature is NeMo's, which also
-  // divides by the utterance's own deviation.
+  // The kind of CMVN: none, global, utterance or speaker. per-feature is NeMo's, which also divides
+  // by the utterance's own deviation.
   std::string cmvn = "none";
   bool norm_vars = true;
   int delta_order = 0;

@@ -11,7 +11,8 @@ void ForEachBlock(const LinearProblem &problem, Index max_rows, Index output_ste
   constexpr Index kRowStep = 16;
   constexpr Index kMinRowsPerThread = 64;     // Each block reads all of its weights anew,
   constexpr Index kMinOutputsPerThread = 64;  // and rearranges all of its inputs.
-  constexpr double kProductsPerThread = 4e5;  // Less is not worth waking a thread for.
+  // Less work than this is not worth waking a thread for.
+  constexpr double kProductsPerThread = 4e5;
   const Index num_rows = problem.num_rows, num_outputs = problem.num_outputs;
   if (num_rows == 0 || num_outputs == 0) return;
   // With few rows, the time goes into reading the weights.

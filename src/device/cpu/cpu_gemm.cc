@@ -9,7 +9,7 @@
 namespace jebena {
 namespace {
 
-constexpr double kFlopsPerThread = 4e5;  // Less is not worth waking a thread for.
+constexpr double kFlopsPerThread = 4e5;  // Less work than this is not worth waking a thread for.
 
 // One of the dimensions m, n and k, cut into nearly equal parts at multiples of `step`.
 struct Cut {
@@ -39,8 +39,8 @@ struct Tiling {
            k.PartLength() >= 2 * std::max({kMinPart, 2 * m.length, 2 * n.length}))
       k.num_parts *= 2;
 
-    // Every thread gets as many tiles. Each tile copies its own part of b, so only large ones are
-    // cut further, to let a thread that falls behind be helped.
+    // Every thread gets the same number of tiles. Each tile copies its own part of b, so only large
+    // ones are cut further, to balance the load when a thread falls behind.
     constexpr Index kLargeSide = 900, kMaxTilesPerThread = 4;
     const auto num_threads =
         static_cast<Index>(std::clamp<double>(product.Flops() / kFlopsPerThread, 1, NumThreads()));

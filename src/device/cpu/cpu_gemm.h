@@ -6,7 +6,7 @@
 
 namespace jebena {
 
-// Shares float32 products out among the threads. The result is the same for any number of them.
+// Divides float32 matrix products among threads. The result does not depend on their number.
 void MultiplyOnCpu(const std::vector<Gemm> &products);
 
 }  // namespace jebena

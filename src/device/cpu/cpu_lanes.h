@@ -82,7 +82,7 @@ class CpuLanes {
   }
 
  private:
-  // The partial results are as many on every processor, so the order of a sum is fixed.
+  // The number of partial results is the same on every processor, so the order of a sum is fixed.
   static constexpr Index kWidth = 16;
 
   template <class Term, class Value, class Combine>

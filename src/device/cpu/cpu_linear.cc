@@ -15,7 +15,8 @@
 namespace jebena {
 namespace {
 
-constexpr Index kManyRows = 200;           // From here on, copying the weights into panels pays.
+// With this many rows or more, it is faster to pack the weights into panels.
+constexpr Index kManyRows = 200;
 constexpr Index kStrip = 24;               // Outputs between transpositions of the sums.
 constexpr Index kBlockBytes = 192 * 1024;  // Of x, to stay in the second-level cache.
 
@@ -80,8 +81,9 @@ struct FloatBlock {
 
   template <Index kLanes>
   JEBENA_INLINE void Run() const {
-    constexpr Index kHeight = 2 * kLanes;             // Of a panel; the last may have half.
-    constexpr Index kOutputs = kLanes == 16 ? 8 : 6;  // What the registers hold.
+    constexpr Index kHeight = 2 * kLanes;  // Of a panel; the last may have half.
+    // The largest tile that fits in the registers.
+    constexpr Index kOutputs = kLanes == 16 ? 8 : 6;
     const Index num_inputs = problem.num_inputs, num_rows = block.num_rows;
     auto *panels = static_cast<float *>(
         ThreadScratch(RoundUp(num_rows, kLanes) * num_inputs * Index{sizeof(float)}));

@@ -11,7 +11,7 @@
 // both factors and waits for memory while it does, which costs it a quarter of its rate here. So:
 //  - a block of b is copied into panels of a few vectors' width, and stays in the L2 cache;
 //  - a is read where it is, 6 rows at a time, which stay in the L1 cache while they meet every
-//    panel; a transposed a is first turned, a strip at a time;
+//    panel; a transposed a is first copied upright, a strip at a time;
 //  - whatever will be read next is prefetched, a few lines before each tile.
 
 namespace jebena {
@@ -84,7 +84,7 @@ struct Tile {
     Floats sums[kRows][kVectors] = {};
 #pragma GCC unroll 6
     for (Index r = 0; r < kRows; ++r) {
-      const Index row = std::min(r, num_rows - 1);  // The last stands in for those past it.
+      const Index row = std::min(r, num_rows - 1);  // Rows past the end repeat the last one.
       rows[r] = a + row * a_stride;
 #pragma GCC unroll 4
       for (Index j = 0; j < kVectors * kLanes; j += kLineFloats)
@@ -145,7 +145,7 @@ struct Tile {
     StoreVector(total, c + row * c_stride + col);
   }
 
-  // Takes the least registers that hold the tile.
+  // Uses the fewest registers that hold the tile.
   template <Index kLanes, Index kPanelWidth, Index kVectors = kPanelWidth / kLanes>
   JEBENA_INLINE void Run() const {
     if constexpr (kVectors > 1) {
@@ -198,7 +198,7 @@ struct Product : Gemm {
 
   template <Index kLanes, Index kPanelWidth>
   JEBENA_INLINE void AddBlock(const Block &block, const Block &next, float *panels,
-                              float *turned) const {
+                              float *transposed_copy) const {
     CopyToPanels<kLanes, kPanelWidth>(block, panels);
     const Index m = c.num_rows, strip_rows = a.transposed ? kStripRows : kTileRows;
     const Index num_panels = DivideRoundingUp(block.width, kPanelWidth);
@@ -208,7 +208,7 @@ struct Product : Gemm {
     const auto strip_of = [&](const Block &which, Index first) {
       return Lookahead(a, first, which.k, std::min(strip_rows, m - first), which.depth);
     };
-    // Sooner, the next block would only push this one out of the cache.
+    // Prefetching the next block earlier would evict this one from the cache.
     const Index quiet_rows = std::max<Index>(m - kEarlyRows, 0);
     Lookahead next_a, next_b, nothing;
     if (next.depth > 0) next_b = {b, next.k, next.col, next.depth, next.width};
@@ -229,9 +229,10 @@ struct Product : Gemm {
       const float *strip = At(a, first, block.k);
       tile.a_stride = a.stride;
       if (a.transposed) {
-        tile.a_stride = TurnedStride(block.depth);
-        Transpose<kLanes>(strip, a.stride, block.depth, end - first, turned, tile.a_stride);
-        strip = turned;
+        tile.a_stride = TransposedStride(block.depth);
+        Transpose<kLanes>(strip, a.stride, block.depth, end - first, transposed_copy,
+                          tile.a_stride);
+        strip = transposed_copy;
       }
       for (Index i = first; i < end; i += kTileRows) {
         tile.a = strip + (i - first) * tile.a_stride;
@@ -249,17 +250,18 @@ struct Product : Gemm {
   }
 
   // An odd number of lines, so that the rows fall into different sets of the cache.
-  static Index TurnedStride(Index depth) {
+  static Index TransposedStride(Index depth) {
     return (DivideRoundingUp(depth, kLineFloats) | 1) * kLineFloats;
   }
 
   template <Index kLanes>
   JEBENA_INLINE void Run() const {
-    constexpr Index kPanelWidth = kLanes * (kLanes == 16 ? 4 : 2);  // What the registers hold.
+    // The largest tile that fits in the registers.
+    constexpr Index kPanelWidth = kLanes * (kLanes == 16 ? 4 : 2);
     const Index k = a.num_cols, n = c.num_cols;
     const Index width = PartLength(n, kBlockFloats / depth, kPanelWidth);
-    auto *panels = static_cast<float *>(
-        ThreadScratch((depth * width + kStripRows * TurnedStride(depth)) * Index{sizeof(float)}));
+    auto *panels = static_cast<float *>(ThreadScratch(
+        (depth * width + kStripRows * TransposedStride(depth)) * Index{sizeof(float)}));
     // The inner loop over blocks is the one that comes back to the larger matrix, a or c.
     const Index num_depths = std::max<Index>(DivideRoundingUp(k, depth), 1),
                 num_widths = DivideRoundingUp(n, width);
@@ -276,7 +278,7 @@ struct Product : Gemm {
   }
 };
 
-struct TurnInto {
+struct TransposeInto {
   MatrixRef from, to;
 
   template <Index kLanes>
@@ -306,13 +308,14 @@ void MultiplyWhole(const Gemm &product) {
       product.bias != nullptr || product.Flops() == 0)
     return MultiplyPart(product);
 
-  // Turning a would cost as much as the product, as for one head of attention: take c' = b' a',
+  // Transposing a would cost as much as the product, as for one head of attention: take c' = b' a',
   // in blocks so shallow that most of a is prefetched.
   thread_local std::vector<float> scratch;
   scratch.resize(std::max(Size(scratch), c.num_rows * c.num_cols));
-  const MatrixRef turned{scratch.data(), c.type, c.num_cols, c.num_rows, c.num_rows};
-  RunVectorized(Product{{b.Transposed(), a.Transposed(), turned}, 32});
-  RunVectorized(TurnInto{turned, c});
+  const MatrixRef transposed_copy{scratch.data(), c.type, c.num_cols, c.num_rows, c.num_rows};
+  constexpr Index kShallowDepth = 32;
+  RunVectorized(Product{{b.Transposed(), a.Transposed(), transposed_copy}, kShallowDepth});
+  RunVectorized(TransposeInto{transposed_copy, c});
 }
 
 }  // namespace jebena

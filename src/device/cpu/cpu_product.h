@@ -5,10 +5,11 @@
 namespace jebena {
 
 // A float32 product, on this thread. The bits of an element depend on its row of a, its column of b
-// and the vector set alone, so rows and columns may be shared out in any way.
+// and the vector set alone, so rows and columns may be divided among threads in any way.
 void MultiplyPart(const Gemm &product);
 
-// The same for a product that is never shared out, and so may be summed in another order.
+// The same for a product that is never divided among threads, and so may be summed in another
+// order.
 void MultiplyWhole(const Gemm &product);
 
 // MultiplyPart sums runs of this many terms, then adds the bias and the runs' sums in order.

@@ -6,7 +6,7 @@
 #include "device/cpu/vector_set.h"
 #include "device/element.h"
 
-// For CPU code that is tuned by hand, and so is no kernel of launch.h.
+// SIMD helpers for hand-tuned CPU code, which does not go through launch.h.
 
 namespace jebena {
 

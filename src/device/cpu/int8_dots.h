@@ -24,7 +24,7 @@ template <Index kCount>
 struct Defaults : Vectors<kCount> {
   static constexpr Index kRows = 4, kVectors = 4;
   static constexpr std::uint32_t kInputOffset =
-      0;  // Taken from each byte of x; 128 makes it signed.
+      0;  // Subtracted from each byte of x; 128 makes it signed.
 };
 
 struct Portable : Defaults<4> {

@@ -12,7 +12,7 @@ namespace {
 
 template <class Function>
 bool FetchFromDriver(const char *name, Function *function) {
-  constexpr unsigned kDriverApi = 12000;  // None of these functions has changed since.
+  constexpr unsigned kDriverApi = 12000;  // These functions have not changed since this version.
   void *address = nullptr;
   if (cudaGetDriverEntryPointByVersion(name, &address, kDriverApi, cudaEnableDefault, nullptr) !=
       cudaSuccess)

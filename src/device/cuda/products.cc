@@ -16,7 +16,7 @@ namespace {
 
 // A longer sum is worth splitting over blocks, which cuBLAS does for a lone product only.
 constexpr Index kLongestGroupedSum = 8192;
-// So few, as for the heads of a layer, are worth a launch each on the tensor cores.
+// Up to this many products, such as a layer's heads, each get a launch on the tensor cores.
 constexpr Index kMostLoneProducts = 16;
 
 cudaDataType TypeOf(const MatrixRef &matrix) {

@@ -17,7 +17,7 @@ class Transfers {
   Transfers(const Transfers &) = delete;
   Transfers &operator=(const Transfers &) = delete;
 
-  // Waits only if the GPU has yet to take the whole ring's worth of earlier uploads.
+  // Waits only if every buffer of the ring is still in use by an earlier upload.
   void Upload(void *to, const void *from, Index bytes);
   std::unique_ptr<Transfer> StartDownload(const void *from, Index bytes);
 

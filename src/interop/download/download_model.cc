@@ -88,8 +88,8 @@ class Download {
     }
   }
 
-  // Files with no checksum that cannot be imported may be damaged, so another try fetches them
-  // anew.
+  // Files with no checksum that cannot be imported may be damaged, so the next attempt downloads
+  // them again.
   Model Import(const ModelOutputOptions &output) const {
     try {
       if (published_.layout == PublishedModel::Layout::kTransformers)

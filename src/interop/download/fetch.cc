@@ -115,7 +115,7 @@ class Request {
   std::array<char, CURL_ERROR_SIZE> reason_{};
 };
 
-bool MayPassByItself(CURLcode code, Index status) {
+bool IsTransient(CURLcode code, Index status) {
   if (code == CURLE_HTTP_RETURNED_ERROR) return status == 408 || status == 429 || status >= 500;
   return code == CURLE_PARTIAL_FILE || code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR ||
          code == CURLE_GOT_NOTHING || code == CURLE_OPERATION_TIMEDOUT || code == CURLE_HTTP2 ||
@@ -138,26 +138,26 @@ std::string WithoutUserInfo(const std::string &url) {
 // Until the server has sent all that it has, or more than there should be.
 void FetchRest(const std::string &url, const std::string &token, const PublishedFile &file,
                const std::string &partial) {
-  constexpr int kMostFruitlessTries = 3;
+  constexpr int kMaxTriesWithoutProgress = 3;
   Index most_bytes = std::max<Index>(SizeOfFile(partial), 0);
-  for (int num_fruitless = 0;;) {
+  for (int num_without_progress = 0;;) {
     Request request(file, partial);
     const CURLcode code = request.Run(url, token);
     if (code == CURLE_OK || code == CURLE_WRITE_ERROR) return;
     const Index size = SizeOfFile(partial);
     if (size > 0 && (code == CURLE_RANGE_ERROR || code == CURLE_BAD_DOWNLOAD_RESUME ||
                      request.Status() == 416)) {
-      std::filesystem::remove(partial);  // The server cannot go on from there.
+      std::filesystem::remove(partial);  // The server cannot resume from there.
       continue;
     }
-    num_fruitless = size > most_bytes ? 0 : num_fruitless + 1;
+    num_without_progress = size > most_bytes ? 0 : num_without_progress + 1;
     most_bytes = std::max(most_bytes, size);
-    if (num_fruitless == kMostFruitlessTries || !MayPassByItself(code, request.Status())) {
+    if (num_without_progress == kMaxTriesWithoutProgress || !IsTransient(code, request.Status())) {
       if (size == 0) std::filesystem::remove(partial);
       JEBENA_ERROR << "Cannot download " << WithoutUserInfo(url) << ": " << request.Reason() << ". "
                    << RemedyFor(request.Status());
     }
-    std::this_thread::sleep_for(std::chrono::seconds(num_fruitless));
+    std::this_thread::sleep_for(std::chrono::seconds(num_without_progress));
   }
 }
 
@@ -175,7 +175,7 @@ void Fetch(const std::string &url, const std::string &token, const PublishedFile
       FetchRest(url, token, file, partial);
     if (file.sha256.empty() || MatchesChecksum(partial, file)) break;
     std::filesystem::remove(partial);
-    if (is_fresh)  // Else the fault may have been in the bytes that were kept.
+    if (is_fresh)  // Otherwise the bytes from the earlier download may be the corrupt ones.
       JEBENA_ERROR << WithoutUserInfo(url) << " does not have the published checksum, SHA-256 "
                    << file.sha256
                    << ", so it was deleted. Try again, and check HF_ENDPOINT and any proxy.";

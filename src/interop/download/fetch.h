@@ -12,9 +12,9 @@ bool MatchesChecksum(const std::string &path, const PublishedFile &file);
 // Where Fetch keeps the bytes so far.
 inline std::string PartialPath(const std::string &path) { return path + ".partial"; }
 
-// Downloads a file to `path`, which appears only once it is whole and right. It goes on from the
-// bytes that an earlier call left, and tries again for as long as broken connections bring more.
-// A `token` is sent only to the URL's own host.
+// Downloads a file to `path`, which appears only once it is whole and right. It resumes from the
+// bytes that an earlier call left, and retries as long as each attempt makes progress. A `token` is
+// sent only to the URL's own host.
 void Fetch(const std::string &url, const std::string &token, const PublishedFile &file,
            const std::string &path);
 

@@ -84,7 +84,7 @@ void InferAttention(const IcefallCheckpoint &checkpoint, const std::vector<Index
     JEBENA_ERROR << "It was trained with other numbers of heads. Leave out --num-heads.";
   const std::vector<Index> &known = stored.empty() ? given : stored;
 
-  const StackConfig usual = ZipformerConfig().Stack(0);
+  const StackConfig defaults = ZipformerConfig().Stack(0);
   config->num_heads = config->query_head_dim = config->value_head_dim = config->pos_head_dim = {};
   for (Index s = 0; s < num_stacks; ++s) {
     const StackNames stack(checkpoint, s);
@@ -92,10 +92,10 @@ void InferAttention(const IcefallCheckpoint &checkpoint, const std::vector<Index
     const Index queries_and_keys =
         checkpoint.Dim(stack.InLayer(0, "self_attn_weights.in_proj.weight"), 0) - positions;
     const Index values = checkpoint.Dim(stack.InLayer(0, "self_attn1.in_proj.weight"), 0);
-    const Index heads = known.empty() ? positions / usual.pos_head_dim : known[s];
+    const Index heads = known.empty() ? positions / defaults.pos_head_dim : known[s];
     // A wrong guess would load, and then recognise nonsense.
-    if (known.empty() && (positions != heads * usual.pos_head_dim ||
-                          queries_and_keys != heads * 2 * usual.query_head_dim))
+    if (known.empty() && (positions != heads * defaults.pos_head_dim ||
+                          queries_and_keys != heads * 2 * defaults.query_head_dim))
       JEBENA_ERROR << "It has no training options, and its attention heads are not of icefall's "
                    << "default sizes. Give the --num-heads that it was trained with.";
     if (heads < 1 || positions % heads != 0 || queries_and_keys % (2 * heads) != 0 ||
@@ -120,8 +120,8 @@ std::vector<Index> UnmaskedDims(const IcefallCheckpoint &checkpoint,
     const ZipformerConfig standard = ZipformerConfig::OfSize(size);
     if (standard.encoder_dim == config.encoder_dim) return standard.encoder_unmasked_dim;
   }
-  const Index usual = ZipformerConfig().Stack(0).unmasked_dim;
-  for (const Index dim : config.encoder_dim) dims.push_back(std::min(dim, usual));
+  const Index default_dim = ZipformerConfig().Stack(0).unmasked_dim;
+  for (const Index dim : config.encoder_dim) dims.push_back(std::min(dim, default_dim));
   return dims;
 }
 

@@ -15,8 +15,8 @@ namespace jebena {
 struct ParakeetSource {
   NetworkConfig network;  // Its vocabulary counts blank.
   FeatureConfig features;
-  Index blank = 0;            // Among its own tokens.
-  std::string sentencepiece;  // A serialised model of all the others, in order.
+  Index blank = 0;            // Blank's id in the source's vocabulary.
+  std::string sentencepiece;  // A serialised SentencePiece model of all tokens but blank, in order.
   bool has_linear_biases = true, has_convolution_biases = true;  // In the layers.
   std::string licence;                                           // Empty if it states none.
 

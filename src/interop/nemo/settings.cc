@@ -80,8 +80,8 @@ Number Settings::Parsed(const std::string &path, const std::string &text) const 
                << ", which is no usable number.";
 }
 
-Index Settings::Integer(const std::string &path, std::optional<Index> usual) const {
-  return usual && !Find(path) ? *usual : Parsed<Index>(path, Text(path));
+Index Settings::Integer(const std::string &path, std::optional<Index> default_value) const {
+  return default_value && !Find(path) ? *default_value : Parsed<Index>(path, Text(path));
 }
 
 std::vector<Index> Settings::Integers(const std::string &path) const {
@@ -91,13 +91,13 @@ std::vector<Index> Settings::Integers(const std::string &path) const {
   return values;
 }
 
-double Settings::Real(const std::string &path, double usual) const {
-  return Find(path) ? Parsed<double>(path, Text(path)) : usual;
+double Settings::Real(const std::string &path, double default_value) const {
+  return Find(path) ? Parsed<double>(path, Text(path)) : default_value;
 }
 
-bool Settings::Flag(const std::string &path, bool usual) const {
+bool Settings::Flag(const std::string &path, bool default_value) const {
   Expect(path, {"true", "false"});
-  return Find(path) ? Lowercase(Text(path)) == "true" : usual;
+  return Find(path) ? Lowercase(Text(path)) == "true" : default_value;
 }
 
 void Settings::Expect(const std::string &path, const std::vector<std::string> &supported) const {

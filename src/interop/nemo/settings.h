@@ -18,12 +18,12 @@ class Settings {
   // Nothing if it is absent or null. A list is its items joined by commas, and a map is "".
   std::optional<std::string> Find(const std::string &path) const;
 
-  // These throw if the value is of another type, or is absent and has no `usual` one.
+  // These throw if the value is of another type, or is absent and has no `default_value`.
   std::string Text(const std::string &path) const;
-  Index Integer(const std::string &path, std::optional<Index> usual = {}) const;
+  Index Integer(const std::string &path, std::optional<Index> default_value = {}) const;
   std::vector<Index> Integers(const std::string &path) const;
-  double Real(const std::string &path, double usual) const;
-  bool Flag(const std::string &path, bool usual) const;
+  double Real(const std::string &path, double default_value) const;
+  bool Flag(const std::string &path, bool default_value) const;
 
   // Throws unless it is absent or one of these, which are all that we can compute.
   void Expect(const std::string &path, const std::vector<std::string> &supported) const;

@@ -23,17 +23,17 @@ TarArchive::TarArchive(const std::string &path) : file_(path) {
     JEBENA_ERROR << "It is truncated or damaged. Copy or download it again.";
   };
   const bool is_compressed = archive_filter_count(tar.get()) > 1;
-  Index allowance = is_compressed ? kMaxExpansion * Size(bytes) + (1 << 20) : Size(bytes);
+  Index bytes_left = is_compressed ? kMaxExpansion * Size(bytes) + (1 << 20) : Size(bytes);
 
   archive_entry *entry = nullptr;
   for (int status = 0; (status = archive_read_next_header(tar.get(), &entry)) != ARCHIVE_EOF;) {
     if (status < ARCHIVE_WARN) fail();
     const Index size = archive_entry_size(entry);
-    if (size < 0 || (size > allowance && !is_compressed)) fail();
-    if (size > allowance)
+    if (size < 0 || (size > bytes_left && !is_compressed)) fail();
+    if (size > bytes_left)
       JEBENA_ERROR << "It expands to over " << kMaxExpansion
                    << " times its size, which no model does.";
-    allowance -= size;
+    bytes_left -= size;
     const char *name = archive_entry_pathname(entry);
     if (archive_entry_filetype(entry) != AE_IFREG || name == nullptr) continue;
     std::string_view &contents =

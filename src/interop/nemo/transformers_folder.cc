@@ -29,9 +29,9 @@ const Renaming kFromTransformers = {
     {"joint.head.", "joint.joint_net.2."},
 };
 
-class FolderOfTransformers {
+class TransformersFolder {
  public:
-  explicit FolderOfTransformers(std::string folder) : folder_(std::move(folder)) {}
+  explicit TransformersFolder(std::string folder) : folder_(std::move(folder)) {}
 
   ParakeetSource Open() {
     const Settings config = ReadSettings("config.json");
@@ -173,7 +173,7 @@ class FolderOfTransformers {
 }  // namespace
 
 ParakeetSource OpenTransformersFolder(const std::string &folder) {
-  return FolderOfTransformers(folder).Open();
+  return TransformersFolder(folder).Open();
 }
 
 }  // namespace jebena

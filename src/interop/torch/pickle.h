@@ -12,7 +12,7 @@ namespace jebena {
 // A description of a Python object. Objects may be shared, and may contain themselves.
 struct PickleObject {
   enum Kind {
-    kOther,    // None, a real, bytes, or an integer beyond 64 bits.
+    kOther,    // None, a float, bytes, or an integer beyond 64 bits.
     kInteger,  // Booleans too.
     kString,
     kContainer,   // A tuple, list, set or dictionary.

@@ -82,7 +82,7 @@ std::optional<TorchTensor> ToTensor(const PickleObject &object) {
   return TorchTensor{storage[1]->text, storage[2]->text, arguments[1]->integer, *shape, *strides};
 }
 
-// As a real, which cannot overflow.
+// In floating point, which cannot overflow.
 double CountElements(const TorchTensor &tensor) {
   double count = 1;
   for (const Index size : tensor.shape) count *= static_cast<double>(size);

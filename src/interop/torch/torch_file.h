@@ -31,7 +31,7 @@ class TorchFile {
   // The tensors of a dictionary that has nothing else. Together they have no more elements than
   // the file has bytes, so their shapes are safe to allocate.
   StateDict Tensors(const PickleObject &dictionary) const;
-  // Row-major. Throws unless the elements are reals, and are all there.
+  // Row-major. Throws unless the elements are floats, and are all there.
   std::vector<double> Read(const TorchTensor &tensor) const;
 
  private:
