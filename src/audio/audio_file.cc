@@ -171,6 +171,7 @@ void AudioFile::ReadAnyFormat(const Bytes &bytes) {
   std::string sndfile_error;
   try {
     if (HasSeveralOggStreams(&window)) JEBENA_ERROR << "it is several Ogg streams.";
+    if (HasOggGap(&window)) JEBENA_ERROR << "its Ogg stream has gaps.";
     ReadHeader(wav ? wav->audio : EncodedAudio::Whole(bytes));
     if (IsMp3File())
       MeasureMp3(bytes);

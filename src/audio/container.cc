@@ -1,6 +1,7 @@
 #include "audio/container.h"
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 
 #include "audio/raw_format.h"
@@ -17,17 +18,22 @@ constexpr Index kFirstPageFlag = 2, kLastPageFlag = 4, kMaxOggPageSize = 1 << 16
 
 struct OggPage {
   Index end, flags;
+  Index granule = 0;      // The samples up to the last packet that ends here; -1 if none does.
+  Index num_packets = 0;  // That end here.
 };
 
 // Nothing unless a whole page begins there.
 std::optional<OggPage> OggPageAt(ByteWindow *bytes, Index at) {
-  constexpr Index kHeaderSize = 27, kFlagsAt = 5;
+  constexpr Index kHeaderSize = 27, kFlagsAt = 5, kGranuleAt = 6;
   const std::string_view header = bytes->View(at, kHeaderSize + 255);
   if (Size(header) < kHeaderSize || !StartsWith(header, kOggMark)) return std::nullopt;
   const Index num_lengths = ByteAt(header, kHeaderSize - 1);
   OggPage page{at + kHeaderSize + num_lengths, ByteAt(header, kFlagsAt)};
-  for (const char length : header.substr(kHeaderSize, num_lengths))
-    page.end += static_cast<unsigned char>(length);
+  std::memcpy(&page.granule, &header[kGranuleAt], sizeof page.granule);
+  for (const unsigned char length : header.substr(kHeaderSize, num_lengths)) {
+    page.end += length;
+    if (length < 255) ++page.num_packets;
+  }
   return page.end <= bytes->NumBytes() ? std::optional(page) : std::nullopt;
 }
 
@@ -92,6 +98,27 @@ bool HasSecondHeader(ByteWindow *bytes, Index end_of_first) {
   for (Index at = std::max<Index>(end_of_first - kReadAhead, 1);
        (at = bytes->Find(first.substr(0, 4), at, end)) < end; ++at) {
     if (bytes->Has(at + more, first.substr(more, 2))) return true;
+  }
+  return false;
+}
+
+bool HasOggGap(ByteWindow *bytes) {
+  if (!OggPageAt(bytes, 0)) return false;
+  // Opus keeps to one size of packet. Vorbis changes between two, of which the long is seldom more.
+  constexpr double kUsualOpusPacket = 960, kLongVorbisPacket = 2048, kSlack = 9600;
+  const bool is_opus = bytes->View(0, 64).find("OpusHead") != std::string_view::npos;
+  double packet_size = is_opus ? kUsualOpusPacket : kLongVorbisPacket, last_granule = 0;
+  for (std::optional<OggPage> page = OggPageAt(bytes, 0); page;
+       page = OggPageAt(bytes, page->end)) {
+    if (page->granule <= 0 || page->num_packets == 0) continue;
+    const auto granule = static_cast<double>(page->granule),
+               count = static_cast<double>(page->num_packets);
+    const double length = granule - last_granule;
+    if (last_granule > 0 && length > count * packet_size + kSlack) return true;
+    // A stream that was joined midway begins at any granule.
+    constexpr double kLongestPacket = 8192;
+    if (length <= count * kLongestPacket) packet_size = std::max(packet_size, length / count);
+    last_granule = granule;
   }
   return false;
 }

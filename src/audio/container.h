@@ -22,6 +22,9 @@ bool StopsShort(ByteWindow *bytes);
 // The search begins near `end_of_first`.
 bool HasSecondHeader(ByteWindow *bytes, Index end_of_first);
 
+// Whether the clock of an Ogg stream jumps ahead of its packets, as in the recording of a call.
+bool HasOggGap(ByteWindow *bytes);
+
 // Whether an Ogg file has streams end to end or side by side, of which libsndfile would read only
 // the first.
 bool HasSeveralOggStreams(ByteWindow *bytes);

@@ -88,6 +88,14 @@ TEST_F(Containers, SamplesLieAtTheirTimeOnTheClock) {
                 testing::ElementsAre(9, 10, 22, 23))
         << name;
   }
+  const std::string late_gap =
+      "-stream_loop 1 -i tone.wav -af 'asetpts=PTS+gte(N\\,48000)*5/TB' -c:a ";
+  for (const std::string codec : {"libopus", "libvorbis"}) {
+    // Only whole pages have times, so the gap's place is known to a page: a second.
+    EXPECT_THAT(Edges(Make(late_gap + codec, codec + ".ogg")),
+                testing::ElementsAre(0, testing::DoubleNear(3, 1.1), testing::DoubleNear(8, 1.1),
+                                     testing::DoubleNear(9, 0.1)));
+  }
   EXPECT_THAT(Edges(Make("-itsoffset 4 -i tone.wav -c:a aac", "a.m4a")),
               testing::ElementsAre(4, 6));
   EXPECT_THAT(Edges(Make("-i tone.wav -output_ts_offset 500", "b.ts")), testing::ElementsAre(0, 2));
