@@ -1,7 +1,7 @@
 #include "train/step_runner.h"
 
 #include "base/strings.h"
-#include "model/conformer/conformer_modules.h"
+#include "nn/layers/norm_layer.h"
 #include "train/checkpoint_files.h"
 #include "train/divergence.h"
 #include "train/replay.h"

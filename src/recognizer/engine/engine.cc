@@ -105,8 +105,20 @@ std::vector<Engine::Ticket> Engine::TakeBatch() const {
   std::vector<Ticket> batch;
   const BatchSearch *search = nullptr;
   Index num_frames = 0;
+  // A speaker waits for a stream, so streams go first; but not for ever.
+  constexpr int kMaxStreamStepsInARow = 64;
+  const auto is_stream = [](const Ticket &ticket) { return ticket.job->stream != nullptr; };
+  const bool takes_streams = num_stream_steps_in_a_row_ < kMaxStreamStepsInARow
+                                 ? std::any_of(waiting_.begin(), waiting_.end(), is_stream)
+                                 : std::all_of(waiting_.begin(), waiting_.end(), is_stream);
+  num_stream_steps_in_a_row_ =
+      takes_streams ? std::min(num_stream_steps_in_a_row_ + 1, kMaxStreamStepsInARow) : 0;
   for (const Ticket &ticket : std::exchange(waiting_, {})) {
     const Job &job = *ticket.job;
+    if (is_stream(ticket) != takes_streams) {
+      waiting_.push_back(ticket);
+      continue;
+    }
     if (job.stream == nullptr) {
       if (search != nullptr &&
           (job.search != search || num_frames + job.NumFrames() > max_frames_)) {

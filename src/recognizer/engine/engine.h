@@ -50,7 +50,7 @@ struct Job {
 };
 
 // Takes the jobs of any number of threads through one model. Each step packs what is waiting: the
-// next chunk of every stream, and then pieces up to --batch-seconds. Batches have no padding, so
+// next chunk of every stream, or else pieces up to --batch-seconds. Batches have no padding, so
 // there is nothing to gain from sorting by length.
 class Engine {
  public:
@@ -89,7 +89,7 @@ class Engine {
   mutable std::mutex mutex_;
   mutable std::condition_variable has_stepped_;
   mutable std::deque<Ticket> waiting_;
-  mutable int num_steps_running_ = 0;
+  mutable int num_steps_running_ = 0, num_stream_steps_in_a_row_ = 0;
 };
 
 }  // namespace jebena

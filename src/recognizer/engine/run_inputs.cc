@@ -48,10 +48,10 @@ class JobReader {
       open_.push_back({next_input_++});
   }
 
-  void ForEachOpen(const std::function<void(Reading *)> &read) {
-    if (open_.size() == 1) return read(&open_.front());  // Its features can then use all threads.
-    ParallelFor(Size(open_), 1, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) read(&open_[i]);
+  void ForEachOpen(Index first, const std::function<void(Reading *)> &read) {
+    if (Size(open_) == first + 1) return read(&open_.back());  // It can then use all threads.
+    ParallelFor(Size(open_) - first, 1, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) read(&open_[first + i]);
     });
   }
 
@@ -63,7 +63,7 @@ class JobReader {
     for (Index num_frames = 0; !HasEnded();) {
       if (open_.empty()) {
         OpenUpTo(Index{2} * NumThreads());
-        ForEachOpen([&](Reading *reading) {
+        ForEachOpen(0, [&](Reading *reading) {
           while (!inputs_.is_live && !reading->has_ended && reading->num_frames < kHeadStartFrames)
             ReadOn(reading);
         });
@@ -86,10 +86,18 @@ class JobReader {
   JobRound NextSideBySide() {
     constexpr Index kFramesPerStream = 750, kMaxStreams = 256;  // The first is about a block.
     const bool is_causal = engine_.Loaded().GetModel().network.encoder->Chunks().has_value();
-    OpenUpTo(is_causal
-                 ? std::clamp<Index>(engine_.MaxBatchFrames() / kFramesPerStream, 1, kMaxStreams)
-                 : Index{2} * NumThreads());
-    ForEachOpen([this](Reading *reading) { ReadOn(reading); });
+    const Index num_streams =
+        is_causal ? std::clamp<Index>(engine_.MaxBatchFrames() / kFramesPerStream, 1, kMaxStreams)
+                  : Index{2} * NumThreads();
+    // A data directory gives each utterance as one block, so long ones must be fewer.
+    for (Index num_read = 0, num_frames = 0;; num_read = Size(open_)) {
+      if (num_frames < 2 * engine_.MaxBatchFrames())
+        OpenUpTo(std::min(num_streams, num_read + NumThreads()));
+      if (num_read == Size(open_)) break;
+      ForEachOpen(num_read, [this](Reading *reading) { ReadOn(reading); });
+      for (Index i = num_read; i < Size(open_); ++i)
+        num_frames += std::exchange(open_[i].num_frames, 0);
+    }
     JobRound round;
     for (Reading &reading : std::exchange(open_, {})) {
       for (SessionJob &job : std::exchange(reading.jobs, {})) round.push_back(std::move(job));

@@ -55,6 +55,25 @@ TEST(Engine, StreamsSteppedTogetherGiveWhatEachGivesAlone) {
   SetNumThreads(0);
 }
 
+TEST(Engine, LongUtterancesAreNotAllHeldAtOnceToBeStreamed) {
+  RecognizerOptions options;
+  options.is_streaming = true;
+  options.engine = {/*batch_seconds=*/30, {"", {"cpu", 1}}};
+  const Transcriber transcriber(DataPath("digits/causal-v1.safetensors"), options);
+  Index num_held = 0, most_held = 0;
+  const auto open = [&](Index) {
+    most_held = std::max(most_held, ++num_held);
+    const Matrix forty_seconds(4000, transcriber.Loaded().GetModel().FeatureDim());
+    return [=] { return FeatureBlock{{forty_seconds}, /*is_last=*/true}; };
+  };
+  Listener listener;
+  listener.finished = [&](const Origin &) { --num_held; };
+  transcriber.Transcribe(
+      {4, [](Index) { return "u"; }, open, [](Index) { return std::vector<float>(); }}, listener);
+  EXPECT_EQ(most_held, 2);
+  SetNumThreads(0);
+}
+
 TEST(Engine, ABadPieceFailsAlone) {
   const Engine engine(DataPath("digits/model-v1.safetensors"), {240, {"", {"cpu"}}});
   const BatchSearch search = [](const Tensor &, const std::vector<Job *> &batch) {
