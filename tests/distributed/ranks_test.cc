@@ -13,7 +13,7 @@ constexpr char kPair[] =
     "1/2, local 1/2, MPI: 0 wrong, 2 2000000000001, [,a]\n";
 
 CommandResult Play(const std::string &launcher, const std::string &arguments) {
-  return RunCommand(launcher + " '" + ToolPath("../tests/distributed-driver") + "' --device=cpu " +
+  return RunCommand(launcher + " '" + ToolPath("../tests/ranks-driver") + "' --device=cpu " +
                     arguments + " | sort");
 }
 

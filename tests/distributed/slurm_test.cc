@@ -29,7 +29,7 @@ class Slurm : public testing::Test {
   // In the script, $runner is the Slurm runner, and `await FILE` waits for a file to appear.
   CommandResult Run(const std::string &script) const {
     scratch_.Write("script", "runner='" + SourcePath("egs/utils/slurm_jobs.sh") + "' driver='" +
-                                 ToolPath("../tests/distributed-driver") +
+                                 ToolPath("../tests/ranks-driver") +
                                  "'\nawait() { until [ -e \"$1\" ]; do sleep 0.1; done; }\n" +
                                  script);
     return RunCommand(kLocalMpi + Control("run") + "timeout 120 bash script", scratch_.Path());

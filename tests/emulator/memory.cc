@@ -13,7 +13,11 @@
 namespace jebena::emulator {
 namespace {
 
+#ifdef __SANITIZE_THREAD__  // ThreadSanitizer leaves a program less address space.
+constexpr Index kGap = Index{1} << 30, kHeapSize = Index{64} << 30, kArenaSize = Index{256} << 30;
+#else
 constexpr Index kGap = Index{64} << 30, kHeapSize = Index{256} << 30, kArenaSize = Index{4} << 40;
+#endif
 constexpr Index kGranularity = 2 << 20;
 constexpr Index kPoisonedBytes = 1 << 20;  // Of fresh memory; more would take the host's.
 

@@ -94,7 +94,10 @@ TEST_F(GpuTools, WithoutAUsableGpuAutoTakesTheCpuAndCudaIsAnError) {
   for (const std::string &setting : {std::string("export CUDA_VISIBLE_DEVICES=\n"),
                                      Emulated() + "export JEBENA_EMULATED_SM=70\n"}) {
     Succeeds(setting + "asr-transcribe --precision=bf16 model digits/b.wav");
-    EXPECT_THAT(log_, HasSubstr("Using the CPU. "));
+    // Only a GPU that is there is worth a line.
+    if (setting.find("EMULATED") != std::string::npos) {
+      EXPECT_THAT(log_, HasSubstr("Using the CPU. "));
+    }
     EXPECT_THAT(log_, HasSubstr("so float32 is used"));
     Fails(setting + "asr-transcribe --device=cuda model digits/b.wav",
           "--device=cuda: .*--device=cpu");

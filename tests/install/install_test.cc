@@ -51,7 +51,7 @@ TEST(Install, ThePackagesHoldTheTreeAndDeclareItsLibraries) {
   if (RunCommand("ls *.deb", scratch.Path()).status != 0)
     GTEST_SKIP() << "This build's libraries are not Debian's.";
   const std::string depends = OutputOf("dpkg-deb --field *.deb Depends", scratch);
-  for (const char *library : {"libgomp", "libsndfile", "libfst", "libsentencepiece"})
+  for (const char *library : {"libicu", "libsndfile", "libfst", "libsentencepiece"})
     EXPECT_THAT(depends, HasSubstr(library));
   EXPECT_THAT(depends, Not(HasSubstr("mpi")));
   EXPECT_THAT(OutputOf("dpkg-deb --contents *.deb", scratch),
