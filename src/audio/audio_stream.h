@@ -14,7 +14,7 @@ bool IsLiveInput(const std::string &path);
 // from a pipe come as they arrive, whatever their length; a pipe's other formats are read to their
 // end first. With `ends_at_signal`, SIGINT, SIGTERM and SIGHUP end a live input and not the
 // process.
-WaveBlocks OpenAudioStream(const std::string &path, const RawOptions &raw = {},
+WaveBlocks OpenAudioStream(const std::string &path, const RawOptions &options = {},
                            bool ends_at_signal = false);
 
 }  // namespace jebena

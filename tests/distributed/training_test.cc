@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "io/safetensors.h"
 #include "distributed/launch.h"
+#include "io/safetensors.h"
 #include "support/devices.h"
 #include "support/speech_tools.h"
 #include "support/tensors.h"

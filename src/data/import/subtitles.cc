@@ -119,7 +119,7 @@ std::vector<Cue> ReadCues(SourceFile *file) {
     line = std::string(Trim(line));
     if (const std::size_t end = EndOfBracketedTiming(line); end > 0) {
       cues.push_back({file->Where(), line.substr(1, end - 1)});
-      if (const std::string_view text = Trim(std::string_view(line).substr(end + 1)); !text.empty())
+      if (const std::string_view text = Trim(std::string_view{line}.substr(end + 1)); !text.empty())
         cues.back().lines.emplace_back(text);
       continue;
     }

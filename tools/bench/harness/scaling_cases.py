@@ -35,8 +35,8 @@ def utterances(session: Session) -> list[Row]:
     data = {count: session.speech.data_dir(count, seconds=3) for count in (10 * usual, usual)}
     execute([session.program("bpe-train"), "--vocab-size=30", data[usual] / "text", lang])
     options = ["--device=cpu", "--num-threads=2"]
-    train: Command = [session.program("asr-train"), *options, "--size=tiny", "--num-epochs=1"]
-    train.append("--dev-steps=1000")
+    schedule = ["--num-epochs=1", "--dev-steps=1000"]
+    train: Command = [session.program("asr-train"), *options, "--size=tiny", *schedule]
     model = session.model("tiny", f"--speech={session.speech.sample}")
     decode: Command = [session.program("asr-decode"), *options, model]
     trainers, decoders = [], []
