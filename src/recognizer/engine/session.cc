@@ -34,7 +34,7 @@ Job Session::JobFor(Piece piece) const {
   job.is_silent = engine_.Loaded().IsSilent(piece);
   job.piece = std::move(piece);
   job.speaker_mean = speaker_mean_;
-  if (cutter_ || !job.is_silent) job.search = options_.search;
+  if (options_.streaming == nullptr || !job.is_silent) job.search = options_.search;
   return job;
 }
 
@@ -52,6 +52,8 @@ std::vector<Job> Session::Accept(Matrix features, bool is_last) {
   for (Piece &piece :
        cutter_ ? cutter_->Accept(features, is_last) : pause_cutter_->Accept(features, is_last))
     jobs.push_back(JobFor(std::move(piece)));
+  if (is_last)
+    cutter_.reset();  // It has copies of the features, and the jobs may wait for a batch.
   // Only once a call, so that a decoder that has fallen behind guesses less.
   if (pause_cutter_ && options_.reports_guesses && !is_last) {
     if (std::optional<Piece> piece = pause_cutter_->Guess())
@@ -68,7 +70,7 @@ std::vector<Event> Session::Conclude(Job job) {
   const auto stretch = [&](const Span &frames) {
     return Passage{frames.begin / rate, frames.end / rate, {}};
   };
-  Passage passage = stretch(cutter_ ? piece.frames : piece.untrimmed);
+  Passage passage = stretch(options_.streaming == nullptr ? piece.frames : piece.untrimmed);
   if (!job.transcripts.empty())
     passage.words =
         TimeWords(job.transcripts.front(), loaded.TimelineOf(piece), loaded.GetModel().tokenizer);
