@@ -1,5 +1,6 @@
 #include "audio/mp3_decoder.h"
 
+#include <algorithm>
 #include <new>
 #include <optional>
 
@@ -39,6 +40,8 @@ Mp3Decoder::Mp3Decoder(const EncodedAudio &audio)
   mpg123_getformat(handle_.get(), &sample_rate, &num_channels_, nullptr);
   CheckReads();
   sample_rate_ = static_cast<int>(sample_rate);
+  // A file with no format reads as empty.
+  num_channels_ = std::max(num_channels_, 1);
 }
 
 bool Mp3Decoder::NextFrame(Frame *frame) {

@@ -69,9 +69,13 @@ void RemoveOtherEncoders(std::vector<Setting> *settings) {
                                     [](const Setting &s) { return s.name == "--encoder"; });
   if (encoder == settings->end()) return;
   Architecture architecture;
-  architecture.encoder = encoder->value;
   OptionSet all, chosen;
   architecture.Register(&all);
+  try {
+    all.ReadConfigText("--encoder=" + encoder->value, "the settings");
+  } catch (const Error &) {
+    return;  // It may be a family of a later release.
+  }
   architecture.Register(&chosen, /*chosen_only=*/true);
   const auto is_unused = [&](const Setting &s) {
     return StartsWith(s.name, "--") && all.Has(s.name.substr(2)) && !chosen.Has(s.name.substr(2));

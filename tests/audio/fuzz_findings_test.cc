@@ -12,5 +12,10 @@ TEST(FuzzFindings, AnMp3WhoseChannelsDependOnWhereReadingStartsIsRefused) {
               testing::HasSubstr("two-layouts.mp3: it is damaged"));
 }
 
+TEST(FuzzFindings, AnMp3InWhichTheDecoderFindsNoFormatIsRefused) {
+  EXPECT_THAT(ErrorFrom([] { ReadWave(DataPath("audio/no-format.mp3")); }),
+              testing::HasSubstr("no-format.mp3"));
+}
+
 }  // namespace
 }  // namespace jebena

@@ -10,7 +10,8 @@ std::vector<std::string> Seeds() {
   return {R"({"step": 1, "loss": 2, "ctc_loss": 1, "audio_seconds": 9, "elapsed_seconds": 1}
 {"step": 2, "loss": null, "dev_loss": 0.1, "dev_wer": 50, "final_dev_wer": 4, "first_step": 2}
 )",
-          "--encoder=conformer\n--num_heads=4 # Few.\n--streaming\n", "a ann\nb bob\n"};
+          "--encoder=conformer\n--num_heads=4 # Few.\n--streaming\n", "a ann\nb bob\n",
+          "--encoder=unknown\n"};
 }
 
 void Fuzz(const std::string &bytes) {
