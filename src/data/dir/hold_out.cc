@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/counted.h"
+#include "base/error.h"
 #include "base/option_set.h"
 #include "base/random.h"
 #include "base/strings.h"
