@@ -1,3 +1,4 @@
+#include "base/file_kind.h"
 #include "base/run_tool.h"
 #include "data/audio_listing.h"
 #include "io/text_lines.h"
@@ -21,7 +22,7 @@ void Run(CommandLine &command_line) {
 
   // asr-transcribe begins a line with PATH, or with PATH-N for a channel.
   FilterTextLines(input, output, normalizer, [](std::string_view key) {
-    return IsAudioFileName(key) || IsAudioFileName(key.substr(0, key.rfind('-')));
+    return HasAudioExtension(key) || HasAudioExtension(key.substr(0, key.rfind('-')));
   });
 }
 

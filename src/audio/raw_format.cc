@@ -9,7 +9,6 @@
 
 #include "audio/wave.h"
 #include "base/error.h"
-#include "base/file_kind.h"
 #include "base/option_range.h"
 #include "base/option_set.h"
 #include "base/strings.h"
@@ -91,8 +90,6 @@ std::optional<RawFormat> RawOptions::FormatFor(std::string_view path) const {
   format.num_channels = num_channels;
   return format;
 }
-
-bool IsAudioFileName(std::string_view path) { return HasAudioExtension(path); }
 
 bool IsRawFileName(std::string_view path) {
   const std::string extension = ExtensionOf(path);

@@ -41,9 +41,6 @@ struct RawOptions {
   std::optional<RawFormat> FormatFor(std::string_view path) const;
 };
 
-// Whether it has the extension of audio, with a header or without, or of video.
-bool IsAudioFileName(std::string_view path);
-
 // Whether it ends in .raw or .pcm, which tell nothing of the rate.
 bool IsRawFileName(std::string_view path);
 

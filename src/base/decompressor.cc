@@ -151,12 +151,6 @@ bool IsCompressed(std::string_view start) {
   return Gzip::Begins(start) || Bzip2::Begins(start) || Xz::Begins(start);
 }
 
-std::string_view WithoutCompressionSuffix(std::string_view path) {
-  for (const std::string_view suffix : {".gz", ".bz2", ".xz"})
-    if (EndsWith(path, suffix)) return path.substr(0, path.size() - suffix.size());
-  return path;
-}
-
 ByteSource Decompressor(std::string_view start, ByteSource packed, const std::string &name) {
   if (Gzip::Begins(start)) return Unpack<Gzip>(std::move(packed), name);
   if (Bzip2::Begins(start)) return Unpack<Bzip2>(std::move(packed), name);

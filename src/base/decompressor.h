@@ -15,9 +15,6 @@ inline constexpr Index kFreeUnpackedBytes = 4 << 20, kMaxExpansion = 200;
 inline constexpr Index kCompressionMagicSize = 10;
 bool IsCompressed(std::string_view start);
 
-// The path without its .gz, .bz2 or .xz.
-std::string_view WithoutCompressionSuffix(std::string_view path);
-
 // What the streams in `packed`, which begins with `start`, hold. It throws, with `name`, on
 // reaching damage, a truncated stream or the limit. Input::Decompress is the interface to use.
 ByteSource Decompressor(std::string_view start, ByteSource packed, const std::string &name);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/file_kind.h"
 #include "base/files.h"
 #include "base/strings.h"
 #include "data/dir/data_dir.h"
@@ -71,7 +72,7 @@ std::vector<std::string> FilesBelow(const std::string &folder) {
 std::vector<std::string> AudioFilesBelow(const std::string &folder) {
   std::set<fs::path> paths;
   for (const std::string &file : FilesBelow(folder)) {
-    if (IsAudioFileName(file)) paths.insert(fs::path(folder) / file);
+    if (HasAudioExtension(file)) paths.insert(fs::path(folder) / file);
   }
   return {paths.begin(), paths.end()};
 }
@@ -83,7 +84,7 @@ UtteranceList ListAudio(const std::string &source) {
   UtteranceColumns columns;
   if (IsDirectory(source)) {
     for (const std::string &path : AudioFilesBelow(source)) AddAudio(path, &columns);
-  } else if (IsAudioFileName(source)) {
+  } else if (HasAudioExtension(source)) {
     AddAudio(source, &columns);
   } else {
     AddList(source, &columns);

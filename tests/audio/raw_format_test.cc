@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "audio/audio_stream.h"
+#include "base/file_kind.h"
 #include "support/run_tool.h"
 #include "support/scratch.h"
 #include "support/waves.h"
@@ -19,7 +20,7 @@ TEST(RawFormat, TheExtensionGivesTheEncodingAndTheRate) {
     const Wave wave = ReadWave(scratch.Write(name, bytes));
     EXPECT_EQ(wave.sample_rate, rate) << name;
     EXPECT_EQ(wave.samples.Values().back() * kInt16Scale, last) << name;
-    EXPECT_TRUE(IsAudioFileName(name));
+    EXPECT_TRUE(HasAudioExtension(name));
   };
   // Mu-law silence begins as an MP3 frame does.
   for (const char *name : {"a.ul", "a.ULAW"})

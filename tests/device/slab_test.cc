@@ -36,7 +36,7 @@ TEST(Slab, BlocksNeverOverlapAndAllSpaceComesBack) {
   EXPECT_EQ(slab.Allocate(kCapacity), 0);
 }
 
-TEST(Slab, RunningOutSaysHowMuchAndWhatToDo) {
+TEST(Slab, RunningOutSaysHowMuch) {
   Slab slab(Index{8} << 30);
   slab.Allocate(Index{5} << 30);
   EXPECT_THAT(ErrorFrom([&] { slab.Allocate(Index{4} << 30); }),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/file_kind.h"
 #include "base/strings.h"
 #include "data/audio_listing.h"
 #include "data/import/audio_paths.h"
@@ -32,7 +33,7 @@ CorpusFolder::CorpusFolder(const std::string &top)
   std::vector<std::string> files = FilesBelow(top_);
   std::sort(files.begin(), files.end());
   for (std::string &file : files)
-    (IsAudioFileName(file) ? audio_ : other_files_).push_back(std::move(file));
+    (HasAudioExtension(file) ? audio_ : other_files_).push_back(std::move(file));
   for (Index i = 0; i < Size(audio_); ++i) {
     places_[StemOf(audio_[i])].push_back(i);
     places_[FolderNameOf(audio_[i]) + "/" + StemOf(audio_[i])].push_back(i);
@@ -47,7 +48,7 @@ bool CorpusFolder::HasAudioIn(const std::string &folder) const {
 std::vector<std::string> CorpusFolder::FindAudio(const std::string &folder,
                                                  const std::string &name) const {
   if (StartsWith(name, "./") && !StartsWith(name, "././")) return FindAudio(folder, name.substr(2));
-  if (!IsAudioFileName(name)) return FindStem(folder, name);
+  if (!HasAudioExtension(name)) return FindStem(folder, name);
   // The audio may have been converted since its name was written down.
   std::vector<std::string> found = FindStem(folder, name.substr(0, name.rfind('.')));
   for (const std::string &path : found) {

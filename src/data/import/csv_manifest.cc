@@ -8,6 +8,7 @@
 
 #include "base/counted.h"
 #include "base/error.h"
+#include "base/file_kind.h"
 #include "base/strings.h"
 #include "data/audio_listing.h"
 #include "data/import/csv_reader.h"
@@ -75,7 +76,7 @@ void CheckIsOneRow(const CsvReader &reader, const Header &header, Index audio_co
   Index num_with_extension = 0, num_without = 0;
   for (const std::string &line : Split(reader.RowText(), '\n')) {
     const std::vector<std::string> cells = CsvReader::SplitLine(line, header.delimiter);
-    const auto is_file = [](const std::string &cell) { return IsAudioFileName(Trim(cell)); };
+    const auto is_file = [](const std::string &cell) { return HasAudioExtension(Trim(cell)); };
     const auto is_prose = [](const std::string &cell) { return StartsWith(cell, " "); };
     if (Size(cells) > 1 && std::any_of(cells.begin(), cells.end(), is_file)) {
       ++num_with_extension;

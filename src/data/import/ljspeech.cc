@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/file_kind.h"
 #include "base/strings.h"
 #include "data/audio_listing.h"
 #include "data/import/csv_manifest.h"
@@ -34,7 +35,8 @@ bool IsLjSpeech(SourceFile *file, SourceCorpus *corpus) {
   if (lines.empty() || HasAudioHeader(file, *corpus)) return false;
   const BarredRow row{"", SplitAtBars(lines[0])};
   const std::string name = row.Cell(0);
-  if (Size(row.cells) < 2 || name.empty() || (Size(SplitWords(name)) > 1 && !IsAudioFileName(name)))
+  if (Size(row.cells) < 2 || name.empty() ||
+      (Size(SplitWords(name)) > 1 && !HasAudioExtension(name)))
     return false;
   // A header whose first cell is not known, or a table that is not about audio.
   const bool is_doubtful = corpus->IsFolder() || corpus->Names().FieldOf(row.Cell(1)) ||

@@ -5,6 +5,7 @@
 
 #include "audio/audio_file.h"
 #include "base/error.h"
+#include "base/file_kind.h"
 #include "base/files.h"
 #include "base/strings.h"
 #include "data/audio_listing.h"
@@ -113,7 +114,7 @@ std::vector<std::string> SourceCorpus::AudioOfLine(const SourceFile &file,
     for (const auto &[path, id] : ids) audio_by_id_[id] = path.substr(1);
   }
   const auto found =
-      audio_by_id_.find(IsAudioFileName(name) ? name.substr(0, name.rfind('.')) : name);
+      audio_by_id_.find(HasAudioExtension(name) ? name.substr(0, name.rfind('.')) : name);
   if (found != audio_by_id_.end()) return {found->second};
   lines_without_audio_.push_back(file.Where() + " (" + Quoted(name) + ")");
   return {};

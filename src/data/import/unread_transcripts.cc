@@ -5,6 +5,7 @@
 
 #include "base/counted.h"
 #include "base/error.h"
+#include "base/file_kind.h"
 #include "base/strings.h"
 #include "data/audio_listing.h"
 
@@ -109,8 +110,8 @@ class TranscriptDetector {
   static bool IsListOfNames(SourceFile *file) {
     const std::vector<std::string> lines = SampleOf(file);
     const auto is_name = [&](const std::string &line) {
-      return IsAudioFileName(line) || (Size(lines) > 1 && Size(SplitWords(line)) == 1 &&
-                                       std::none_of(line.begin(), line.end(), IsBeyondAscii));
+      return HasAudioExtension(line) || (Size(lines) > 1 && Size(SplitWords(line)) == 1 &&
+                                         std::none_of(line.begin(), line.end(), IsBeyondAscii));
     };
     return !lines.empty() && std::all_of(lines.begin(), lines.end(), is_name);
   }
@@ -148,7 +149,7 @@ class TranscriptDetector {
   }
 
   static std::string NameIn(const std::string &path) {
-    return IsAudioFileName(path) ? StemOf(path) : path.substr(FolderOf(path).size());
+    return HasAudioExtension(path) ? StemOf(path) : path.substr(FolderOf(path).size());
   }
 
   SourceCorpus *corpus_;

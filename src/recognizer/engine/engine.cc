@@ -134,17 +134,18 @@ std::vector<Engine::Ticket> Engine::TakeBatch() const {
 }
 
 void Engine::Step(std::vector<Ticket> *batch) const {
-  std::vector<Job *> streams, pieces;
+  std::vector<Job *> jobs;
+  jobs.reserve(batch->size());
+  for (const Ticket &ticket : *batch) jobs.push_back(ticket.job);
+  if (jobs.front()->stream == nullptr) return DecodePieces(jobs);
   for (Ticket &ticket : *batch) {
-    Job &job = *ticket.job;
-    (job.stream != nullptr ? streams : pieces).push_back(&job);
-    if (job.stream != nullptr && !std::exchange(ticket.is_pushed, true))
+    const Job &job = *ticket.job;
+    if (!std::exchange(ticket.is_pushed, true))
       job.stream->Push(job.piece.features, job.stream_input, job.piece.is_last);
   }
-  StepStreams(streams);
-  for (Job *job : streams)
+  StepStreams(jobs);
+  for (Job *job : jobs)
     if (!job->stream->HasChunk()) job->events = job->stream->TakeEvents();
-  if (!pieces.empty()) DecodePieces(pieces);
 }
 
 void Engine::StepStreams(std::vector<Job *> jobs) const {
