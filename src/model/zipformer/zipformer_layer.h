@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/zipformer/attention_modules.h"
 #include "model/zipformer/norm_and_bypass.h"
 #include "model/zipformer/zipformer_modules.h"
 

@@ -3,39 +3,16 @@
 #include <optional>
 #include <variant>
 
-#include "model/zipformer/ops/chunk_edges.h"
 #include "model/zipformer/regularizers.h"
+#include "model/zipformer/stack_frames.h"
 #include "model/zipformer/zipformer_config.h"
 #include "nn/layers/linear_layer.h"
-#include "nn/ops/attention_weights.h"
 
-// The parts of a Zipformer layer. Each maps [frames, dim] to a branch of that shape, which the
-// layer adds to its input. Balancers and whiteners live inside the parts that they regularise.
+// The parts of a Zipformer layer, but for those of attention_modules.h. Each maps [frames, dim] to
+// a branch of that shape, which the layer adds to its input. Balancers and whiteners live inside
+// the parts that they regularise.
 
 namespace jebena {
-
-// What the layers of a stack share in one pass.
-struct StackFrames {
-  AttentionLayout layout;
-  Tensor offsets;                  // From EncodeOffsets.
-  std::optional<Chunks> chunks{};  // In a causal model.
-  Index left_frames = 0;           // Those before a chunk that a stream keeps for attention.
-};
-
-class AttentionWeightsModule {
- public:
-  AttentionWeightsModule(const Scope &scope, const StackConfig &config, Index pos_dim);
-  AttentionWeights operator()(const Tensor &x, const StackFrames &frames,
-                              const Context &context) const;
-
- private:
-  HeadSizes sizes_;
-  Site keys_site_, omit_positions_site_, penalty_site_;
-  LinearLayer in_proj_;
-  Tensor position_weight_;
-  Balancer key_balancer_;
-  Whitener key_whitener_;
-};
 
 class FeedForward {
  public:
@@ -50,31 +27,6 @@ class FeedForward {
   Balancer hidden_balancer_;
   Whitener result_whitener_;
   std::optional<Balancer> result_balancer_;
-};
-
-class SelfAttention {
- public:
-  SelfAttention(const Scope &scope, const StackConfig &config);
-  Tensor operator()(const Tensor &x, const AttentionWeights &weights, const StackFrames &frames,
-                    const Context &context) const;
-
- private:
-  Site site_;
-  LinearLayer in_proj_, out_proj_;
-  Whitener result_whitener_;
-};
-
-class NonlinearAttention {
- public:
-  NonlinearAttention(const Scope &scope, Index dim);
-  Tensor operator()(const Tensor &x, const AttentionWeights &weights, const StackFrames &frames,
-                    const Context &context) const;
-
- private:
-  Site site_;
-  LinearLayer in_proj_, out_proj_;
-  Balancer gate_balancer_, result_balancer_;
-  Whitener value_whitener_, result_whitener_;
 };
 
 // The depthwise convolution of a causal model: the sum of a filter over the past, and a centred one
