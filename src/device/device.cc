@@ -1,6 +1,7 @@
 #include "device/device.h"
 
 #include "base/error.h"
+#include "device/linear_product.h"
 #include "device/matrix_kernels.h"
 #include "device/profile.h"
 #include "device/slab.h"
@@ -65,13 +66,19 @@ void Device::MultiplyAll(std::vector<Gemm> products) {
         << a.num_rows << "x" << a.num_cols << " times " << b.num_rows << "x" << b.num_cols
         << " into " << c.num_rows << "x" << c.num_cols << " in " << OpScope::Current();
     CountFlops(product.Flops());
-    for (MatrixRef *factor : {&a, &b}) {
-      const bool is_mixed = a.type != b.type || c.type == ElementType::kBfloat16;
-      if (is_mixed && factor->type == ElementType::kFloat32)
-        rounded.push_back(RoundToBfloat16(*this, factor));
-    }
+    // A CPU rounds the factors as it reads them.
+    if (!IsGpu() || !product.IsInBfloat16()) continue;
+    for (MatrixRef *factor : {&a, &b})
+      if (factor->type == ElementType::kFloat32) rounded.push_back(RoundToBfloat16(*this, factor));
   }
   RunProducts(products);
+}
+
+void Device::Project(const LinearProduct &product) {
+  JEBENA_CHECK(!product.weight->IsLowPrecision() && !product.compute_x &&
+               product.residual == nullptr);
+  Multiply({product.x, std::get<MatrixRef>(product.weight->matrix).Transposed(), product.y,
+            /*accumulate=*/false, product.bias});
 }
 
 }  // namespace jebena

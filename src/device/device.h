@@ -10,6 +10,7 @@
 namespace jebena {
 
 class Slab;
+struct LinearProduct;
 
 // Runs tasks begin..end-1 of the kernel whose bytes are given.
 using CpuLoop = void (*)(const void *kernel, Index begin, Index end);
@@ -27,6 +28,8 @@ struct KernelCall {
 struct DeviceTraits {
   bool is_gpu = false;
   ElementType activation_type = ElementType::kFloat32;
+  // To which the large products of a model round their factors. On a GPU it is the activations'.
+  ElementType product_type = activation_type;
 };
 
 // Bytes on their way to the host.
@@ -53,6 +56,7 @@ class Device {
   const DeviceTraits &Traits() const { return traits_; }
   bool IsGpu() const { return traits_.is_gpu; }
   ElementType ActivationType() const { return traits_.activation_type; }
+  ElementType ProductType() const { return traits_.product_type; }
 
   // Uninitialised memory from the slab, freed when the last copy of the pointer goes.
   std::shared_ptr<void> Allocate(Index bytes);
@@ -68,10 +72,11 @@ class Device {
 
   virtual void Run(const KernelCall &call) = 0;
 
-  // Where one factor is bfloat16, the other is rounded to that too. Sums are taken in float32.
   void Multiply(const Gemm &product) { MultiplyAll({product}); }
   // The products run in any order, so their results must not overlap.
   void MultiplyAll(std::vector<Gemm> products);
+  // A linear layer in inference.
+  virtual void Project(const LinearProduct &product);
 
   // Returns when all work so far is done.
   virtual void Wait() {}
@@ -88,7 +93,7 @@ class Device {
   virtual void Release(void * /*memory*/) noexcept {}
 
  private:
-  // The shapes have been checked, and each product's factors have one type.
+  // The shapes have been checked, and on a GPU each product's factors have one type.
   virtual void RunProducts(const std::vector<Gemm> &products) = 0;
 
   char *memory_;
@@ -96,8 +101,9 @@ class Device {
   DeviceTraits traits_;
 };
 
-// The process's one CPU device. Threads may share it.
-Device &CpuDevice();
+// The process's CPU device for products of this type. Its activations are float32 with either, and
+// threads may share it.
+Device &CpuDevice(ElementType product_type = ElementType::kFloat32);
 
 // A device that allocates but computes nothing, and downloads zeros. Running the real code on it
 // gives that code's peak memory on a device with these traits.

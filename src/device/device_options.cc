@@ -9,6 +9,7 @@
 #include "base/option_set.h"
 #include "base/parallel.h"
 #include "base/strings.h"
+#include "device/cpu/panels/panel_product.h"
 #include "device/cuda_back_end.h"
 #include "device/profile.h"
 
@@ -30,16 +31,24 @@ Device &OpenGpu(const DeviceOptions &options, int index) {
   return *device;
 }
 
+Device &OpenCpu(const DeviceOptions &options) {
+  if (options.precision != "bf16") return CpuDevice();
+  if (!HasBfloat16Instructions())
+    JEBENA_WARN << "This processor has no instructions for bf16, so --precision=bf16 is slower "
+                << "than float32.";
+  return CpuDevice(ElementType::kBfloat16);
+}
+
 // Log it if a GPU is present but unusable, but not if the machine has none.
 Device &OpenGpuOrCpu(const DeviceOptions &options) {
-  if (!MayHaveGpu()) return CpuDevice();
+  if (!MayHaveGpu()) return OpenCpu(options);
   try {
     Device &gpu = OpenGpu(options, 0);
     JEBENA_LOG << "Using " << gpu.Name() << ".";
     return gpu;
   } catch (const Error &error) {
     JEBENA_LOG << "Using the CPU. " << error.what();
-    return CpuDevice();
+    return OpenCpu(options);
   }
 }
 
@@ -76,9 +85,9 @@ Device &DeviceOptions::OpenForInference() const {
     JEBENA_ERROR << "--precision=int8 runs on the CPU only, but --device is " << device
                  << ". Use --device=cpu, or --precision=bf16.";
   Device &opened = !AllowsCpu()                             ? OpenNamedGpu(*this)
-                   : device == "cpu" || precision == "int8" ? CpuDevice()
+                   : device == "cpu" || precision == "int8" ? OpenCpu(*this)
                                                             : OpenGpuOrCpu(*this);
-  if (precision == "bf16" && opened.ActivationType() != ElementType::kBfloat16)
+  if (precision == "bf16" && opened.ProductType() != ElementType::kBfloat16)
     JEBENA_WARN << "--precision=bf16 needs a GPU from sm_80 on, so float32 is used.";
   if (profile) {
     opened.SetSynchronous(true);

@@ -103,9 +103,9 @@ Model Model::Load(const std::string &path, Device &device) {
 }
 
 Model Model::LoadForInference(const std::string &path, const DeviceOptions &options) {
-  // Quantising as it loads must not keep the float32 weights in memory too.
-  const SafetensorsReader file =
-      OpenModelFile(path, /*releases_floats=*/options.precision == "int8");
+  // Packing the weights as they load must not keep those in float32 in memory too.
+  const SafetensorsReader file = OpenModelFile(
+      path, /*releases_floats=*/options.precision == "int8" || options.precision == "bf16");
   DeviceOptions chosen = options;
   if (chosen.precision == "auto" && chosen.AllowsCpu() && IsQuantized(file))
     chosen.precision = "int8";

@@ -7,7 +7,7 @@
 #include "base/input.h"
 #include "base/overwrite.h"
 #include "base/strings.h"
-#include "device/int8_matrix.h"
+#include "device/linear_product.h"
 #include "model/model.h"
 #include "model/tensor_file.h"
 
@@ -40,10 +40,13 @@ Index NumQuantized(const Network &network) {
 Tensor ConstantParameter(Device &device, const ParameterRequest &request,
                          const std::shared_ptr<const float> &values, bool int8) {
   const Shape &shape = request.shape;
-  return int8 && IsWorthQuantizing(request)
-             ? Tensor::Constant(device, shape,
-                                Int8Matrix::Quantize(values.get(), shape[0], shape[1]))
-             : Tensor::Constant(device, shape, values);
+  const bool bf16 = device.IsHost() && device.ProductType() == ElementType::kBfloat16;
+  if (!(int8 || bf16) || !IsWorthQuantizing(request))
+    return Tensor::Constant(device, shape, values);
+  return Tensor::Constant(
+      device, shape,
+      int8 ? PackedWeight{Int8Matrix::Quantize(values.get(), shape[0], shape[1])}
+           : PackedWeight{Bfloat16Matrix::Round(values.get(), shape[0], shape[1])});
 }
 
 Tensor ConstantParameter(Device &device, const ParameterRequest &request, std::vector<float> values,

@@ -6,12 +6,12 @@
 
 #include "model/network.h"
 
-// Which of a network's parameters are held in integers. docs/decoding.md has the measurements.
+// Which of a network's parameters are held in low precision. docs/decoding.md has the measurements.
 
 namespace jebena {
 
-// A parameter for inference. With `int8` it is quantised if it is the weight of a linear layer that
-// gains by it. The values must be finite.
+// A parameter for inference. With `int8`, or on a CPU with products in bf16, it is packed in that
+// precision if it is the weight of a linear layer that gains by it. The values must be finite.
 Tensor ConstantParameter(Device &device, const ParameterRequest &request,
                          const std::shared_ptr<const float> &values, bool int8);
 Tensor ConstantParameter(Device &device, const ParameterRequest &request, std::vector<float> values,

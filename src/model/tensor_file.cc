@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "base/strings.h"
-#include "device/int8_matrix.h"
+#include "device/linear_product.h"
 #include "io/wild_values.h"
 #include "model/quantization.h"
 
@@ -184,11 +184,11 @@ ParameterSource MappedParameters(const SafetensorsReader &file, bool int8) {
     if (!IsInt8(file, request.name)) {
       Tensor parameter = ConstantParameter(device, request,
                                            MapFinite(file, request.name, request.shape), quantizes);
-      if (parameter.AsInt8() != nullptr) file.ReleasePages(request.name);
+      if (parameter.Packed() != nullptr) file.ReleasePages(request.name);
       return parameter;
     }
     const Int8Matrix matrix = MapInt8(file, request);
-    return int8 ? Tensor::Constant(device, request.shape, matrix)
+    return int8 ? Tensor::Constant(device, request.shape, PackedWeight{matrix})
                 : ConstantParameter(device, request, matrix.Dequantize(), /*int8=*/false);
   };
   return source;

@@ -5,13 +5,13 @@
 #include <mutex>
 #include <optional>
 
-#include "device/int8_matrix.h"
+#include "device/linear_product.h"
 #include "device/matrix_kernels.h"
 
 namespace jebena {
 
 struct Tensor::ConstantState {
-  std::optional<Int8Matrix> int8;
+  std::optional<PackedWeight> packed;
   std::recursive_mutex mutex;
   std::map<std::string, Tensor> derived;
 };
@@ -21,7 +21,7 @@ struct Tensor::Value {
   Shape shape;
   ElementType type;
   Layout layout;
-  std::shared_ptr<void> memory;  // Null if the elements are held in integers.
+  std::shared_ptr<void> memory;  // Null if the elements are held in low precision.
   std::shared_ptr<ConstantState> constant{};
 };
 
@@ -114,12 +114,10 @@ Tensor Tensor::Constant(Device &device, const Shape &shape,
   return tensor.AsConstant();
 }
 
-Tensor Tensor::Constant(Device &device, const Shape &shape, const Int8Matrix &matrix) {
-  JEBENA_CHECK(shape.at(0) == matrix.num_outputs &&
-               NumElementsOf(shape) == matrix.num_outputs * matrix.num_inputs);
-  if (!device.IsHost()) return FromHost(device, shape, matrix.Dequantize()).AsConstant();
+Tensor Tensor::Constant(Device &device, const Shape &shape, const PackedWeight &weight) {
+  if (!device.IsHost()) return FromHost(device, shape, weight.Unpack()).AsConstant();
   Tensor tensor = Constant(device, shape, std::shared_ptr<const float>());
-  tensor.value_->constant->int8 = matrix;
+  tensor.value_->constant->packed = weight;
   return tensor;
 }
 
@@ -133,9 +131,13 @@ Tensor Tensor::AsConstant() const {
 
 bool Tensor::IsConstant() const { return GetValue().constant != nullptr; }
 
-const Int8Matrix *Tensor::AsInt8() const {
+const PackedWeight *Tensor::Packed() const {
   const ConstantState *constant = GetValue().constant.get();
-  return constant != nullptr && constant->int8 ? &*constant->int8 : nullptr;
+  return constant != nullptr && constant->packed ? &*constant->packed : nullptr;
+}
+
+const Int8Matrix *Tensor::AsInt8() const {
+  return Packed() != nullptr ? std::get_if<Int8Matrix>(&Packed()->matrix) : nullptr;
 }
 
 Tensor Tensor::Derived(const std::string &key, const std::function<Tensor()> &derive) const {
@@ -148,9 +150,9 @@ Tensor Tensor::Derived(const std::string &key, const std::function<Tensor()> &de
 }
 
 void *Tensor::Memory() const {
-  const Int8Matrix *int8 = AsInt8();
-  if (int8 == nullptr) return value_->memory.get();
-  return Derived("floats", [&] { return FromHost(GetDevice(), GetShape(), int8->Dequantize()); })
+  const PackedWeight *packed = Packed();
+  if (packed == nullptr) return value_->memory.get();
+  return Derived("floats", [&] { return FromHost(GetDevice(), GetShape(), packed->Unpack()); })
       .Memory();
 }
 
@@ -221,6 +223,12 @@ View Tensor::GetView(Index first_col) const {
 }
 
 MatrixRef Tensor::AsMatrix() const { return {Memory(), Type(), NumRows(), NumCols(), NumCols()}; }
+
+MatrixRef Tensor::AsFactor() const {
+  MatrixRef factor = AsMatrix();
+  factor.precision = GetDevice().ProductType();
+  return factor;
+}
 
 Tensor Tensor::Clone() const {
   Tensor copy = EmptyLike(*this);

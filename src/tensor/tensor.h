@@ -19,6 +19,7 @@ std::string ShapeText(const Shape &shape);
 class Gradient;
 struct GradientSlot;
 struct Int8Matrix;
+struct PackedWeight;
 
 // A dense row-major array on a device. Copies share the elements.
 //
@@ -62,9 +63,9 @@ class Tensor {
   // A float32 parameter for inference, which nothing may write to. The CPU reads it where it is.
   static Tensor Constant(Device &device, const Shape &shape,
                          const std::shared_ptr<const float> &host_values);
-  // The same for a matrix, which Linear multiplies by in integers on the CPU. Other ops and other
-  // devices see the floats that it stands for.
-  static Tensor Constant(Device &device, const Shape &shape, const Int8Matrix &matrix);
+  // The same for a matrix in low precision, which Linear multiplies by as it is on the CPU. Other
+  // ops and other devices see the floats that it stands for.
+  static Tensor Constant(Device &device, const Shape &shape, const PackedWeight &weight);
 
   explicit operator bool() const { return value_ != nullptr; }
 
@@ -85,6 +86,8 @@ class Tensor {
   }
   View GetView(Index first_col = 0) const;
   MatrixRef AsMatrix() const;
+  // The same for a large product of a model, which is then taken in the device's product type.
+  MatrixRef AsFactor() const;
 
   // Floats stand for bfloat16 elements too.
   template <class Element>
@@ -110,7 +113,8 @@ class Tensor {
   Tensor InActivationType() const;
 
   bool IsConstant() const;
-  // Null unless this is a constant that is held in integers.
+  // Null unless this is a constant that is held in low precision, or in integers.
+  const PackedWeight *Packed() const;
   const Int8Matrix *AsInt8() const;
   // derive(), which of a constant is computed only once for each key, and is itself a constant.
   Tensor Derived(const std::string &key, const std::function<Tensor()> &derive) const;

@@ -9,8 +9,11 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "device/cpu/cpu_gemm.h"
+#include "device/cpu/cpu_linear.h"
+#include "device/cpu/packed_linear.h"
 #include "device/cpu/vector_set.h"
 #include "device/device.h"
+#include "device/profile.h"
 
 namespace jebena {
 namespace {
@@ -46,10 +49,13 @@ Reservation ReserveAddressSpace() {
 
 class Cpu : public Device {
  public:
-  explicit Cpu(Reservation reservation) : Device(reservation.memory, reservation.bytes) {}
+  Cpu(Reservation reservation, ElementType product_type)
+      : Device(reservation.memory, reservation.bytes,
+               {/*is_gpu=*/false, ElementType::kFloat32, product_type}) {}
 
   std::string Name() const override {
-    return std::string("CPU (") + VectorSetName(CurrentVectorSet()) + ")";
+    return std::string("CPU (") + VectorSetName(CurrentVectorSet()) +
+           (ProductType() == ElementType::kBfloat16 ? ", bf16)" : ")");
   }
   bool IsHost() const override { return true; }
 
@@ -76,15 +82,32 @@ class Cpu : public Device {
                 [&](Index begin, Index end) { loop(call.kernel, begin, end); });
   }
 
+  void Project(const LinearProduct &product) override {
+    const MatrixRef &x = product.x, &y = product.y;
+    const auto *stored = std::get_if<MatrixRef>(&product.weight->matrix);
+    if (stored != nullptr && stored->IsReadAsBfloat16()) return Device::Project(product);
+    CountFlops(2.0 * y.num_rows * y.num_cols * x.num_cols);
+    if (stored == nullptr) return PackedLinearOnCpu(product);
+    JEBENA_CHECK(!product.compute_x && product.residual == nullptr);
+    LinearOnCpu({static_cast<const float *>(x.data), product.bias, static_cast<float *>(y.data),
+                 x.num_rows, x.num_cols, y.num_cols},
+                static_cast<const float *>(stored->data), product.rows_of_one);
+  }
+
  private:
   void RunProducts(const std::vector<Gemm> &products) override { MultiplyOnCpu(products); }
 };
 
 }  // namespace
 
-Device &CpuDevice() {
-  static Cpu *const device = new Cpu(ReserveAddressSpace());  // Never freed: tensors may be static.
-  return *device;
+// The devices are never freed, since tensors may be static.
+Device &CpuDevice(ElementType product_type) {
+  if (product_type == ElementType::kBfloat16) {
+    static Cpu *const bfloat16 = new Cpu(ReserveAddressSpace(), product_type);
+    return *bfloat16;
+  }
+  static Cpu *const float32 = new Cpu(ReserveAddressSpace(), product_type);
+  return *float32;
 }
 
 }  // namespace jebena

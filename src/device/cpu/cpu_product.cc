@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "base/error.h"
+#include "device/cpu/bfloat16_product.h"
 #include "device/cpu/cpu_transpose.h"
+#include "device/cpu/lookahead.h"
 #include "device/cpu/thread_scratch.h"
 
 // A model's products have one long side, the frames, and two short ones. A general library copies
@@ -25,48 +27,8 @@ constexpr Index kLineFloats = 16;
 constexpr Index kLinesPerStep = 16;  // More prefetches at once would stall.
 
 float *At(const MatrixRef &matrix, Index row, Index col) {
-  return static_cast<float *>(matrix.data) +
-         (matrix.transposed ? col * matrix.stride + row : row * matrix.stride + col);
+  return static_cast<float *>(matrix.At(row, col));
 }
-
-// The length of nearly equal parts, in multiples of `step`, that are about `limit` at most.
-Index PartLength(Index length, Index limit, Index step) {
-  return RoundUp(DivideRoundingUp(length, DivideRoundingUp(length, limit)), step);
-}
-
-// Fetches a block of a matrix into the cache, a few lines at each step.
-class Lookahead {
- public:
-  Lookahead() = default;
-  Lookahead(const MatrixRef &matrix, Index row, Index col, Index num_rows, Index num_cols)
-      : row_(At(matrix, row, col)),
-        stride_(matrix.stride),
-        width_(matrix.transposed ? num_rows : num_cols),
-        rows_left_(matrix.transposed ? num_cols : num_rows) {
-    if (stride_ % kLineFloats != 0) width_ += kLineFloats - 1;  // A row may end in one more line.
-  }
-
-  Index NumLines() const { return rows_left_ * DivideRoundingUp(width_, kLineFloats); }
-  void SpreadOver(Index num_steps) { lines_per_step_ = DivideRoundingUp(NumLines(), num_steps); }
-
-  JEBENA_INLINE void Step() {
-    if (rows_left_ == 0) return;
-    Index col = col_;
-    for (Index line = 0; line < lines_per_step_; ++line) {
-      Prefetch(row_, col * Index{sizeof(float)});
-      col += kLineFloats;
-      if (col < width_) continue;
-      col = 0;
-      if (--rows_left_ == 0) break;
-      row_ += stride_;
-    }
-    col_ = col;
-  }
-
- private:
-  const float *row_ = nullptr;
-  Index col_ = 0, stride_ = 0, width_ = 0, rows_left_ = 0, lines_per_step_ = 0;
-};
 
 // Up to 6 rows of c, from as many of a and from one panel.
 struct Tile {
@@ -295,17 +257,18 @@ Index TermsAtOnce(Index num_terms, bool a_is_transposed) {
 }
 
 void MultiplyPart(const Gemm &product) {
-  for (const MatrixRef *matrix : {&product.a, &product.b, &product.c})
-    JEBENA_CHECK(matrix->type == ElementType::kFloat32);
-  if (product.c.num_rows > 0 && product.c.num_cols > 0)
-    RunVectorized(Product{product, TermsAtOnce(product.a.num_cols, product.a.transposed)});
+  JEBENA_CHECK(product.c.type == ElementType::kFloat32);
+  if (product.c.num_rows == 0 || product.c.num_cols == 0) return;
+  if (product.IsInBfloat16()) return MultiplyInBfloat16(product);
+  JEBENA_CHECK(product.a.type == ElementType::kFloat32 && product.b.type == ElementType::kFloat32);
+  RunVectorized(Product{product, TermsAtOnce(product.a.num_cols, product.a.transposed)});
 }
 
 void MultiplyWhole(const Gemm &product) {
   const MatrixRef &a = product.a, &b = product.b, &c = product.c;
   constexpr Index kFewCols = 18;
   if (!a.transposed || b.transposed || c.num_cols > kFewCols || product.accumulate ||
-      product.bias != nullptr || product.Flops() == 0)
+      product.bias != nullptr || product.Flops() == 0 || product.IsInBfloat16())
     return MultiplyPart(product);
 
   // Transposing a would cost as much as the product, as for one head of attention: take c' = b' a',

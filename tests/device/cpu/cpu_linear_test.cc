@@ -1,5 +1,3 @@
-#include "device/cpu/cpu_linear.h"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -8,7 +6,7 @@
 
 #include "base/parallel.h"
 #include "base/random.h"
-#include "device/cpu/int8_linear.h"
+#include "device/linear_product.h"
 #include "support/tensors.h"
 
 namespace jebena {
@@ -33,14 +31,29 @@ struct LinearCase {
     return Int8Matrix::Quantize(weight.data(), num_outputs, num_inputs);
   }
 
+  Bfloat16Matrix Rounded() const {
+    return Bfloat16Matrix::Round(weight.data(), num_outputs, num_inputs);
+  }
+
   // Of the rows from `first` on.
   template <class Weight>
   std::vector<float> Run(const Weight &w, Index first = 0) const {
     constexpr Index kGuard = 64;
     std::vector<float> y((num_rows - first) * num_outputs + kGuard, 77);
-    LinearOnCpu({x.data() + first * num_inputs, bias.empty() ? nullptr : bias.data(), y.data(),
-                 num_rows - first, num_inputs, num_outputs},
-                w);
+    const auto matrix = [](const float *data, Index rows, Index cols) {
+      return MatrixRef{const_cast<float *>(data), ElementType::kFloat32, rows, cols, cols};
+    };
+    PackedWeight packed;
+    if constexpr (std::is_pointer_v<Weight>) {
+      packed.matrix = matrix(w, num_outputs, num_inputs);
+    } else {
+      packed.matrix = w;
+    }
+    LinearProduct product{matrix(x.data() + first * num_inputs, num_rows - first, num_inputs),
+                          matrix(y.data(), num_rows - first, num_outputs), &packed,
+                          bias.empty() ? nullptr : bias.data(), num_rows - first};
+    if (adjust) adjust(&product);
+    CpuDevice().Project(product);
     EXPECT_EQ(std::count(y.end() - kGuard, y.end(), 77), kGuard);
     y.resize(y.size() - kGuard);
     return y;
@@ -61,6 +74,7 @@ struct LinearCase {
 
   Index num_rows, num_inputs, num_outputs;
   std::vector<float> x, weight, bias;
+  std::function<void(LinearProduct *)> adjust;
 };
 
 // Every kind of edge of a tile, a panel and a block.
@@ -68,7 +82,7 @@ void ForEachLinearCase(const std::function<void(LinearCase)> &check) {
   OnCpu([&](Device & /*device*/) {
     for (const Index rows : {0, 1, 2, 3, 4, 5, 8, 16, 27, 49, 199, 261}) {
       for (const auto &[inputs, outputs] :
-           {std::pair{0, 3}, {1, 1}, {7, 16}, {8, 25}, {21, 6}, {36, 83}}) {
+           {std::pair{0, 3}, {1, 1}, {7, 16}, {8, 25}, {21, 6}, {36, 83}, {70, 40}}) {
         SCOPED_TRACE(ShapeText({rows, inputs, outputs}));
         LinearCase linear(rows, inputs, outputs);
         if (rows % 3 == 2) linear.bias.clear();
@@ -81,6 +95,39 @@ void ForEachLinearCase(const std::function<void(LinearCase)> &check) {
 TEST(CpuLinear, Float32MatchesTheDefinition) {
   ForEachLinearCase([](const LinearCase &linear) {
     EXPECT_TRUE(AllNear(linear.Run(linear.weight.data()), linear.Expected(linear.weight), 2e-5));
+  });
+}
+
+TEST(CpuLinear, Bfloat16RoundsBothFactorsAndNothingElse) {
+  ForEachLinearCase([](LinearCase linear) {
+    const Bfloat16Matrix matrix = linear.Rounded();
+    const std::vector<float> y = linear.Run(matrix);
+    for (std::vector<float> *values : {&linear.x, &linear.weight})
+      for (float &value : *values) value = Bfloat16() = value;
+    EXPECT_EQ(matrix.Widen(), linear.weight);
+    EXPECT_TRUE(AllNear(y, linear.Expected(linear.weight), 2e-5));
+  });
+}
+
+TEST(CpuLinear, TakesOverTheOpsOnEitherSide) {
+  ForEachLinearCase([](const LinearCase &linear) {
+    const std::vector<float> residual = LinearCase::Draw(linear.num_rows * linear.num_outputs, 5);
+    LinearCase fused = linear;
+    std::fill(fused.x.begin(), fused.x.end(), 0.0f);
+    fused.adjust = [&](LinearProduct *product) {
+      product->compute_x = [&](Index first, Index count, float *rows) {
+        std::copy_n(linear.x.data() + first * linear.num_inputs, count * linear.num_inputs, rows);
+      };
+      product->residual = residual.data();
+      product->scale = 0.5f;
+    };
+    const auto check = [&](const auto &weight) {
+      std::vector<float> expected = linear.Run(weight);
+      for (Index i = 0; i < Size(expected); ++i) expected[i] = residual[i] + 0.5f * expected[i];
+      EXPECT_EQ(fused.Run(weight), expected);
+    };
+    check(linear.Quantized());
+    check(linear.Rounded());
   });
 }
 
@@ -138,6 +185,7 @@ TEST(CpuLinear, ARowHasTheSameBitsInAnyBatchAndWithAnyThreads) {
   OnCpu([&](Device & /*device*/) {
     check(linear.weight.data(), {250, 150, 41, 8, 5});
     check(linear.Quantized(), {250, 41, 8, 5, 1});
+    check(linear.Rounded(), {250, 41, 8, 5, 1});
   });
   SetNumThreads(0);
 }

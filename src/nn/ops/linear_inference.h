@@ -1,0 +1,24 @@
+#pragma once
+
+#include "device/linear_product.h"
+#include "tensor/tensor.h"
+
+namespace jebena {
+
+// An activation or a norm of `source`, as a linear layer can take it a few rows at a time.
+struct RowsOf {
+  Tensor source;          // It has the result's shape.
+  RowFunction compute{};  // None stands for `source` itself.
+};
+
+// The main path of a residual connection, which a linear layer adds `scale` times its result to.
+struct Residual {
+  Tensor x;
+  float scale = 1;
+};
+
+// Linear with no gradient. A row function and a residual need a weight that is Packed.
+Tensor InferLinear(const RowsOf &x, const Tensor &weight, const Tensor &bias,
+                   const Residual &residual = {});
+
+}  // namespace jebena
