@@ -21,4 +21,9 @@ struct AlignmentOptions {
 void AlignToCtm(const std::string &model_path, const std::string &data_path,
                 const std::string &ctm_name, const AlignmentOptions &options);
 
+// Times the words of a text in the one input. Throws if that is too short for them, or so long that
+// attention over all of it might exhaust the machine.
+Passage AlignText(const Engine &engine, const Inputs &input, const std::string &text, Head head,
+                  const std::string &lexicon);
+
 }  // namespace jebena

@@ -5,6 +5,9 @@
 
 #include "base/log_sink.h"
 #include "base/option_set.h"
+#include "base/strings.h"
+#include "recognizer/alignment.h"
+#include "recognizer/audio_sources.h"
 #include "recognizer/transcriber.h"
 
 namespace jebena {
@@ -20,20 +23,14 @@ RecognizerOptions ParseOptions(const std::vector<std::string> &arguments) {
   Flags flags;
   options.Register(&flags);
   options.audio.Register(&flags);
-  for (const std::string &argument : arguments) flags.Apply(argument);
+  constexpr std::string_view kHotword = "--hotword=";
+  for (const std::string &argument : arguments) {
+    if (StartsWith(argument, kHotword))
+      options.search.hotword_phrases.push_back(argument.substr(kHotword.size()));
+    else
+      flags.Apply(argument);
+  }
   return options;
-}
-
-Passage TranscribeWhole(const Transcriber &transcriber, const Inputs &inputs) {
-  Passage whole;
-  transcriber.Transcribe(inputs, {[&](const Origin &, const Passage &passage) {
-                           whole.end = std::max(whole.end, passage.end);
-                           whole.words.insert(whole.words.end(), passage.words.begin(),
-                                              passage.words.end());
-                         }});
-  std::stable_sort(whole.words.begin(), whole.words.end(),
-                   [](const Word &a, const Word &b) { return a.start < b.start; });
-  return whole;
 }
 
 }  // namespace
@@ -45,6 +42,13 @@ std::string Passage::Text() const {
   for (const Word &word : words)
     text += (word.follows_space && !text.empty() ? " " : "") + word.text;
   return text;
+}
+
+AudioSource AudioSource::File(std::string path) { return {std::move(path)}; }
+
+AudioSource AudioSource::Samples(const float *samples, std::size_t count, int sample_rate,
+                                 int num_channels) {
+  return {std::nullopt, samples, count, sample_rate, num_channels};
 }
 
 struct Stream::State {
@@ -89,7 +93,7 @@ std::vector<Passage> Stream::Accept(const float *samples, std::size_t count) {
   return state_->Accept(samples, count, /*is_last=*/false);
 }
 
-Passage Stream::Partial() const { return state_->session.Guess(); }
+Passage Stream::Partial() const { return state_->has_ended ? Passage() : state_->session.Guess(); }
 
 std::vector<Passage> Stream::Finish() { return state_->Accept(nullptr, 0, /*is_last=*/true); }
 
@@ -100,13 +104,39 @@ Recognizer::Recognizer(std::shared_ptr<const Transcriber> transcriber)
     : transcriber_(std::move(transcriber)) {}
 
 Passage Recognizer::Transcribe(const float *samples, std::size_t count, int sample_rate) const {
-  return TranscribeWhole(*transcriber_, InputsOfSamples(samples, count, sample_rate,
-                                                        transcriber_->Loaded().FeatureSettings()));
+  return Transcribe(AudioSource::Samples(samples, count, sample_rate));
 }
 
 Passage Recognizer::TranscribeFile(const std::string &path) const {
-  return TranscribeWhole(*transcriber_, InputsOfFiles({path}, transcriber_->Options().audio,
-                                                      transcriber_->Loaded().FeatureSettings()));
+  return Transcribe(AudioSource::File(path));
+}
+
+Passage Recognizer::Transcribe(const AudioSource &audio, const CancelFlag *cancel) const {
+  BatchResult result = std::move(TranscribeBatch({audio}, cancel).front());
+  if (!result.error.empty()) JEBENA_ERROR << result.error;
+  return std::move(result.passage);
+}
+
+std::vector<BatchResult> Recognizer::TranscribeBatch(const std::vector<AudioSource> &inputs,
+                                                     const CancelFlag *cancel) const {
+  std::vector<BatchResult> results(inputs.size());
+  Listener listener;
+  listener.heard = [&](const Origin &origin, const Passage &passage) {
+    ThrowIfCancelled(cancel);
+    Passage &whole = results[origin.input].passage;
+    whole.end = std::max(whole.end, passage.end);
+    whole.words.insert(whole.words.end(), passage.words.begin(), passage.words.end());
+  };
+  listener.failed = [&](std::size_t input, const std::string &message) {
+    results[input] = {{}, message};
+  };
+  transcriber_->Transcribe(InputsOfSources(inputs, transcriber_->Options().audio,
+                                           transcriber_->Loaded().FeatureSettings(), cancel),
+                           listener);
+  for (BatchResult &result : results)
+    std::stable_sort(result.passage.words.begin(), result.passage.words.end(),
+                     [](const Word &a, const Word &b) { return a.start < b.start; });
+  return results;
 }
 
 void Recognizer::TranscribeFiles(const std::vector<std::string> &paths,
@@ -114,6 +144,16 @@ void Recognizer::TranscribeFiles(const std::vector<std::string> &paths,
   transcriber_->Transcribe(
       InputsOfFiles(paths, transcriber_->Options().audio, transcriber_->Loaded().FeatureSettings()),
       listener);
+}
+
+Passage Recognizer::Align(const AudioSource &audio, const std::string &text,
+                          const std::string &lexicon, const CancelFlag *cancel) const {
+  const RecognizerOptions &options = transcriber_->Options();
+  const std::vector<AudioSource> sources{audio};
+  return AlignText(
+      transcriber_->GetEngine(),
+      InputsOfSources(sources, options.audio, transcriber_->Loaded().FeatureSettings(), cancel),
+      text, options.search.head, lexicon);
 }
 
 Stream Recognizer::OpenStream(int sample_rate) const {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -71,20 +74,57 @@ struct Listener {
   std::function<void(std::size_t input, const std::string &message)> failed{};
 };
 
+// A file, or samples in memory, which it does not own.
+struct AudioSource {
+  // "-" is standard input.
+  static AudioSource File(std::string path);
+  // Full scale is 1. Channels are interleaved, and `count` is the length of one.
+  static AudioSource Samples(const float *samples, std::size_t count, int sample_rate,
+                             int num_channels = 1);
+
+  std::optional<std::string> path{};
+  const float *samples = nullptr;
+  std::size_t count = 0;
+  int sample_rate = 0, num_channels = 1;
+};
+
+// What came of one input of a batch.
+struct BatchResult {
+  Passage passage{};
+  std::string error{};  // If it is not empty, the passage is.
+};
+
+// Once any thread sets it, the calls that were given it throw Cancelled after the batch under way.
+using CancelFlag = std::atomic<bool>;
+
+class Cancelled : public std::runtime_error {
+ public:
+  Cancelled() : std::runtime_error("The call was cancelled.") {}
+};
+
 class Transcriber;
 
 // A model and its search. Threads may share one, and copies share the model.
 class Recognizer {
  public:
   // The options are those of asr-transcribe that bear on recognition, such as "--method=beam".
+  // There is also "--hotword=PHRASE", which may be repeated, for a line of the file of hotwords.
   explicit Recognizer(const std::string &model_path, const std::vector<std::string> &options = {});
 
   // Mono samples, whose full scale is 1, of any length and rate.
   Passage Transcribe(const float *samples, std::size_t count, int sample_rate) const;
   // "-" is standard input. Channels that are decoded one by one are merged by time.
   Passage TranscribeFile(const std::string &path) const;
+  Passage Transcribe(const AudioSource &audio, const CancelFlag *cancel = nullptr) const;
+  // A result for each input, in order. The inputs share batches and threads.
+  std::vector<BatchResult> TranscribeBatch(const std::vector<AudioSource> &inputs,
+                                           const CancelFlag *cancel = nullptr) const;
   // The files share batches and threads.
   void TranscribeFiles(const std::vector<std::string> &paths, const Listener &listener) const;
+  // Times the words of `text`, which spaces divide, as asr-align does. The audio is not cut, and
+  // lasts at most 5 minutes. `lexicon` is a pronunciation dictionary's file, for a model of phones.
+  Passage Align(const AudioSource &audio, const std::string &text, const std::string &lexicon = "",
+                const CancelFlag *cancel = nullptr) const;
   // A model that is not causal gives each passage when the speaker pauses. The stream keeps the
   // model alive.
   Stream OpenStream(int sample_rate) const;

@@ -76,6 +76,33 @@ TEST(Recognizer, TimesTheWordsOfALongRecording) {
   }
 }
 
+TEST(Recognizer, AlignsATextWithItsClips) {
+  const JoinedDigits spoken(4, 1.5);
+  const AudioSource audio = AudioSource::Samples(spoken.wave.samples.Data(),
+                                                 spoken.wave.NumSamples(), spoken.wave.sample_rate);
+  for (const char *head : {"--head=auto", "--head=transducer"}) {
+    const Recognizer recognizer(OfflineModel(), {head});
+    const Passage aligned = recognizer.Align(audio, spoken.Text());
+    EXPECT_NEAR(aligned.end, spoken.wave.Seconds(), 0.05);
+    ExpectWordsInTheirClips(aligned, spoken);
+    EXPECT_TRUE(recognizer.Align(audio, " \n").words.empty());
+  }
+}
+
+TEST(Recognizer, RefusesWhatItCannotAlign) {
+  const Recognizer recognizer(OfflineModel(), {"--channel=each"});
+  const std::vector<float> zeros(Index{8000} * 310);
+  const auto error = [&](Index count, int num_channels) {
+    return ErrorFrom([&] {
+      recognizer.Align(AudioSource::Samples(zeros.data(), count, 8000, num_channels), "nine");
+    });
+  };
+  EXPECT_THAT(error(0, 1), HasSubstr("too short"));
+  EXPECT_THAT(error(8000, 1), HasSubstr("silent"));
+  EXPECT_THAT(error(8000, 2), HasSubstr("one signal"));
+  EXPECT_THAT(error(Size(zeros), 1), HasSubstr("over 5 minutes"));
+}
+
 TEST(Recognizer, ThreadsShareOne) {
   const Recognizer recognizer(CausalModel());
   const JoinedDigits spoken(3, 0.3);
