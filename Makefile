@@ -11,7 +11,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
 .PHONY: all test test-large demo bench bench-programs bench-peers gpu-check install package \
-        lint format clean configure dependencies lint-dependencies
+        lint format clean configure dependencies test-dependencies lint-dependencies
 
 on_off = $(if $(filter 0,$(1)),OFF,ON)
 cmake_options := -DJEBENA_CUDA=$(call on_off,$(CUDA)) -DJEBENA_MPI=$(call on_off,$(MPI)) \
@@ -28,7 +28,7 @@ export JOBS
 all: configure
 	@$(build) all
 
-test: configure
+test: test-dependencies configure
 	@$(build) all tests benchmarks
 	@$(in_env) ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error --parallel $(JOBS)
 
@@ -89,6 +89,9 @@ configure: dependencies
 
 dependencies:
 	@$(install)
+
+test-dependencies:
+	@$(install) --python
 
 lint-dependencies:
 	@$(install) --lint

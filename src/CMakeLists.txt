@@ -43,14 +43,17 @@ jebena_add_folder(train)
 jebena_add_folder(interop nlohmann_json::nlohmann_json external::zip)
 jebena_add_folder(report nlohmann_json::nlohmann_json)
 
+target_compile_definitions(jebena_base PRIVATE JEBENA_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(io/compressed_matrix.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+target_link_libraries(jebena INTERFACE $<BUILD_INTERFACE:fmt::fmt>)
+target_include_directories(jebena INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+if(NOT JEBENA_TOOLS)
+  return()
+endif()
+
 # Only the tools for published models link this. Its dependencies would slow every tool's start.
 file(GLOB sources CONFIGURE_DEPENDS interop/nemo/*.cc interop/download/*.cc)
 add_library(jebena_published STATIC ${sources})
 set_target_properties(jebena_published PROPERTIES UNITY_BUILD ${JEBENA_UNITY})
 target_link_libraries(jebena_published PUBLIC jebena PRIVATE nlohmann_json::nlohmann_json
                       external::curl external::crypto external::archive external::yaml-cpp)
-
-target_compile_definitions(jebena_base PRIVATE JEBENA_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(io/compressed_matrix.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
-target_link_libraries(jebena INTERFACE $<BUILD_INTERFACE:fmt::fmt>)
-target_include_directories(jebena INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)

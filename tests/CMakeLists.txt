@@ -35,6 +35,17 @@ foreach(target jebena_cuda nccl_api_check)
   endif()
 endforeach()
 
+# The interfaces for other languages are tested in those.
+enable_language(C)
+add_executable(jebena-c-test recognizer/jebena_c_test.c)
+set_target_properties(jebena-c-test PROPERTIES C_STANDARD 99)
+target_compile_options(jebena-c-test PRIVATE -Wall -Wextra -Wpedantic -Wstrict-prototypes -Werror)
+target_link_libraries(jebena-c-test PRIVATE jebena)
+add_dependencies(tests jebena-c-test)
+add_test(NAME c COMMAND jebena-c-test ${CMAKE_CURRENT_SOURCE_DIR}/data/digits)
+add_test(NAME python COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run.sh ${CMAKE_BINARY_DIR})
+set_tests_properties(python PROPERTIES SKIP_RETURN_CODE 77)
+
 # The program that the tests of ranks start under mpirun, and its stand-in for NCCL.
 add_executable(ranks-driver distributed/driver.cc)
 target_link_libraries(ranks-driver PRIVATE jebena emulator)

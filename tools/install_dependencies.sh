@@ -5,11 +5,12 @@ set -euo pipefail
 
 usage="Installs what is missing for building, testing and the recipes: Debian or Ubuntu packages, or,
 without root or apt, a conda-forge environment in tools/env (or in \$JEBENA_ENV).
-Usage: tools/install_dependencies.sh [--lint] [--bench] [--slurm] [--conda]
-  --lint   Also install the tools of 'make lint'.
-  --bench  Also install Python, for 'make bench'.
-  --slurm  Also install Slurm, for tools/local_slurm.sh and its tests. Only apt has it.
-  --conda  Use conda-forge even where apt would work."
+Usage: tools/install_dependencies.sh [--python] [--lint] [--bench] [--slurm] [--conda]
+  --python  Also install Python with NumPy and venv, for the tests of the Python package.
+  --lint    Also install the tools of 'make lint'.
+  --bench   Also install Python, for 'make bench'.
+  --slurm   Also install Slurm, for tools/local_slurm.sh and its tests. Only apt has it.
+  --conda   Use conda-forge even where apt would work."
 
 debian_packages=(g++ cmake ninja-build ccache pkg-config libdnnl-dev libsndfile1-dev libsoxr-dev
   libmpg123-dev libsentencepiece-dev libeigen3-dev libgtest-dev libgmock-dev nlohmann-json3-dev
@@ -110,6 +111,7 @@ for argument in "$@"; do
       conda_packages+=("${conda_lint_packages[@]}")
       for_lint=true
       ;;
+    --python) debian_packages+=(python3-numpy python3-venv) conda_packages+=(python numpy) ;;
     --bench) debian_packages+=(python3) conda_packages+=(python) ;;
     --slurm) debian_packages+=("${debian_slurm_packages[@]}") ;;
     --conda) use_conda=true ;;

@@ -83,7 +83,7 @@ scripts=()
 python_files=()
 for file in "${files[@]}"; do
   case $file in
-    *.cc | *.h | *.cu | *.cuh) cpp_files+=("$file") ;;
+    *.c | *.cc | *.h | *.cu | *.cuh) cpp_files+=("$file") ;;
     *.sh | *.ci/run) scripts+=("$file") ;;
     *.py) python_files+=("$file") ;;
   esac

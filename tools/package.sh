@@ -56,7 +56,7 @@ Recommends: $recommends
 Suggests: ffmpeg, slurm-client
 Description: end-to-end speech recognition toolkit
  Tools in Kaldi's style that prepare data, train Zipformers and Conformers, and
- transcribe audio; a C++ library; and recipes, in /usr/share/jebena/egs.
+ transcribe audio; a library for C and C++; and recipes, in /usr/share/jebena/egs.
 END
   echo "activate-noawait ldconfig" >root/DEBIAN/triggers
   deb=jebena_${version}_$(dpkg --print-architecture).deb

@@ -43,6 +43,26 @@ TEST(Install, AMovedTreeRunsARecipeAndBuildsATranscriber) {
   EXPECT_EQ(words, OutputOf("'my tree/bin/asr-transcribe'" + arguments, scratch));
 }
 
+TEST(Install, TheGuideToCBuildsThroughPkgConfig) {
+  const Scratch scratch;
+  EXPECT_THAT(OutputOf(R"sh(
+    cmake --install "$build" --prefix "$PWD/first" >/dev/null && mv first tree
+    export PKG_CONFIG_PATH=$PWD/tree/lib/pkgconfig LD_LIBRARY_PATH=$PWD/tree/lib
+    sed -n '/^```c$/,/^```$/{/```/!p}' "$source/docs/c.md" >words.c
+    cc -std=c99 -Wall -Werror $LDFLAGS words.c $(pkg-config --cflags --libs jebena) -o words
+    ./words "$source"/tests/data/digits/{pauses-v1.safetensors,a.wav})sh",
+                       scratch),
+              testing::MatchesRegex("[0-9.]+ nine\n[0-9.]+ seven\n[0-9.]+ seven\n"));
+}
+
+TEST(Install, TheLibraryAloneNamesThePackagesThatItLacks) {
+  const Scratch scratch;
+  EXPECT_THAT(OutputOf(R"(! cmake -S "$source" -B library -G Ninja -DJEBENA_TOOLS=OFF \
+    -DCMAKE_DISABLE_FIND_PACKAGE_{fmt,ICU}=ON 2>&1)",
+                       scratch),
+              HasSubstr("sudo apt install libfmt-dev libicu-dev\n"));
+}
+
 TEST(Install, ThePackagesHoldTheTreeAndDeclareItsLibraries) {
   const Scratch scratch;
   OutputOf(R"(JEBENA_BUILD=$build "$source/tools/package.sh" . && tar -xf *.tar.gz)", scratch);
@@ -54,7 +74,11 @@ TEST(Install, ThePackagesHoldTheTreeAndDeclareItsLibraries) {
   for (const char *library : {"libicu", "libsndfile", "libfst", "libsentencepiece"})
     EXPECT_THAT(depends, HasSubstr(library));
   EXPECT_THAT(depends, Not(HasSubstr("mpi")));
-  EXPECT_THAT(OutputOf("dpkg-deb --contents *.deb", scratch),
+  const std::string contents = OutputOf("dpkg-deb --contents *.deb", scratch);
+  EXPECT_THAT(contents, HasSubstr("usr/include/jebena/jebena_c.h"));
+  EXPECT_THAT(contents, HasSubstr("usr/lib/pkgconfig/jebena.pc"));
+  EXPECT_THAT(contents, Not(HasSubstr("__init__.py")));
+  EXPECT_THAT(contents,
               testing::ContainsRegex("-rwxr-xr-x root/root[^\n]*usr/share/jebena/egs/an4/run.sh"));
 }
 
