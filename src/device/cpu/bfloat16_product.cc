@@ -15,7 +15,6 @@ constexpr Index kBlockTerms = 512, kBlockRows = 96, kPanelBlockBytes = 448 * 102
 
 struct AddStripToResult {
   const float *sums;
-  Index sums_stride;
   MatrixRef c;  // The strip's part.
   const float *bias;
   bool accumulate;
@@ -24,7 +23,7 @@ struct AddStripToResult {
   JEBENA_INLINE void Run() const {
     const AddStripToResult own = *this;  // So that no store can change it.
     for (Index i = 0; i < own.c.num_rows; ++i) {
-      const float *from = own.sums + i * own.sums_stride;
+      const float *from = own.sums + i * kSumsStride;
       float *to = static_cast<float *>(own.c.data) + i * own.c.stride;
       const auto add = [&](Index j, auto &sum, auto &term) {
         LoadVector(from + j, &sum);
@@ -74,9 +73,9 @@ void MultiplyBlockInBfloat16(const Gemm &block, const PanelKernel &kernel) {
     return block.a.transposed ? Lookahead(block.a, next, begin, count, end - begin)
                               : Lookahead(block.a, next + begin, 0, end - begin, k);
   };
-  product.finish = [&](const Strip &strip, const void *sums, Index stride) {
+  product.finish = [&](const Strip &strip, const void *sums) {
     RunVectorized(AddStripToResult{
-        static_cast<const float *>(sums), stride, part_of_c(strip.first_panel, strip.num_panels),
+        static_cast<const float *>(sums), part_of_c(strip.first_panel, strip.num_panels),
         block.bias != nullptr ? block.bias + strip.first_panel * kPanelCols : nullptr,
         block.accumulate});
   };
@@ -92,7 +91,7 @@ void MultiplyBlockInBfloat16(const Gemm &block, const PanelKernel &kernel) {
 void MultiplyInBfloat16(const Gemm &product) {
   const Index n = product.c.num_cols, k = product.a.num_cols;
   const Index depth = PartLength(std::max<Index>(k, 1), kBlockTerms, kBfloat16ChunkTerms);
-  const Index width = PartLength(n, kPanelBlockBytes / 2 / depth, kMaxStripPanels * kPanelCols);
+  const Index width = PartLength(n, kPanelBlockBytes / 2 / depth, kGroupPanels * kPanelCols);
   for (Index col = 0; col < n; col += width) {
     for (Index first = 0; first == 0 || first < k; first += depth) {
       const Index num_cols = std::min(width, n - col), num_terms = std::min(depth, k - first);

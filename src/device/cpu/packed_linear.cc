@@ -85,17 +85,17 @@ class RowBlock {
     // Less work than these is not worth waking a thread for. With few rows, the time goes into
     // reading the weights.
     constexpr Index kInputsPerThread = 8192, kProductsPerThread = 1 << 19;
-    constexpr Index kStripCols = kMaxStripPanels * kPanelCols;
+    constexpr Index kGroupCols = kGroupPanels * kPanelCols;
     const Index num_inputs = std::max<Index>(product_.x.num_cols, 1);
     ParallelFor(rows_.num_rows, 1 + kInputsPerThread / num_inputs,
                 [&](Index begin, Index end) { RoundRows(begin, end); });
-    const Index products_per_strip = std::max<Index>(rows_.num_rows, 8) * num_inputs * kStripCols;
+    const Index products_per_group = std::max<Index>(rows_.num_rows, 8) * num_inputs * kGroupCols;
     const Index num_panels = DivideRoundingUp(product_.y.num_cols, kPanelCols);
-    ParallelFor(
-        DivideRoundingUp(num_panels, kMaxStripPanels),
-        std::max<Index>(kProductsPerThread / products_per_strip, 2), [&](Index begin, Index end) {
-          MultiplyPanels(begin * kMaxStripPanels, std::min(end * kMaxStripPanels, num_panels));
-        });
+    ParallelFor(DivideRoundingUp(num_panels, kGroupPanels),
+                std::max<Index>(kProductsPerThread / products_per_group, 1),
+                [&](Index begin, Index end) {
+                  MultiplyPanels(begin * kGroupPanels, std::min(end * kGroupPanels, num_panels));
+                });
   }
 
   struct Finisher;
@@ -141,51 +141,56 @@ struct RowBlock::Finisher {
   const RowBlock &block;
   Index first_output, end_output;
   const std::uint32_t *sums;
-  Index sums_stride;
-
-  template <Index kLanes, bool kIsInt8, bool kIsWhole>
-  JEBENA_INLINE void FinishOutputs(Index output) const {
-    using Floats = typename Vectors<kLanes>::Floats;
-    using Words = typename Vectors<kLanes>::Words;
-    const LinearProduct &product = block.product_;
-    const Index width = product.y.num_cols, num_rows = block.rows_.num_rows, stride = sums_stride;
-    const std::size_t num_bytes = (kIsWhole ? kLanes : end_output - output) * sizeof(float);
-    const Index start = block.first_row_ * width + output;
-    float *y = static_cast<float *>(product.y.data) + start;
-    const float *residual = product.residual != nullptr ? product.residual + start : nullptr;
-    const float scale = product.scale;
-    const std::uint32_t *from = sums + (output - first_output);
-    Floats bias{}, scales{};
-    Words weight_sums{};
-    if (product.bias != nullptr) std::memcpy(&bias, product.bias + output, num_bytes);
-    if constexpr (kIsInt8) {
-      LoadVector(block.int8_->scales + output, &scales);
-      if (!block.kernel_.subtracts_zero) LoadVector(block.int8_->sums + output, &weight_sums);
-    }
-    for (Index row = 0; row < num_rows; ++row) {
-      Words sum;
-      LoadVector(from + row * stride, &sum);
-      Floats result = reinterpret_cast<Floats>(sum) + bias;
-      if constexpr (kIsInt8) {
-        const auto exact =
-            reinterpret_cast<typename Vectors<kLanes>::Ints>(sum - weight_sums * block.zeros_[row]);
-        result = __builtin_convertvector(exact, Floats) * (scales * block.steps_[row]) + bias;
-      }
-      if (residual != nullptr) {
-        Floats before{};
-        std::memcpy(&before, residual + row * width, num_bytes);
-        result = before + scale * result;
-      }
-      std::memcpy(y + row * width, &result, num_bytes);
-    }
-  }
 
   template <Index kLanes, bool kIsInt8>
   JEBENA_INLINE void Finish() const {
-    Index output = first_output;
-    for (; output + kLanes <= end_output; output += kLanes)
-      FinishOutputs<kLanes, kIsInt8, true>(output);
-    if (output < end_output) FinishOutputs<kLanes, kIsInt8, false>(output);
+    using Floats = typename Vectors<kLanes>::Floats;
+    using Words = typename Vectors<kLanes>::Words;
+    constexpr Index kMaxCount = kGroupPanels * kPanelCols;
+    const LinearProduct &product = block.product_;
+    const Index width = product.y.num_cols, count = end_output - first_output;
+    const Index start = block.first_row_ * width + first_output, num_rows = block.rows_.num_rows;
+    float *y = static_cast<float *>(product.y.data) + start;
+    const float *residual = product.residual != nullptr ? product.residual + start : nullptr;
+    const float scale = product.scale;
+    // Copies, padded to whole vectors, which no store to y can change.
+    alignas(64) float biases[kMaxCount] = {}, scales[kMaxCount] = {};
+    alignas(64) std::int32_t weight_sums[kMaxCount] = {};
+    if (product.bias != nullptr) std::copy_n(product.bias + first_output, count, biases);
+    if constexpr (kIsInt8) {
+      std::copy_n(block.int8_->scales + first_output, count, scales);
+      if (!block.kernel_.subtracts_zero)
+        std::copy_n(block.int8_->sums + first_output, count, weight_sums);
+    }
+    for (Index row = 0; row < num_rows; ++row) {
+      const std::uint32_t *from = sums + row * kSumsStride, zero = kIsInt8 ? block.zeros_[row] : 0;
+      const float step = kIsInt8 ? block.steps_[row] : 0;
+      const auto finish = [&](Index j, std::size_t num_bytes) {
+        Words sum;
+        Floats bias;
+        LoadVector(from + j, &sum);
+        LoadVector(biases + j, &bias);
+        Floats result = reinterpret_cast<Floats>(sum) + bias;
+        if constexpr (kIsInt8) {
+          Words weight_sum;
+          Floats weight_scale;
+          LoadVector(weight_sums + j, &weight_sum);
+          LoadVector(scales + j, &weight_scale);
+          const auto exact =
+              reinterpret_cast<typename Vectors<kLanes>::Ints>(sum - weight_sum * zero);
+          result = __builtin_convertvector(exact, Floats) * (weight_scale * step) + bias;
+        }
+        if (residual != nullptr) {
+          Floats before{};
+          std::memcpy(&before, residual + row * width + j, num_bytes);
+          result = before + scale * result;
+        }
+        std::memcpy(y + row * width + j, &result, num_bytes);
+      };
+      Index j = 0;
+      for (; j + kLanes <= count; j += kLanes) finish(j, sizeof(Floats));
+      if (j < count) finish(j, (count - j) * sizeof(float));
+    }
   }
 
   template <Index kLanes>
@@ -203,11 +208,11 @@ void RowBlock::MultiplyPanels(Index begin, Index end) const {
     return Lookahead(part.Panel(strip.first_panel + strip.num_panels),
                      strip.num_panels * panel_size * 4);
   };
-  part.finish = [&](const Strip &strip, const void *sums, Index stride) {
+  part.finish = [&](const Strip &strip, const void *sums) {
     const Index first = (begin + strip.first_panel) * kPanelCols;
     RunVectorized(Finisher{*this, first,
                            std::min(first + strip.num_panels * kPanelCols, num_outputs),
-                           static_cast<const std::uint32_t *>(sums), stride});
+                           static_cast<const std::uint32_t *>(sums)});
   };
   kernel_.multiply(part);
 }

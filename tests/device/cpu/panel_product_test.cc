@@ -42,10 +42,10 @@ struct PanelCase {
     std::vector<Sum> result(rows.num_rows * num_cols, 77);
     kernel.multiply({rows, panels.data(), num_cols / kPanelCols, words_per_panel, zeros.data(),
                      [&](const Strip &) { return Lookahead(panels.data(), 4 * Size(panels)); },
-                     [&](const Strip &strip, const void *sums, Index stride) {
+                     [&](const Strip &strip, const void *sums) {
                        for (Index i = 0; i < rows.num_rows; ++i)
                          std::memcpy(&result[i * num_cols + strip.first_panel * kPanelCols],
-                                     static_cast<const char *>(sums) + 4 * i * stride,
+                                     static_cast<const char *>(sums) + 4 * i * kSumsStride,
                                      4 * strip.num_panels * kPanelCols);
                      }});
     return result;

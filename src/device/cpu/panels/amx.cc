@@ -15,7 +15,7 @@
 namespace jebena {
 namespace {
 
-constexpr Index kAmxRows = 16, kAmxCols = 2 * kPanelCols;
+constexpr Index kAmxRows = 16;
 
 struct alignas(64) TileShapes {
   std::uint8_t palette = 1;
@@ -33,7 +33,7 @@ JEBENA_INLINE void LoadTile(const std::uint32_t *lines) {
 // NOLINTBEGIN(readability-non-const-parameter): the instruction writes to them.
 template <int kTile>
 JEBENA_INLINE void StoreTile(std::uint32_t *sums) {
-  asm volatile("tilestored %%tmm%c2, (%0,%1,1)" ::"r"(sums), "r"(4 * kAmxCols), "i"(kTile)
+  asm volatile("tilestored %%tmm%c2, (%0,%1,1)" ::"r"(sums), "r"(4 * kSumsStride), "i"(kTile)
                : "memory");
 }
 // NOLINTEND(readability-non-const-parameter)
@@ -49,15 +49,13 @@ JEBENA_INLINE void AddTileProduct() {
 
 template <bool kIsInt8>
 void MultiplyWithAmx(const PanelProduct &product) {
-  alignas(64) std::uint32_t sums[RoundUp(kMaxPanelRows, 2 * kAmxRows) * kAmxCols];
+  static_assert(kMaxPanelRows % (2 * kAmxRows) == 0);
   const PackedRows rows = product.rows;
   static constexpr TileShapes kShapes;
   asm volatile("ldtilecfg %0" ::"m"(kShapes));
-  for (Index first = 0; first < product.num_panels; first += 2) {
-    const Strip strip{first, std::min<Index>(2, product.num_panels - first)};
-    const std::uint32_t *left = product.Panel(first);
-    const std::uint32_t *right = product.Panel(first + strip.num_panels - 1);
-    Lookahead ahead = product.ahead(strip);
+  product.ForEachStrip(2, [&](const Strip &strip, Lookahead ahead, std::uint32_t *sums) {
+    const std::uint32_t *left = product.Panel(strip.first_panel);
+    const std::uint32_t *right = product.Panel(strip.first_panel + strip.num_panels - 1);
     ahead.SpreadOver(DivideRoundingUp(rows.num_rows, 2 * kAmxRows) * rows.NumChunks());
     for (Index row = 0; row < rows.num_rows; row += 2 * kAmxRows) {
       const bool has_lower_half = row + kAmxRows < rows.num_rows;
@@ -74,14 +72,13 @@ void MultiplyWithAmx(const PanelProduct &product) {
         AddTileProduct<kIsInt8, 2, 5, 6>();
         AddTileProduct<kIsInt8, 3, 5, 7>();
       }
-      std::uint32_t *upper = sums + row * kAmxCols, *lower = upper + kAmxRows * kAmxCols;
+      std::uint32_t *upper = sums + row * kSumsStride, *lower = upper + kAmxRows * kSumsStride;
       StoreTile<0>(upper);
       StoreTile<1>(upper + kPanelCols);
       StoreTile<2>(lower);
       StoreTile<3>(lower + kPanelCols);
     }
-    product.finish(strip, sums, kAmxCols);
-  }
+  });
   asm volatile("tilerelease");
 }
 

@@ -17,7 +17,9 @@ namespace jebena {
 constexpr Index kLineWords = 16;
 constexpr Index kPanelCols = kLineWords;
 constexpr Index kMaxPanelRows = 192;  // Of one PanelProduct.
-constexpr Index kMaxStripPanels = 2;
+// Sums are handed on for this many panels at a time, so that each row of the result gets several
+// cache lines in a run. Their rows are an odd number of lines apart.
+constexpr Index kGroupPanels = 4, kSumsStride = (kGroupPanels + 1) * kPanelCols;
 
 // The left factor: [chunks, padded rows, kLineWords]. The last chunk ends in zeros, and the rows of
 // padding may hold anything.
@@ -34,7 +36,7 @@ struct PackedRows {
   }
 };
 
-// A few neighbouring panels, which a kernel multiplies by all rows before it goes on.
+// A few neighbouring panels.
 struct Strip {
   Index first_panel, num_panels;
 };
@@ -46,13 +48,28 @@ struct PanelProduct {
   Index num_panels, words_per_panel;
   const std::uint32_t *zeros;  // In int8, each row's byte that stands for 0.
 
-  // What to fetch while a strip is multiplied.
+  // What to fetch while a strip is multiplied by all rows.
   std::function<Lookahead(const Strip &)> ahead;
-  // Takes a strip's sums, as floats or as 32-bit integers: [rows, `stride`].
-  std::function<void(const Strip &, const void *sums, Index stride)> finish;
+  // Takes a strip's sums, as floats or as 32-bit integers: [rows, kSumsStride].
+  std::function<void(const Strip &, const void *sums)> finish;
 
   const std::uint32_t *Panel(Index index) const {
     return panels + index * words_per_panel * kPanelCols;
+  }
+
+  // A kernel's outer loop. multiply(strip, lookahead, sums) may fill `width` whole panels of sums,
+  // and rows up to a multiple of 32.
+  template <class Multiply>
+  JEBENA_INLINE void ForEachStrip(Index width, const Multiply &multiply) const {
+    alignas(64) std::uint32_t sums[kMaxPanelRows * kSumsStride];
+    for (Index first = 0; first < num_panels; first += kGroupPanels) {
+      const Index count = std::min(kGroupPanels, num_panels - first);
+      for (Index i = 0; i < count; i += width) {
+        const Strip strip{first + i, std::min(width, count - i)};
+        multiply(strip, ahead(strip), sums + i * kPanelCols);
+      }
+      finish({first, count}, sums);
+    }
   }
 };
 

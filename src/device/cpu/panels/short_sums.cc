@@ -55,7 +55,8 @@ struct WeightChunk {
   alignas(32) std::uint32_t negated_sums[kPanelCols];  // Of each 16-bit lane's weights.
   std::uint32_t energy;                                // The largest of a lane.
 
-  JEBENA_IN_AVX2 void Measure() {
+  JEBENA_IN_AVX2 WeightChunk(const std::uint32_t *first_line, Index count)
+      : lines(first_line), num_words(count) {
     __m256i largest = _mm256_setzero_si256();
     for (Index col = 0; col < kPanelCols; col += 8) {
       __m256i sums = _mm256_setzero_si256(), squares = sums;
@@ -80,49 +81,66 @@ JEBENA_IN_AVX2 void AddToSums(__m256i terms, std::uint32_t *sums) {
                      _mm256_add_epi32(terms, dots::Load256(sums)));
 }
 
-// `zeros` has each row's zero in both halves of a word.
+// `zeros` has each row's zero in both halves of a word. This is assembly because it needs all 16
+// registers, which compilers spill. Row r's lanes are in ymm(r) and ymm(1r), and the weights in
+// ymm6 and ymm7.
+// clang-format off
+#define JEBENA_ADD_IN_SHORT_SUMS(rows)                                                          \
+  asm volatile(                                                                                 \
+      ".irp r," rows "\n"                                                                       \
+      "  vbroadcastss 4*\\r(%[zeros]), %%ymm8\n"                                                \
+      "  vpmullw (%[negated]), %%ymm8, %%ymm\\r\n"                                              \
+      "  vpmullw 32(%[negated]), %%ymm8, %%ymm1\\r\n"                                           \
+      ".endr\n"                                                                                 \
+      ".irp k,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"                                          \
+      "  vmovdqu 64*\\k(%[w]), %%ymm6\n"                                                        \
+      "  vmovdqu 64*\\k+32(%[w]), %%ymm7\n"                                                     \
+      "  .irp r," rows "\n"                                                                     \
+      "    vbroadcastss 64*\\r+4*\\k(%[x]), %%ymm8\n"                                           \
+      "    vpmaddubsw %%ymm6, %%ymm8, %%ymm9\n"                                                 \
+      "    vpmaddubsw %%ymm7, %%ymm8, %%ymm8\n"                                                 \
+      "    vpaddw %%ymm9, %%ymm\\r, %%ymm\\r\n"                                                 \
+      "    vpaddw %%ymm8, %%ymm1\\r, %%ymm1\\r\n"                                               \
+      "  .endr\n"                                                                               \
+      ".endr\n"                                                                                 \
+      "vbroadcastss %[ones], %%ymm8\n"                                                          \
+      ".irp r," rows "\n"                                                                       \
+      "  vpmaddwd %%ymm8, %%ymm\\r, %%ymm6\n"                                                   \
+      "  vpmaddwd %%ymm8, %%ymm1\\r, %%ymm7\n"                                                  \
+      "  vpaddd 320*\\r(%[sums]), %%ymm6, %%ymm6\n"                                              \
+      "  vpaddd 320*\\r+32(%[sums]), %%ymm7, %%ymm7\n"                                           \
+      "  vmovdqa %%ymm6, 320*\\r(%[sums])\n"                                                     \
+      "  vmovdqa %%ymm7, 320*\\r+32(%[sums])\n"                                                  \
+      ".endr"                                                                                   \
+      :                                                                                         \
+      : [x] "r"(x), [zeros] "r"(zeros), [w] "r"(w.lines), [negated] "r"(w.negated_sums),        \
+        [sums] "r"(sums), [ones] "m"(kOnes)                                                     \
+      : "memory", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", \
+        "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15")
+// clang-format on
+
 template <Index kRows>
 JEBENA_IN_AVX2 void AddInShortSums(const std::uint32_t *x, const std::uint32_t *zeros,
                                    const WeightChunk &w, std::uint32_t *sums) {
-  __m256i lanes[kRows][2];
-#pragma GCC unroll 6
-  for (Index r = 0; r < kRows; ++r) {
-    const __m256i zero = dots::Broadcast256(zeros + r);
-    lanes[r][0] = _mm256_mullo_epi16(zero, dots::Load256(w.negated_sums));
-    lanes[r][1] = _mm256_mullo_epi16(zero, dots::Load256(w.negated_sums + 8));
+  static constexpr std::uint32_t kOnes = 0x10001;
+  static_assert((kRows == 6 || kRows == 2) && 4 * kSumsStride == 320);
+  if constexpr (kRows == 6) {
+    JEBENA_ADD_IN_SHORT_SUMS("0,1,2,3,4,5");
+  } else {
+    JEBENA_ADD_IN_SHORT_SUMS("0,1");
   }
-  const std::uint32_t *lines = w.lines;
-#pragma GCC unroll 16
-  for (Index k = 0; k < kLineWords; ++k) {
-    const __m256i left = dots::Load256(lines + k * kPanelCols);
-    const __m256i right = dots::Load256(lines + k * kPanelCols + 8);
-#pragma GCC unroll 6
-    for (Index r = 0; r < kRows; ++r) {
-      // Assembly, since the compiler would reorder the sums and run out of registers.
-      __m256i inputs, products;
-      asm("vbroadcastss %[x], %[inputs]\n\t"
-          "vpmaddubsw %[left], %[inputs], %[products]\n\t"
-          "vpmaddubsw %[right], %[inputs], %[inputs]\n\t"
-          "vpaddw %[products], %[first], %[first]\n\t"
-          "vpaddw %[inputs], %[second], %[second]"
-          : [first] "+x"(lanes[r][0]), [second] "+x"(lanes[r][1]), [inputs] "=&x"(inputs),
-            [products] "=&x"(products)
-          : [x] "m"(x[r * kLineWords + k]), [left] "x"(left), [right] "x"(right));
-    }
-  }
-#pragma GCC unroll 12
-  for (Index v = 0; v < 2 * kRows; ++v)
-    AddToSums(_mm256_madd_epi16(lanes[v / 2][v % 2], _mm256_set1_epi16(1)), sums + 8 * v);
 }
+#undef JEBENA_ADD_IN_SHORT_SUMS
 
 template <Index kRows>
-JEBENA_IN_AVX2 void AddInLongSums(const std::uint32_t *x, const std::uint32_t *zeros,
-                                  const WeightChunk &w, std::uint32_t *sums) {
+__attribute__((target(JEBENA_AVX2), flatten, noinline)) void AddInLongSums(
+    const std::uint32_t *x, const std::uint32_t *zeros, const WeightChunk &w, std::uint32_t *sums) {
   dots::Avx2::Sums totals[2 * kRows];
 #pragma GCC unroll 6
   for (Index v = 0; v < 2 * kRows; ++v)
     totals[v] = reinterpret_cast<dots::Avx2::Sums>(_mm256_madd_epi16(
         dots::Broadcast256(zeros + v / 2), dots::Load256(w.negated_sums + v % 2 * 8)));
+#pragma GCC unroll 1
   for (Index k = 0; k < w.num_words; k += dots::Avx2::kWords) {
 #pragma GCC unroll 6
     for (Index v = 0; v < 2 * kRows; ++v)
@@ -130,7 +148,7 @@ JEBENA_IN_AVX2 void AddInLongSums(const std::uint32_t *x, const std::uint32_t *z
   }
 #pragma GCC unroll 6
   for (Index v = 0; v < 2 * kRows; ++v)
-    AddToSums(reinterpret_cast<__m256i>(totals[v]), sums + 8 * v);
+    AddToSums(reinterpret_cast<__m256i>(totals[v]), sums + v / 2 * kSumsStride + v % 2 * 8);
 }
 
 template <Index kRows>
@@ -140,48 +158,63 @@ JEBENA_IN_AVX2 void AddTile(const std::uint32_t *x, const std::uint32_t *zeros,
     return AddInShortSums<kRows>(x, zeros, w, sums);
   constexpr Index kAtOnce = std::min<Index>(kRows, 3);
   for (Index r = 0; r < kRows; r += kAtOnce)
-    AddInLongSums<kAtOnce>(x + r * kLineWords, zeros + r, w, sums + r * kPanelCols);
+    AddInLongSums<kAtOnce>(x + r * kLineWords, zeros + r, w, sums + r * kSumsStride);
 }
 
-}  // namespace
-
-__attribute__((target(JEBENA_AVX2), flatten)) void MultiplyWithShortSums(
-    const PanelProduct &product) {
-  const PackedRows rows = product.rows;
-  const Index num_tiles = DivideRoundingUp(rows.num_rows, kShortSumRows);
-  std::vector<std::uint32_t> energies(rows.NumChunks() * num_tiles);
-  for (Index i = 0; i < Size(energies); ++i) {
-    const Index row = i % num_tiles * kShortSumRows;
-    energies[i] = InputEnergy(rows.Line(row, i / num_tiles), product.zeros + row,
-                              std::min(kShortSumRows, rows.num_rows - row));
-  }
-  std::uint32_t zeros[kMaxPanelRows] = {};
-  for (Index row = 0; row < rows.num_rows; ++row) zeros[row] = (product.zeros[row] & 255) * 0x10001;
-
-  alignas(64) std::uint32_t sums[kMaxPanelRows * kPanelCols];
-  for (Index panel = 0; panel < product.num_panels; ++panel) {
-    std::fill_n(sums, RoundUp(rows.num_rows, 2) * kPanelCols, 0);
-    Lookahead ahead = product.ahead({panel, 1});
-    ahead.SpreadOver(Size(energies));
+class ShortSums {
+ public:
+  __attribute__((target(JEBENA_AVX2))) explicit ShortSums(const PanelProduct &product)
+      : product_(product),
+        num_tiles_(DivideRoundingUp(product.rows.num_rows, kShortSumRows)),
+        energies_(product.rows.NumChunks() * num_tiles_) {
+    const PackedRows &rows = product.rows;
+    std::uint32_t *energy = energies_.data();
     for (Index chunk = 0; chunk < rows.NumChunks(); ++chunk) {
-      WeightChunk w{product.Panel(panel) + chunk * kLineWords * kPanelCols,
-                    std::min(kLineWords, rows.num_words - chunk * kLineWords),
-                    {},
-                    0};
-      w.Measure();
-      const std::uint32_t *x = rows.Line(0, chunk), *energy = &energies[chunk * num_tiles];
+      for (Index row = 0; row < rows.num_rows; row += kShortSumRows)
+        *energy++ = InputEnergy(rows.Line(row, chunk), product.zeros + row,
+                                std::min(kShortSumRows, rows.num_rows - row));
+    }
+    for (Index row = 0; row < rows.num_rows; ++row)
+      zeros_[row] = (product.zeros[row] & 255) * 0x10001;
+  }
+
+  // A chunk of the panel stays in the first-level cache, and so do the sums, while the rows go by.
+  __attribute__((target(JEBENA_AVX2))) void Multiply(Index panel, Lookahead ahead,
+                                                     std::uint32_t *sums) const {
+    const PackedRows rows = product_.rows;
+    for (Index row = 0; row < RoundUp(rows.num_rows, 2); ++row)
+      std::fill_n(sums + row * kSumsStride, kPanelCols, 0);
+    ahead.SpreadOver(Size(energies_));
+    for (Index chunk = 0; chunk < rows.NumChunks(); ++chunk) {
+      const WeightChunk w(product_.Panel(panel) + chunk * kLineWords * kPanelCols,
+                          std::min(kLineWords, rows.num_words - chunk * kLineWords));
+      const std::uint32_t *x = rows.Line(0, chunk), *energy = &energies_[chunk * num_tiles_];
       Index row = 0;
       for (; row + kShortSumRows <= rows.num_rows; row += kShortSumRows) {
         ahead.Step();
-        AddTile<kShortSumRows>(x + row * kLineWords, zeros + row, *energy++, w,
-                               sums + row * kPanelCols);
+        AddTile<kShortSumRows>(x + row * kLineWords, zeros_ + row, *energy++, w,
+                               sums + row * kSumsStride);
       }
       if (row < rows.num_rows) ahead.Step();
       for (; row < rows.num_rows; row += 2)
-        AddTile<2>(x + row * kLineWords, zeros + row, *energy, w, sums + row * kPanelCols);
+        AddTile<2>(x + row * kLineWords, zeros_ + row, *energy, w, sums + row * kSumsStride);
     }
-    product.finish({panel, 1}, sums, kPanelCols);
   }
+
+ private:
+  const PanelProduct &product_;
+  Index num_tiles_;
+  std::vector<std::uint32_t> energies_;  // [chunks, tiles]
+  std::uint32_t zeros_[kMaxPanelRows] = {};
+};
+
+}  // namespace
+
+void MultiplyWithShortSums(const PanelProduct &product) {
+  const ShortSums kernel(product);
+  product.ForEachStrip(1, [&](const Strip &strip, const Lookahead &ahead, std::uint32_t *sums) {
+    kernel.Multiply(strip.first_panel, ahead, sums);
+  });
 }
 
 }  // namespace jebena
