@@ -1,5 +1,6 @@
 #include "model/network.h"
 
+#include "model/heads/head_families.h"
 #include "nn/layers/norm_layer.h"
 
 namespace jebena {
@@ -10,7 +11,7 @@ Network::Network(Device &device, const NetworkConfig &network_config, const Para
   const Scope root(device, source, &store);
   encoder = config.BuildEncoder(root);
   if (config.has_transducer) transducer.emplace(root, config, encoder->OutputDim());
-  if (config.has_ctc) ctc.emplace(root, config, encoder->OutputDim());
+  if (config.has_ctc) ctc = MakeCtcHead(root, config, encoder->OutputDim());
 }
 
 std::vector<NamedTensor> Network::TrainedParameters() const {
@@ -35,9 +36,7 @@ Tensor Network::Encode(const std::vector<Matrix> &features, const Context &conte
 ParameterSource FreshNetworkParameters(std::uint64_t seed, float blank_bias) {
   return [fresh = FreshParameters(seed), blank_bias](const ParameterRequest &request) {
     std::vector<float> values = fresh(request);
-    for (const char *name :
-         {"joiner.output_linear.bias", "simple_lm_proj.bias", "ctc_output.1.bias"})
-      if (request.name == name) values[0] += blank_bias;
+    if (IsOutputBias(request.name)) values[0] += blank_bias;
     return values;
   };
 }

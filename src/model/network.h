@@ -25,7 +25,7 @@ struct Network {
   ParameterStore store;
   std::unique_ptr<const Encoder> encoder;
   std::optional<TransducerHead> transducer;
-  std::optional<CtcHead> ctc;
+  std::unique_ptr<const CtcHead> ctc;
   // Of a network trained with MMI, whose CTC head gives scores that are meant to be added to it.
   std::optional<TokenBigram> bigram;
 };

@@ -68,6 +68,7 @@ void Architecture::Register(OptionSet *options, bool chosen_only) {
   options->Register("decoder-dim", &decoder_dim, "Width of the stateless decoder");
   options->Register("joiner-dim", &joiner_dim, "Width of the joiner");
   options->Register("context-size", &context_size, "Previous tokens that the decoder sees");
+  heads.Register(options);
 }
 
 void Architecture::Check() const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/encoder_families.h"
+#include "model/heads/head_options.h"
 
 namespace jebena {
 
@@ -13,6 +14,7 @@ struct Architecture {
   bool causal = false;
   EncoderFamilies families{};  // Only the chosen one's settings count.
   Index decoder_dim = 512, joiner_dim = 512, context_size = 2;
+  HeadOptions heads{};
 
   // "tiny", "small", "medium" or "large", for any encoder.
   static Architecture OfSize(const std::string &size);

@@ -33,7 +33,7 @@ class Joiner {
   const FrameAdvance &GetFrameAdvance() const { return advance_; }
   // The tokens in PredictorState::recent. Of a recurrent predictor, they only stand for its state.
   Index ContextSize() const { return Size(start_->recent); }
-  bool IsRecurrent() const { return head_.predictor->ContextSize() == 0; }
+  bool IsRecurrent() const { return head_.IsRecurrent(); }
 
   const State &Start() const { return start_; }
   // The joiner must have run on `state`.

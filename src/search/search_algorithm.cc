@@ -5,7 +5,8 @@
 namespace jebena {
 
 Tensor CtcAlgorithm::Project(const Tensor &encoded) const {
-  return setup_.network.ctc.value()(encoded, {});
+  JEBENA_CHECK(setup_.network.ctc != nullptr);
+  return (*setup_.network.ctc)(encoded, {});
 }
 
 Rankings CtcAlgorithm::SearchEach(

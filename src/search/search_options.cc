@@ -107,7 +107,7 @@ SearchOptions SearchOptions::Resolved(const Network &network, bool is_foreign) c
   if (hotword_boost < 0) result.hotword_boost = is_foreign ? 3 : 1;
   // Each hypothesis of an LSTM costs millions of operations. And once it has skipped a word, blanks
   // are nearly free, so words must earn back what a language model charges for them.
-  const bool is_recurrent = is_transducer && !network.config.transducer.IsStateless();
+  const bool is_recurrent = is_transducer && network.transducer->IsRecurrent();
   if (max_active < 0) result.max_active = is_recurrent ? 64 : GraphSearchOptions().max_active;
   if (is_recurrent && (!lm.empty() || !graph.empty())) result.word_bonus += kRecurrentWordBonus;
   return result;

@@ -1,13 +1,12 @@
 #include "model/heads/heads.h"
 
-#include "nn/ops/masks.h"
+#include "model/heads/head_families.h"
 
 namespace jebena {
 
 TransducerHead::TransducerHead(const Scope &scope, const NetworkConfig &network, Index encoder_dim)
     : config(network.transducer),
-      predictor(config.IsStateless() ? MakeStatelessPredictor(scope / "decoder", network)
-                                     : MakeLstmPredictor(scope / "decoder", network)),
+      predictor(MakePredictor(scope / "decoder", network)),
       encoder_proj(scope / "joiner.encoder_proj", {network.architecture.joiner_dim, encoder_dim},
                    0.25f),
       decoder_proj(scope / "joiner.decoder_proj",
@@ -22,14 +21,6 @@ TransducerHead::TransducerHead(const Scope &scope, const NetworkConfig &network,
 
 Tensor TransducerHead::Logits(const Tensor &sums) const {
   return output(config.IsStateless() ? Tanh(sums) : Relu(sums));
-}
-
-CtcHead::CtcHead(const Scope &scope, const NetworkConfig &config, Index encoder_dim)
-    : dropout_site_((scope / "ctc_output.0").GetSite()),
-      output_(scope / "ctc_output.1", {config.vocab_size, encoder_dim}) {}
-
-Tensor CtcHead::operator()(const Tensor &encoded, const Context &context) const {
-  return output_(Dropout(encoded, context, dropout_site_, 0.1f));
 }
 
 }  // namespace jebena

@@ -14,6 +14,7 @@ struct TransducerHead {
   TransducerHead(const Scope &scope, const NetworkConfig &network, Index encoder_dim);
 
   Index VocabSize() const { return output.weight.NumRows() - Size(config.durations); }
+  bool IsRecurrent() const { return predictor->ContextSize() == 0; }
   // `sums` are the argument of f.
   Tensor Logits(const Tensor &sums) const;
 
@@ -24,16 +25,17 @@ struct TransducerHead {
   std::optional<LinearLayer> simple_am_proj, simple_lm_proj;
 };
 
+// Token scores for each frame, which CTC and MMI train.
 class CtcHead {
  public:
-  CtcHead(const Scope &scope, const NetworkConfig &config, Index encoder_dim);
+  virtual ~CtcHead() = default;
 
-  // Logits, [frames, vocabulary].
-  Tensor operator()(const Tensor &encoded, const Context &context) const;
-
- private:
-  Site dropout_site_;
-  LinearLayer output_;
+  // Logits, [frames, vocabulary]. A stream passes its frames a chunk at a time.
+  virtual Tensor operator()(const Tensor &encoded, const Context &context) const = 0;
 };
+
+// Dropout and one linear layer.
+std::unique_ptr<CtcHead> MakeLinearCtcHead(const Scope &scope, const NetworkConfig &config,
+                                           Index encoder_dim);
 
 }  // namespace jebena

@@ -18,7 +18,8 @@ class Predictor {
   // those before it in its utterance.
   virtual Tensor operator()(const Tensor &tokens, const Context &context) const = 0;
 
-  // How many of the last tokens decide the result; 0 if all of them do.
+  // How many of the last tokens decide the result; 0 if all of them do. If it is not 0, a negative
+  // token stands for "before the start".
   virtual Index ContextSize() const = 0;
 
   // For searches, which keep states without looking into them. This one precedes the first token.
@@ -27,8 +28,8 @@ class Predictor {
   virtual Tensor Step(const std::vector<Index> &tokens, Matrix *states) const = 0;
 };
 
-// Ghodsi et al. (ICASSP 2020): a function of the last few tokens alone. A negative token stands for
-// "before the start", as does whatever precedes an utterance's first row.
+// Ghodsi et al. (ICASSP 2020): a function of the last few tokens alone. What precedes an
+// utterance's first row counts as before the start.
 std::unique_ptr<Predictor> MakeStatelessPredictor(const Scope &scope, const NetworkConfig &config);
 
 // An embedding and LSTM layers, which start from zeros.

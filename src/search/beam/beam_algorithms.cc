@@ -59,7 +59,7 @@ class TransducerBeamAlgorithm : public TransducerAlgorithm {
 
   Rankings SearchBatch(const Tensor &encoded) const override {
     const SearchOptions &options = Setup().options;
-    if (CanSearchOnDevice(Setup(), encoded) && Transducer().config.IsStateless() &&
+    if (CanSearchOnDevice(Setup(), encoded) && !Transducer().IsRecurrent() &&
         options.beam_size <= kLargestDeviceBeam)
       return OneBestRankings(
           SearchTransducerOnDevice(Transducer(), encoded, options.beam_size, options.second_blank));

@@ -176,7 +176,7 @@ Hypothesis TraceBestSlot(const kernels::BeamSlot *slots, const kernels::BeamStep
 std::vector<Hypothesis> SearchTransducerOnDevice(const TransducerHead &head, const Tensor &encoded,
                                                  Index beam_size, Index second_blank) {
   const OpScope scope("Search");
-  JEBENA_CHECK(head.config.IsStateless());
+  JEBENA_CHECK(head.config.IsStateless() && !head.IsRecurrent());
   const Index context_size = head.predictor->ContextSize();
   Device &device = encoded.GetDevice();
   const Layout &frames = encoded.GetLayout();

@@ -46,7 +46,9 @@ std::optional<Conflict> FirstConflict(const Model &model, const TrainOptions &op
     architecture.decoder_dim = own.decoder_dim;
     architecture.joiner_dim = own.joiner_dim;
     architecture.context_size = own.context_size;
+    architecture.heads.transducer = own.heads.transducer;
   }
+  if (!model.network.config.has_ctc) architecture.heads.ctc = own.heads.ctc;
   const std::vector<std::string> asked = Split(FixedOptions(architecture, options.input), '\n');
   const std::vector<std::string> fixed = Split(FixedOptions(own, model.transform.options), '\n');
   for (Index i = 0; i < std::min(Size(asked), Size(fixed)); ++i) {
@@ -63,6 +65,7 @@ TrainOptions OptionsOfModel(const Model &model, const std::string &size = "auto"
   options.architecture = size == "auto" ? own : Architecture::OfSize(size);
   options.architecture.encoder = own.encoder;
   options.architecture.causal = own.causal;
+  options.architecture.heads = own.heads;
   options.input = model.transform.options;
   return options;
 }

@@ -6,18 +6,12 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "model/heads/head_families.h"
 #include "model/tensor_file.h"
 #include "train/init/freeze.h"
 
 namespace jebena {
 namespace {
-
-bool HasRowForEachToken(const std::string &name) {
-  const auto prefixes = {"decoder.embedding.", "joiner.output_linear.", "simple_am_proj.",
-                         "simple_lm_proj.", "ctc_output."};
-  return std::any_of(prefixes.begin(), prefixes.end(),
-                     [&](const char *prefix) { return StartsWith(name, prefix); });
-}
 
 // old_rows: [old tokens, dim].  fresh_rows, result: [new tokens, dim].
 std::vector<float> MatchRows(const std::vector<float> &old_rows, const TokenMatch &match,

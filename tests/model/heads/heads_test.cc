@@ -29,7 +29,7 @@ TEST_ON_EACH_DEVICE(Heads, OutputsAndGradientsMatchTheReference) {
   const ParameterSource source = StoredParameters(file.File());
   ParameterStore store;
   const TransducerHead head(Scope(device, source, &store), HeadsConfig(2), 16);
-  const CtcHead ctc(Scope(device, source, &store), HeadsConfig(2), 16);
+  const auto ctc = MakeLinearCtcHead(Scope(device, source, &store), HeadsConfig(2), 16);
   const Labels labels = ReferenceLabels(device, file);
   const Tensor encoded = file.Load(device, "seq/input", Layout(device, {7})).WithGradient();
 
@@ -49,7 +49,7 @@ TEST_ON_EACH_DEVICE(Heads, OutputsAndGradientsMatchTheReference) {
   check((*head.simple_lm_proj)(decoded), "lm");
 
   // The reference includes the log-softmax, which our losses and searches apply themselves.
-  const Tensor logits = ctc(encoded, {});
+  const Tensor logits = (*ctc)(encoded, {});
   std::vector<float> values = logits.ToHost(), gradient = file.Floats("seq/ctc/loss_weight");
   for (Index first = 0; first < Size(values); first += 13) {
     float sum = 0, total_weight = 0;
