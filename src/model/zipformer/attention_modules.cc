@@ -47,6 +47,12 @@ AttentionWeights AttentionWeightsModule::operator()(const Tensor &x, const Stack
   const Tensor stream_keys = context.streams != nullptr
                                  ? WithLeftContext(CopyChannels(keys), keys_site_, frames, context)
                                  : Tensor();
+  if (position_weight_.IsConstant() && !context.training && x.GetDevice().IsHost()) {
+    const OffsetTable table = kept_offsets_->For(frames.layout, [&](bool /*is_first*/) {
+      return ProjectOffsets(frames.offsets, frames.layout.ZeroOffsetRow(), position_weight_);
+    });
+    return ComputeAttentionWeights(projection, table, frames.layout, sizes_, stream_keys);
+  }
   return ComputeAttentionWeights(projection, omit_positions ? Tensor() : frames.offsets,
                                  position_weight_, frames.layout, sizes_,
                                  context.Chance(penalty_site_, /*probability=*/0.1), stream_keys);

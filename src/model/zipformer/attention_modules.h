@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "model/zipformer/regularizers.h"
 #include "model/zipformer/stack_frames.h"
 #include "model/zipformer/zipformer_config.h"
@@ -23,6 +25,7 @@ class AttentionWeightsModule {
   Tensor position_weight_;
   Balancer key_balancer_;
   Whitener key_whitener_;
+  std::shared_ptr<KeptOffsets> kept_offsets_ = std::make_shared<KeptOffsets>();
 };
 
 class SelfAttention {

@@ -2,9 +2,10 @@
 
 #include "device/launch.h"
 #include "device/profile.h"
-#include "nn/ops/linear.h"
+#include "nn/ops/attend.h"
+#include "nn/ops/copy_channels.h"
+#include "nn/ops/cpu_attention/fused_attention.h"
 #include "nn/ops/row_sums.h"
-#include "nn/ops/shape_ops.h"
 #include "tensor/tape.h"
 
 namespace jebena {
@@ -74,37 +75,44 @@ struct AddQueryBiasesBackward {
 
 namespace {
 
-// For utterances of up to `reach` frames.
-OffsetTable ProjectSinusoids(Index reach, const Tensor &weight, Tensor *sinusoids) {
-  Device &device = weight.GetDevice();
-  const Layout frames(device, {reach});
-  const AttentionLayout layout(frames, frames);
-  if (!*sinusoids) *sinusoids = EncodeOffsetsAsSinusoids(layout, weight.NumCols(), {}, 0);
-  const Tensor &offsets = *sinusoids;
-  const Shape shape{weight.NumRows(), offsets.NumRows()};
-  if (weight.AsInt8() != nullptr)
-    return {TransposeEach(Linear(offsets, weight), shape[1], shape[0]).Alias(shape),
-            layout.ZeroOffsetRow()};
-  const OpScope scope("EncodeOffsets");
-  const Tensor table = Tensor::Empty(device, shape);
-  device.Multiply({weight.AsMatrix(), offsets.AsMatrix().Transposed(), table.AsMatrix()});
-  return {table, layout.ZeroOffsetRow()};
+// RelativeAttention by way of stored weights. `offsets` are as ComputeAttentionWeights takes them.
+template <class... Offsets>
+Tensor AttendInSteps(const Tensor &projection, const Tensor &u, const Tensor &v,
+                     const AttentionLayout &layout, const Offsets &...offsets) {
+  const Tensor values = CopyChannels(Channels::Part(projection, 2, 3));
+  const HeadSizes sizes{u.Dim(0), u.Dim(1), u.Dim(1)};
+  return Attend(ComputeAttentionWeights(BiasQueries(projection, u, v), offsets..., layout, sizes),
+                values, sizes.num_heads);
 }
 
 }  // namespace
 
 OffsetTable ProjectedSinusoids::For(const AttentionLayout &layout, const Tensor &position_weight,
                                     Tensor *sinusoids) {
-  // It grows in steps, so that it is seldom computed. Past the limit it would crowd the memory.
-  constexpr Index kStep = 128, kLongestKept = 1024;
-  const Index reach = RoundUp(layout.ZeroOffsetRow() + 1, kStep);
-  if (reach > kLongestKept) return ProjectSinusoids(reach, position_weight, sinusoids);
-  const std::lock_guard lock(mutex_);
-  if (kept_.zero_offset + 1 < reach) {
-    kept_ = {};
-    kept_ = ProjectSinusoids(reach, position_weight, sinusoids);
-  }
-  return kept_;
+  return kept_.For(layout, [&](bool is_first) {
+    if (!*sinusoids) {
+      // A lone clip pays for just its own offsets. Later steps are long, so that they are few.
+      const Index step = is_first ? AttentionRows::kAlignment : 128;
+      const Layout frames(position_weight.GetDevice(), {RoundUp(layout.ZeroOffsetRow() + 1, step)});
+      *sinusoids = EncodeOffsetsAsSinusoids({frames, frames}, position_weight.NumCols(), {}, 0);
+    }
+    return ProjectOffsets(*sinusoids, sinusoids->NumRows() / 2, position_weight);
+  });
+}
+
+Tensor RelativeAttention(const Tensor &projection, const Tensor &u, const Tensor &v,
+                         const Tensor &offsets, const Tensor &position_weight,
+                         const AttentionLayout &layout) {
+  if (projection.GetDevice().IsGpu())
+    return AttendInSteps(projection, u, v, layout, offsets, position_weight);
+  return FusedRelativeAttention(
+      projection, u, v, ProjectOffsets(offsets, layout.ZeroOffsetRow(), position_weight), layout);
+}
+
+Tensor RelativeAttention(const Tensor &projection, const Tensor &u, const Tensor &v,
+                         const OffsetTable &table, const AttentionLayout &layout) {
+  return projection.GetDevice().IsGpu() ? AttendInSteps(projection, u, v, layout, table)
+                                        : FusedRelativeAttention(projection, u, v, table, layout);
 }
 
 Tensor EncodeOffsetsAsSinusoids(const AttentionLayout &layout, Index dim, const Context &context,

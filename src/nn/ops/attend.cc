@@ -1,6 +1,7 @@
 #include "nn/ops/attend.h"
 
 #include "device/profile.h"
+#include "nn/ops/cpu_attention/stored_weights.h"
 #include "tensor/tape.h"
 
 namespace jebena {
@@ -8,6 +9,8 @@ namespace jebena {
 Tensor Attend(const AttentionWeights &weights, const Tensor &values, Index num_heads) {
   const OpScope scope("Attend");
   JEBENA_CHECK(num_heads <= weights.num_heads && values.NumCols() % num_heads == 0);
+  if (!values.GetDevice().IsGpu()) return AttendWithPanels(weights, values, num_heads);
+
   const Index num_utterances = values.GetLayout().NumUtterances();
   const auto part = [num_heads](const Tensor &x, Index u, Index h) {
     return HeadChannels(x.AsMatrix(), x.GetLayout(), num_heads, u, h);

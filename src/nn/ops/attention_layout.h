@@ -31,8 +31,8 @@ struct AttentionRows {
   }
 };
 
-// Places a [queries, keys] matrix for each utterance and head in one flat tensor. It depends on the
-// frames alone, so the layers of a stack share one.
+// The queries and keys of a batch. For a GPU, it places a [queries, keys] matrix for each utterance
+// and head in one flat tensor. It depends on the frames alone, so the layers of a stack share one.
 class AttentionLayout {
  public:
   // `mask` limits the keys that a query sees.
@@ -40,6 +40,7 @@ class AttentionLayout {
 
   const Layout &Queries() const { return queries_; }
   const Layout &Keys() const { return keys_; }
+  const Chunking &Mask() const { return mask_; }
   Index MaxRowSize() const { return RoundUp(keys_.MaxLength(), AttentionRows::kAlignment); }
   // A table over the offsets key - query has NumOffsets() rows, and offset 0 in ZeroOffsetRow().
   Index ZeroOffsetRow() const { return keys_.MaxLength() > 0 ? keys_.MaxLength() - 1 : 0; }

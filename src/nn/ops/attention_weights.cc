@@ -2,6 +2,7 @@
 
 #include "device/launch.h"
 #include "device/profile.h"
+#include "nn/ops/cpu_attention/stored_weights.h"
 #include "nn/ops/position_products.h"
 #include "nn/ops/row_sums.h"
 #include "tensor/tape.h"
@@ -88,8 +89,9 @@ struct ScoresToWeights {
           [&](Index j, float sum) { s[j] += sum; });
     if (penalties.data != nullptr) {
       auto *penalty = lanes.Row(penalties, 0) + row.offset;
-      lanes.For(row.num_keys,
-                [&](Index j) { penalty[j] = fabsf(s[j]) > 25 ? copysignf(1e-4f, s[j]) : 0.0f; });
+      lanes.For(row.num_keys, [&](Index j) {
+        penalty[j] = fabsf(s[j]) > kLargeScore ? copysignf(kScorePenalty, s[j]) : 0.0f;
+      });
     }
     if (rows.mask.size < row.num_keys) {
       const Index chunk = row.position - row.position % rows.mask.size;
@@ -248,7 +250,13 @@ AttentionWeights ComputeAttentionWeights(const Tensor &projection, const Tensor 
   const Index num_heads = sizes.num_heads, num_queries = projection.NumRows();
   const Index first_position_col = 2 * num_heads * sizes.query_dim;
   JEBENA_CHECK_EQ(projection.NumCols(), first_position_col + num_heads * sizes.position_dim);
-  JEBENA_CHECK(!keys || !NeedsBackward({projection.Grad()}));
+  JEBENA_CHECK(!keys || !NeedsBackward({projection.Grad(), position_weight.Grad()}));
+  if (!projection.GetDevice().IsGpu())
+    return ComputeWeightPanels(
+        projection,
+        offsets ? ProjectOffsets(offsets, layout.ZeroOffsetRow(), position_weight) : OffsetTable{},
+        layout, sizes, penalise_large_scores, keys);
+
   const Tensor weights = layout.Allocate(num_heads);
   const Tensor penalties = penalise_large_scores ? layout.Allocate(num_heads) : Tensor();
 
@@ -303,19 +311,23 @@ AttentionWeights ComputeAttentionWeights(const Tensor &projection, const Tensor 
 }
 
 AttentionWeights ComputeAttentionWeights(const Tensor &projection, const OffsetTable &table,
-                                         const AttentionLayout &layout, const HeadSizes &sizes) {
+                                         const AttentionLayout &layout, const HeadSizes &sizes,
+                                         const Tensor &keys) {
   const OpScope scope("AttentionWeights");
+  if (!projection.GetDevice().IsGpu())
+    return ComputeWeightPanels(projection, table, layout, sizes, /*penalise_large_scores=*/false,
+                               keys);
   JEBENA_CHECK(!NeedsBackward({projection.Grad()}) && table.zero_offset >= layout.ZeroOffsetRow() &&
                table.values.NumCols() >= table.zero_offset + layout.MaxRowSize());
   const Tensor weights = layout.Allocate(sizes.num_heads);
-  projection.GetDevice().MultiplyAll(QueryKeyProducts(projection, {}, layout, sizes, weights));
-  Positions(projection, table, layout, sizes, /*may_take_products=*/true)
-      .ScoresToWeights(weights, {});
+  projection.GetDevice().MultiplyAll(QueryKeyProducts(projection, keys, layout, sizes, weights));
+  Positions(projection, table, layout, sizes, !keys).ScoresToWeights(weights, {});
   return {weights, layout, sizes.num_heads};
 }
 
 AttentionWeights FlattenFirstHead(const AttentionWeights &weights) {
   const OpScope scope("AttentionWeights");
+  if (!weights.values.GetDevice().IsGpu()) return FlattenWeightPanels(weights);
   const AttentionLayout &layout = weights.layout;
   const Tensor flat = layout.Allocate(1);
   Launch(flat.GetDevice(), layout.Queries().NumFrames(), layout.MaxRowSize(),

@@ -3,7 +3,7 @@
 #include "model/zipformer/ops/parameter_limits.h"
 #include "model/zipformer/ops/whiten.h"
 #include "nn/layers/linear_layer.h"
-#include "nn/ops/attention_weights.h"
+#include "nn/ops/attend.h"
 #include "nn/ops/shape_ops.h"
 #include "support/reference.h"
 #include "support/tensors.h"
@@ -128,7 +128,10 @@ TEST_ON_EACH_DEVICE(Regularizers, ScorePenaltyMatchesTheReference) {
   const Tensor projection = Tensor::Pack(device, {rows}, 24).WithGradient();
   Tape tape;
   const AttentionLayout layout(projection.GetLayout(), projection.GetLayout());
-  ComputeAttentionWeights(projection, {}, {}, layout, {1, 12, 0}, true).values.Grad().Sum();
+  Attend(ComputeAttentionWeights(projection, {}, {}, layout, {1, 12, 0}, true),
+         Tensor::Pack(device, {Matrix(40, 1)}, 1), 1)
+      .Grad()
+      .Sum();
   tape.Backward();
   const Matrix penalty = projection.Grad().Take().Unpack()[0];
   std::vector<float> gradient = reference.Floats("score_penalty/output_grad");

@@ -2,7 +2,7 @@
 // one whose chunks straddle the blocks of a sum.
 
 #include "model/zipformer/ops/chunk_edges.h"
-#include "nn/ops/attention_weights.h"
+#include "nn/ops/attend.h"
 #include "nn/ops/depthwise_conv.h"
 #include "support/tensors.h"
 
@@ -49,12 +49,15 @@ TEST_ON_EACH_DEVICE(Chunks, AttentionSeesItsOwnChunkAndThoseOnItsLeft) {
   const Tensor projection = RandomFrames(device, {kFrames}, {3}, 1);
   const AttentionLayout layout(projection.GetLayout(), projection.GetLayout(), {kChunk, 1});
   const AttentionWeights weights = ComputeAttentionWeights(projection, {}, {}, layout, {1, 1, 1});
+  Matrix identity(kFrames, kFrames);
+  for (Index i = 0; i < kFrames; ++i) identity(i, i) = 1;
   for (const AttentionWeights &rows : {weights, FlattenFirstHead(weights)}) {
-    const std::vector<float> values = rows.values.ToHost();
+    const std::vector<float> values =
+        Attend(rows, Tensor::Pack(device, {identity}, kFrames), 1).ToHost();
     for (Index i = 0; i < kFrames; ++i) {
       for (Index j = 0; j < kFrames; ++j) {
         const Index chunks_back = i / kChunk - j / kChunk;
-        EXPECT_EQ(values[i * layout.MaxRowSize() + j] > 0, chunks_back == 0 || chunks_back == 1)
+        EXPECT_EQ(values[i * kFrames + j] > 0, chunks_back == 0 || chunks_back == 1)
             << i << " " << j;
       }
     }

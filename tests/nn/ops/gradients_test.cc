@@ -154,15 +154,17 @@ TEST_OF_GRADIENTS(Gradients, Attention) {
   const Tensor projection = Ragged(device, {16}), position_weight = RandomTensor(device, {4, 6}, 2);
   const AttentionLayout layout(projection.GetLayout(), projection.GetLayout());
   const Tensor offsets = EncodeOffsets(layout, 6, {}, 0);
+  const Tensor values = Ragged(device, {6}, 3);
   ExpectGradientsMatchFiniteDifferences(
       [&](Inputs in) {
-        return ComputeAttentionWeights(in[0], offsets, in[1], layout, sizes).values;
+        return Attend(ComputeAttentionWeights(in[0], offsets, in[1], layout, sizes), values, 2);
       },
       {projection, position_weight});
-  // Heads so wide that the positional term is a matrix product.
+  // Heads so wide that a GPU takes the positional term as a matrix product.
   ExpectGradientsMatchFiniteDifferences(
       [&](Inputs in) {
-        return ComputeAttentionWeights(in[0], offsets, in[1], layout, {2, 3, 16}).values;
+        return Attend(ComputeAttentionWeights(in[0], offsets, in[1], layout, {2, 3, 16}), values,
+                      2);
       },
       {Ragged(device, {44}), RandomTensor(device, {32, 6}, 2, 0.25f)});
   // The weights are used twice, once by their first head alone, and without the positional term.
@@ -172,7 +174,7 @@ TEST_OF_GRADIENTS(Gradients, Attention) {
             ComputeAttentionWeights(in[0], {}, position_weight, layout, sizes);
         return Attend(weights, Attend(weights, in[1], 2), 1);
       },
-      {projection, Ragged(device, {6}, 3)});
+      {projection, values});
 }
 
 }  // namespace
