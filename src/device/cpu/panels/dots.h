@@ -61,9 +61,11 @@ struct PlainBf16 : Bf16<kCount, kTileRows, kTileVectors> {
 
   JEBENA_INLINE static void Add(const Word *x, const Word *w, Floats *sums) {
     constexpr Word kUpper = 0xffff0000;
-    Words inputs, weights;
+    Floats word;  // As floats, or the compiler would take it apart before it is broadcast.
 #pragma omp simd
-    for (Index lane = 0; lane < kCount; ++lane) inputs[lane] = LoadWord(x);
+    for (Index lane = 0; lane < kCount; ++lane) word[lane] = BitCast<float>(LoadWord(x));
+    const auto inputs = reinterpret_cast<Words>(word);
+    Words weights;
     LoadVector(w, &weights);
     *sums += reinterpret_cast<Floats>(inputs & kUpper) * reinterpret_cast<Floats>(weights & kUpper);
     *sums += reinterpret_cast<Floats>(inputs << 16) * reinterpret_cast<Floats>(weights << 16);
@@ -133,7 +135,7 @@ struct Avx512Bf16 : Bf16<16, 12, 2> {
 #elif defined(__aarch64__)
 
 // These are assembly, since older compilers declare the intrinsics only if the whole file is built
-// for them.
+// for them. Each works on a copy of the sums, or GCC would keep them in memory.
 #if defined(__ARM_FEATURE_DOTPROD) && defined(__ARM_FEATURE_BF16_VECTOR_ARITHMETIC)
 #define JEBENA_ALLOW_DOTS ""
 #else
@@ -145,9 +147,11 @@ struct ArmDot : Int8<4, 6, 4> {
   static void Add(const Word *x, const Word *w, Sums *sums) {
     Words weights;
     LoadVector(w, &weights);
+    Sums total = *sums;
     asm(JEBENA_ALLOW_DOTS "sdot %0.4s, %1.16b, %2.4b[0]"
-        : "+w"(*sums)
+        : "+w"(total)
         : "w"(weights), "w"(BitCast<float>(LoadWord(x))));
+    *sums = total;
   }
 };
 
@@ -155,9 +159,11 @@ struct ArmBf16 : Bf16<4, 6, 4> {
   static void Add(const Word *x, const Word *w, Sums *sums) {
     Words weights;
     LoadVector(w, &weights);
+    Sums total = *sums;
     asm(JEBENA_ALLOW_DOTS "bfdot %0.4s, %1.8h, %2.2h[0]"
-        : "+w"(*sums)
+        : "+w"(total)
         : "w"(weights), "w"(BitCast<float>(LoadWord(x))));
+    *sums = total;
   }
 };
 
