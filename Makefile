@@ -47,6 +47,8 @@ bench: bench-programs
 	@$(in_env) python3 -B tools/bench/run.py --build="$(BUILD)" --peers="$(PEERS)" \
 	  $(if $(ICEFALL),--icefall="$(ICEFALL)") $(if $(DATA),--data="$(DATA)") \
 	  $(if $(NATIVE),--native="$(NATIVE)") $(if $(RUNS),--runs="$(RUNS)") \
+	  $(if $(PARAKEET_CLI),--parakeet-cli="$(PARAKEET_CLI)") \
+	  $(if $(PARAKEET_CLI_MODEL),--parakeet-cli-model="$(PARAKEET_CLI_MODEL)") \
 	  $(if $(filter-out 0,$(QUICK)),--quick) $(CASES)
 
 bench-programs: configure

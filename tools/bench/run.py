@@ -17,16 +17,19 @@ Case = Callable[[Session], list[table.Row]]
 
 USUAL_CASES: dict[str, Case] = {
     "zipformer": peer_cases.zipformer,
+    "bf16": peer_cases.bf16,
     "an4": peer_cases.an4,
     "conformer": peer_cases.conformer,
     "encoder": peer_cases.encoder,
     "parakeet": parakeet_case.parakeet,
+    "parakeet-bf16": parakeet_case.parakeet_bf16,
     "loss": peer_cases.loss,
     "fbank": peer_cases.fbank,
     "beam": own_cases.beam,
     "start": own_cases.start,
     "train-threads": own_cases.train_threads,
     "decode-threads": own_cases.decode_threads,
+    "clip-threads": parakeet_case.clip_threads,
 }
 CASES: dict[str, Case] = {
     **USUAL_CASES,
@@ -48,12 +51,16 @@ def parse_arguments() -> argparse.Namespace:
         epilog="cases:\n" + "\n".join(f"  {name:16}{case.__doc__}" for name, case in CASES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("cases", nargs="*", help="'usual', the default, is the first eleven below")
+    parser.add_argument(
+        "cases", nargs="*", help=f"'usual', the default, is the first {len(USUAL_CASES)} below"
+    )
     parser.add_argument("--build", type=folder, required=True, help="the build folder")
     parser.add_argument("--peers", type=folder, required=True, help="from install_peers.sh")
     parser.add_argument("--icefall", type=folder, help="a checkout of icefall")
     parser.add_argument("--data", type=folder, help="a data directory, for data-wait")
     parser.add_argument("--native", type=folder, help="a build with -march=native, for native")
+    parser.add_argument("--parakeet-cli", type=folder, help="whisper.cpp's program, for parakeet")
+    parser.add_argument("--parakeet-cli-model", type=folder, help="its model of Parakeet v3")
     parser.add_argument("--runs", type=int, default=5, help="turns of each side")
     parser.add_argument("--quick", action="store_true", help="tiny shapes, to try the harness")
     given = parser.parse_args()
@@ -71,6 +78,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("data-wait needs DATA=DIR, a data directory with a wav.scp.")
     if "native" in given.cases and not (given.native and is_native_build(given.native)):
         parser.error("native needs NATIVE=DIR, a build folder with -march=native.")
+    if bool(given.parakeet_cli) != bool(given.parakeet_cli_model):
+        parser.error("Give both PARAKEET_CLI=PROGRAM and PARAKEET_CLI_MODEL=FILE, or neither.")
     return given
 
 
@@ -104,6 +113,7 @@ def main() -> int:
             quick=given.quick,
             data=given.data,
             native=given.native,
+            parakeet_cli=given.parakeet_cli and (given.parakeet_cli, given.parakeet_cli_model),
         )
         for name in given.cases:
             print(f"{name}: {CASES[name].__doc__}", file=sys.stderr)

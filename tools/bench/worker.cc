@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/run_tool.h"
 #include "base/strings.h"
+#include "device/cpu/panels/panel_product.h"
 #include "io/safetensors.h"
 #include "model/model.h"
 #include "tensor/tape.h"
@@ -62,7 +63,7 @@ void Serve(const Network &network, const std::function<void()> &run,
 
 // The seconds that it answers with are those of one GFLOP.
 void ServeGemm(bool int8) {
-  std::cout << Json::object() << std::endl;
+  std::cout << Json{{"has bf16", HasBfloat16Instructions()}} << std::endl;
   for (std::string line; std::getline(std::cin, line);) {
     const double rate = int8 ? MeasureLargeInt8GemmRate() : MeasureLargeGemmRate();
     std::cout << Json{{"seconds", 1 / rate}} << std::endl;

@@ -12,6 +12,7 @@ from harness.sides import BenchError, Worker
 FLOAT32_TOLERANCE = 1e-4
 # The sides round weights and activations each in its own way.
 INT8_TOLERANCE = 2e-2
+BF16_TOLERANCE = 2e-2
 
 
 def check_close(what: str, ours: Sequence[float], theirs: Sequence[float], limit: float) -> None:

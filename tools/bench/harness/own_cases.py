@@ -4,7 +4,7 @@ from harness import table
 from harness.checks import FLOAT32_TOLERANCE, INT8_TOLERANCE, check_workers
 from harness.peer_cases import check_fbank, fbank_tool
 from harness.session import Session, Work
-from harness.sides import BenchError, interleave
+from harness.sides import BenchError, Together, interleave
 from harness.table import Row
 
 
@@ -27,34 +27,29 @@ def start(session: Session) -> list[Row]:
     """The start of asr-transcribe with Zipformer-M."""
     tool = session.transcriber("Jebena", session.speech.recording(0.1), threads=2)
     interleave(3 * session.runs, tool)
-    return [
-        Row(
-            "`asr-transcribe` with Zipformer-M on 0.1 s of audio, start to exit",
-            table.timing(tool),
-            target=table.verdict("under 0.2 s", tool.median < 0.2),
-            memory=table.mebibytes(tool.peak_bytes),
-        )
-    ]
+    return [table.start_row("Zipformer-M", tool, 0.2)]
 
 
 def train_threads(session: Session) -> list[Row]:
     """The gain from a second thread in training."""
-    two = session.worker(Work("train", session.model("small"), threads=2))
-    one = session.worker(Work("train", session.model("small"), threads=1), "1 thread")
-    check_workers(two, one, limit=0)
-    interleave(session.runs, two, one)
-    return [table.speed_row("Second thread, Zipformer-S training step", two, one, 1.8)]
+    model = session.model("small")
+    two, *ones = (session.worker(Work("train", model, threads)) for threads in (2, 1, 1))
+    check_workers(two, ones[0], limit=0)
+    both = Together("two processes", *ones)
+    interleave(session.runs, two, both)
+    return [table.threads_row("Zipformer-S training step", two, both)]
 
 
 def decode_threads(session: Session) -> list[Row]:
-    """The gain from a second thread in asr-transcribe."""
-    audio = session.speech.recording(session.amount(240))
-    two = session.transcriber("2 threads", audio, threads=2)
-    one = session.transcriber("1 thread", audio, threads=1)
-    interleave(session.runs, two, one)
-    if two.output != one.output:
+    """The gain from a second thread in asr-transcribe, on an hour of audio."""
+    minutes, model = session.amount(60), session.quantized(session.zipformer_m())
+    audio = session.speech.recording(60 * minutes)
+    two, *ones = (session.transcriber("", audio, threads, model=model) for threads in (2, 1, 1))
+    both = Together("two processes", *ones)
+    interleave(min(session.runs, 2), two, both)
+    if two.output != ones[0].output:
         raise BenchError("One thread and two gave different words.")
-    return [table.speed_row("Second thread, Zipformer-M, 4 minutes, whole tool", two, one, 1.8)]
+    return [table.threads_row(f"Zipformer-M in int8 on {minutes} minutes, whole tool", two, both)]
 
 
 def native(session: Session) -> list[Row]:

@@ -1,9 +1,16 @@
 """The cases that hold Jebena against another toolkit."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from harness import table
-from harness.checks import FLOAT32_TOLERANCE, INT8_TOLERANCE, check_close, check_workers
+from harness.checks import (
+    BF16_TOLERANCE,
+    FLOAT32_TOLERANCE,
+    INT8_TOLERANCE,
+    check_close,
+    check_workers,
+)
 from harness.session import Session, Work
 from harness.sides import Gemm, Tool, Worker, execute, interleave
 from harness.table import Row
@@ -18,12 +25,18 @@ def _against_pytorch(
     peer = None
     if not (absence := session.peers.absence("torch", "fast_rnnt", "safetensors")):
         peer = session.peer(
-            work.threads, "pytorch_worker.py", work.kind, work.model, session.batch_file
+            work.threads,
+            "pytorch_worker.py",
+            work.kind,
+            work.model,
+            session.batch_file,
+            work.precision,
         )
     gemm = session.gemm(work.threads)
     # Training changes the weights, and the loss's check takes more memory than its work.
+    tolerance = BF16_TOLERANCE if work.precision == "bf16" else FLOAT32_TOLERANCE
     if peer and work.kind == "train":
-        check_workers(ours, peer)
+        check_workers(ours, peer, tolerance)
     interleave(session.runs, ours, peer, gemm)
     if peer and work.kind == "loss":
         check_workers(ours, peer)
@@ -39,15 +52,38 @@ def zipformer(session: Session) -> list[Row]:
     row, ours, peer, gemm = _against_pytorch(session, "Zipformer-S training step", work, 1.6)
     if peer:
         table.add_memory_target(row, ours.peak_bytes / peer.peak_bytes, 0.5)
-    row.target += "; " + table.verdict("share 70%", gemm.share(ours.gflop, ours) >= 0.7)
+    table.add_share_target(row, gemm.share(ours.gflop, ours), 0.7)
     return [row]
+
+
+def bf16(session: Session) -> list[Row]:
+    """The step of Zipformer-S in bf16, against float32 and against PyTorch's autocast."""
+    title = "Zipformer-S training step in bf16"
+    work = Work("train", session.model("small"), threads=2, precision="bf16")
+    if session.has_bf16:
+        row, ours, _, _ = _against_pytorch(session, title, work, 2)
+        ours.seconds.clear()
+        exact = session.worker(replace(work, precision="float32"), "float32")
+        interleave(session.runs, ours, exact)
+        rows = [row, table.speed_row(f"{title}, 2 threads", ours, exact, 1.5)]
+    else:
+        # The plain kernels take the same memory.
+        ours = session.worker(work)
+        interleave(1, ours)
+        rows = [table.untimed_row(title, "2 times PyTorch, 1.5 times float32")]
+        rows[0].memory = table.mebibytes(ours.peak_bytes)
+    table.add_size_target(rows[0], ours.peak_bytes, 1000)
+    return rows
 
 
 def an4(session: Session) -> list[Row]:
     """A training step of the AN4 model, against PyTorch."""
     model = session.model("tiny", "--vocab-size=99", "--objective=pruned-transducer,ctc")
     title = "AN4 model ({millions:.2f}M) training step"
-    return [_against_pytorch(session, title, Work("train", model, threads=2), 2.5)[0]]
+    work = Work("train", model, threads=2, precision="bf16" if session.has_bf16 else "float32")
+    row, ours, _, gemm = _against_pytorch(session, f"{title} in {work.precision}", work, 2.5)
+    table.add_share_target(row, gemm.share(ours.gflop, ours), 0.7)
+    return [row]
 
 
 def conformer(session: Session) -> list[Row]:
@@ -62,7 +98,7 @@ def loss(session: Session) -> list[Row]:
     changes = "--downsampling-factor=1 --encoder-dim=512 --decoder-dim=512 --joiner-dim=512"
     model = session.model("tiny", f"--changes={changes} --context-size=2")
     work = Work("loss", model, threads=2, frames=250, tokens=60)
-    row, ours, peer, _ = _against_pytorch(session, "Pruned loss with joiner", work, 1.5)
+    row, ours, peer, _ = _against_pytorch(session, "Pruned loss with joiner", work, 2)
     if peer:
         # PyTorch's libraries alone are about as large as this work.
         ours_added, peer_added = (side.peak_bytes - side.loaded_bytes for side in (ours, peer))
@@ -93,6 +129,8 @@ def encoder(session: Session) -> list[Row]:
         title = f"Zipformer-M encoder, 10 s, {precision}, 1 thread"
         rows.append(table.speed_row(title, ours, peer, least, absence))
         rows[-1].share = table.shares(gemm, ours, peer)
+        if precision == "int8":
+            table.add_share_target(rows[-1], gemm.share(ours.gflop, ours), 0.55)
     return rows
 
 

@@ -23,6 +23,7 @@ class Work:
     utterances: int = 8
     frames: int = 1000
     tokens: int = 35
+    precision: str = "auto"
 
 
 @dataclass
@@ -34,12 +35,18 @@ class Session:
     quick: bool
     data: Path | None
     native: Path | None
+    parakeet_cli: tuple[Path, Path] | None  # whisper.cpp's program and its model.
     workers: ExitStack = field(default_factory=ExitStack)  # Closed after each case.
     _models: dict[tuple[str, ...], Path] = field(default_factory=dict)
 
     @cached_property
     def speech(self) -> Speech:
         return Speech(self.scratch)
+
+    @cached_property
+    def has_bf16(self) -> bool:
+        """Whether the processor has instructions for it. Without, its rows are not timed."""
+        return self.gemm(1).has_bf16
 
     @property
     def batch_file(self) -> Path:
@@ -73,10 +80,12 @@ class Session:
             execute([self.program("asr-quantize"), model, path])
         return path
 
-    def transcriber(self, name: str, audio: Path, threads: int, *options: str) -> Tool:
+    def transcriber(
+        self, name: str, audio: Path, threads: int, *options: str, model: Path | None = None
+    ) -> Tool:
         options += ("--device=cpu", f"--num-threads={threads}")
         program = self.program("asr-transcribe")
-        return Tool(name, [program, *options, self.zipformer_m(), audio], threads)
+        return Tool(name, [program, *options, model or self.zipformer_m(), audio], threads)
 
     def worker(self, work: Work, name: str = "Jebena", build: Path | None = None) -> Worker:
         command: Command = [
@@ -85,6 +94,7 @@ class Session:
             f"--num-utterances={work.utterances}",
             f"--num-frames={self.amount(work.frames)}",
             f"--num-tokens={self.amount(work.tokens)}",
+            f"--precision={work.precision}",
             work.kind,
             work.model,
             self.batch_file,

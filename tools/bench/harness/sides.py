@@ -3,7 +3,7 @@
 A worker is a process that loads its work, prints one line of JSON, and then answers each line of
 its standard input with another:
 
-    (at the start)  {"parameters": N}, and from a peer "name"
+    (at the start)  {"parameters": N}, from a peer "name", and from the GEMM "has bf16"
     check DIR       writes each result of the work into DIR, as a file of float32 values
     warm            does the work once; ours answers {"gflop": G}
     run             does the work once, and answers {"seconds": S}
@@ -17,6 +17,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -96,6 +97,7 @@ class Worker(Side):
         self.gflop = 0.0
         self.parameters = 0
         self.loaded_bytes = 0
+        self.has_bf16 = False
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115 (close() does.)
         self._process = subprocess.Popen(
             command,
@@ -110,6 +112,7 @@ class Worker(Side):
         greeting = self._answer()
         self.name = greeting.get("name", self.name)
         self.parameters = greeting.get("parameters", 0)
+        self.has_bf16 = greeting.get("has bf16", False)
         Path(f"/proc/{self._process.pid}/clear_refs").write_text("5")  # Resets the peak.
         self.loaded_bytes = self._peak()
 
@@ -159,6 +162,23 @@ class Gemm(Worker):
     def share(self, gflop: float, side: Side) -> float:
         """The best rate counts, so that a disturbed turn cannot flatter anyone."""
         return gflop * min(self.seconds) / side.median
+
+
+class Together(Side):
+    """Sides that run at once, each on a core of its own. Its seconds are those of one's work."""
+
+    def __init__(self, name: str, *sides: Side) -> None:
+        super().__init__(name)
+        self.sides = sides
+
+    def warm_up(self) -> None:
+        for side in self.sides:
+            side.warm_up()
+
+    def take_turn(self) -> None:
+        with ThreadPoolExecutor(len(self.sides)) as pool:
+            list(pool.map(lambda side: side.take_turn(), self.sides))
+        self.seconds.append(1 / sum(1 / side.seconds[-1] for side in self.sides))
 
 
 def interleave(runs: int, *sides: Side | None) -> None:

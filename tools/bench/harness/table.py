@@ -79,6 +79,34 @@ def cost_row(work: str, ours: Side, other: Side, most: float) -> Row:
     return row
 
 
+def threads_row(work: str, two_threads: Side, two_processes: Side) -> Row:
+    """Two processes of one thread each show what a second core is worth on this machine."""
+    row = speed_row(f"Two threads, {work}", two_threads, two_processes, 0.9)
+    row.memory = mebibytes(two_threads.peak_bytes)
+    return row
+
+
+def start_row(model: str, tool: Side, most_seconds: float) -> Row:
+    return Row(
+        f"`asr-transcribe` with {model} on 0.1 s of audio, start to exit",
+        timing(tool),
+        target=verdict(f"under {most_seconds} s", tool.median < most_seconds),
+        memory=mebibytes(tool.peak_bytes),
+    )
+
+
+def untimed_row(work: str, target: str) -> Row:
+    return Row(work, "not measured: the processor has no bf16", target=target)
+
+
+def add_share_target(row: Row, share: float, least: float) -> None:
+    row.target += "; " + verdict(f"share {least:.0%}", share >= least)
+
+
+def add_size_target(row: Row, peak_bytes: int, most_mebibytes: int) -> None:
+    row.target += "; " + verdict(f"{most_mebibytes:,} MiB", peak_bytes <= most_mebibytes * 2**20)
+
+
 def add_memory_target(row: Row, fraction: float, most: float) -> None:
     row.ratio += f", {fraction:.2f} times the memory"
     row.target += "; " + verdict(f"memory {most}", fraction <= most)

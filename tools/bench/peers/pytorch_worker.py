@@ -1,4 +1,7 @@
-"""PyTorch's side of training and of the loss. Usage: pytorch_worker.py train|loss MODEL BATCH"""
+"""PyTorch's side of training and of the loss.
+
+Usage: pytorch_worker.py train|loss MODEL BATCH PRECISION, where bf16 trains under autocast.
+"""
 
 import copy
 import sys
@@ -22,31 +25,38 @@ LEARNING_RATE = 1e-4
 PYTORCH = f"PyTorch {torch.__version__}"
 
 
+def widened(x: Tensor) -> Tensor:
+    """Losses are never taken in bf16."""
+    return x.float() if x.dtype == torch.bfloat16 else x
+
+
 def compute_losses(heads: Any, encoded: Tensor, tokens: Tensor) -> dict[str, Tensor]:
     frames, labels = lengths_of(encoded), lengths_of(tokens)
     boundary = functional.pad(torch.stack([labels, frames], dim=1), (2, 0))
     lattice = {"symbols": tokens, "termination_symbol": 0, "boundary": boundary, "reduction": "sum"}
     decoded = heads.decoder(functional.pad(tokens, (1, 0)))
-    simple, occupancies = fast_rnnt.rnnt_loss_smoothed(
-        heads.simple_lm_proj(decoded),
-        heads.simple_am_proj(encoded),
-        lm_only_scale=LM_SCALE,
-        am_only_scale=0.0,
-        return_grad=True,
-        **lattice,
-    )
+    lm, am = heads.simple_lm_proj(decoded), heads.simple_am_proj(encoded)
+    with torch.autocast("cpu", enabled=False):
+        simple, occupancies = fast_rnnt.rnnt_loss_smoothed(
+            widened(lm),
+            widened(am),
+            lm_only_scale=LM_SCALE,
+            am_only_scale=0.0,
+            return_grad=True,
+            **lattice,
+        )
     windows = fast_rnnt.get_rnnt_prune_ranges(*occupancies, boundary, PRUNE_RANGE)
     joiner = heads.joiner
     pairs = fast_rnnt.do_rnnt_pruning(
         joiner.encoder_proj(encoded), joiner.decoder_proj(decoded), windows
     )
-    logits = joiner(*pairs, project_input=False)
+    logits = widened(joiner(*pairs, project_input=False))
     losses = {
         "simple loss": simple,
         "pruned loss": fast_rnnt.rnnt_loss_pruned(logits, ranges=windows, **lattice),
     }
     if hasattr(heads, "ctc_output"):
-        log_probs = heads.ctc_output(encoded).log_softmax(-1).transpose(0, 1)
+        log_probs = widened(heads.ctc_output(encoded)).log_softmax(-1).transpose(0, 1)
         losses["CTC loss"] = functional.ctc_loss(log_probs, tokens, frames, labels, reduction="sum")
     return losses
 
@@ -62,7 +72,7 @@ def as_arrays(tensors: dict[str, Tensor]) -> dict[str, Any]:
     return {name: tensor.detach().float().numpy() for name, tensor in tensors.items()}
 
 
-def serve_training(network: Network, features: Tensor, tokens: Tensor) -> None:
+def serve_training(network: Network, features: Tensor, tokens: Tensor, bf16: bool) -> None:
     use_channels_last(network)
     if network.is_conformer:
         optimizer = torch.optim.Adam(
@@ -74,7 +84,9 @@ def serve_training(network: Network, features: Tensor, tokens: Tensor) -> None:
         )
 
     def step() -> None:
-        backward(compute_losses(network.parts, network(features, lengths_of(features)), tokens))
+        with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+            losses = compute_losses(network.parts, network(features, lengths_of(features)), tokens)
+        backward(losses)
         if network.is_conformer:
             torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
         optimizer.step()
@@ -109,13 +121,14 @@ def serve_loss(network: Network, encoded: Tensor, tokens: Tensor) -> None:
     serve(name, network.num_parameters(), lambda: run(network.parts, encoded), check)
 
 
-def main(work: str, model: str, batch_file: str) -> None:
+def main(work: str, model: str, batch_file: str, precision: str) -> None:
     # Threads take the setting from the one that starts them.
     torch.set_flush_denormal(True)
     batch = load_file(batch_file)
-    {"train": serve_training, "loss": serve_loss}[work](
-        Network(model), batch["inputs"], batch["tokens"]
-    )
+    if work == "train":
+        serve_training(Network(model), batch["inputs"], batch["tokens"], precision == "bf16")
+    else:
+        serve_loss(Network(model), batch["inputs"], batch["tokens"])
 
 
 if __name__ == "__main__":

@@ -42,11 +42,11 @@ def _check(kernel: Any) -> None:
 
 
 def _value(shift: float, offset: float, x: Tensor) -> Tensor:
-    return _kernel()(x, shift, offset, False)[0]
+    return _kernel()(x.float(), shift, offset, False)[0].to(x.dtype)
 
 
 def _value_and_derivative(shift: float, offset: float, x: Tensor) -> Any:
-    return _kernel()(x, shift, offset, True)
+    return [result.to(x.dtype) for result in _kernel()(x.float(), shift, offset, True)]
 
 
 class _Swoosh(torch.autograd.Function):
