@@ -32,10 +32,11 @@ Device &OpenGpu(const DeviceOptions &options, int index) {
 }
 
 Device &OpenCpu(const DeviceOptions &options) {
-  if (options.precision != "bf16") return CpuDevice();
+  const bool is_preferred = options.precision == "auto" && options.prefers_bf16;
+  if (options.precision != "bf16" && !(is_preferred && HasBfloat16Instructions()))
+    return CpuDevice();
   if (!HasBfloat16Instructions())
-    JEBENA_WARN << "This processor has no instructions for bf16, so --precision=bf16 is slower "
-                << "than float32.";
+    JEBENA_WARN << "This processor has no instructions for bf16, so --precision=float32 is faster.";
   return CpuDevice(ElementType::kBfloat16);
 }
 
@@ -72,10 +73,11 @@ void DeviceOptions::Register(OptionSet *options) {
 }
 
 void DeviceOptions::RegisterPrecision(OptionSet *options) {
-  options->RegisterChoice("precision", &precision,
-                          std::vector<std::string>{"auto", "float32", "bf16", "int8"},
-                          "bf16 is for GPUs from sm_80 on, and int8 for decoding on the CPU. auto "
-                          "is int8 for a quantised model, else float32");
+  options->RegisterChoice(
+      "precision", &precision, std::vector<std::string>{"auto", "float32", "bf16", "int8"},
+      "Of matrix products; int8 is for decoding on the CPU. auto trains in bf16 "
+      "on a CPU with instructions for it, decodes a quantised model in int8, "
+      "and is otherwise float32");
   options->Register("profile", &profile, "At the end, log the time that each op took");
 }
 
@@ -88,7 +90,7 @@ Device &DeviceOptions::OpenForInference() const {
                    : device == "cpu" || precision == "int8" ? OpenCpu(*this)
                                                             : OpenGpuOrCpu(*this);
   if (precision == "bf16" && opened.ProductType() != ElementType::kBfloat16)
-    JEBENA_WARN << "--precision=bf16 needs a GPU from sm_80 on, so float32 is used.";
+    JEBENA_WARN << "--precision=bf16 needs a GPU from sm_80 on, so this one uses float32.";
   if (profile) {
     opened.SetSynchronous(true);
     LogProfileAtExit();

@@ -14,6 +14,8 @@ struct DeviceOptions {
   std::string precision = "auto";
   bool debug = false;  // As CudaRequest's. JEBENA_CUDA_DEBUG=1 sets it too.
   bool profile = false;
+  // Whether "auto" is bf16 on a CPU with instructions for it, as it is in training.
+  bool prefers_bf16 = false;
 
   void Register(OptionSet *options);
   // For tools that run a network.
@@ -28,5 +30,10 @@ struct DeviceOptions {
 
   bool AllowsCpu() const { return device == "auto" || device == "cpu"; }
 };
+
+// The value of --precision for the device's products, other than int8.
+inline std::string PrecisionOf(const Device &device) {
+  return device.ProductType() == ElementType::kBfloat16 ? "bf16" : "float32";
+}
 
 }  // namespace jebena

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/strings.h"
+#include "device/device_options.h"
 #include "model/tensor_file.h"
 
 namespace jebena {
@@ -47,6 +48,11 @@ void ReadNetwork(const SafetensorsReader &file, const ParameterStore &store) {
 
 }  // namespace
 
+std::string PrecisionOfCheckpoint(const SafetensorsReader &file) {
+  const auto stated = file.Metadata().find("precision");
+  return stated != file.Metadata().end() && stated->second == "bf16" ? "bf16" : "float32";
+}
+
 TrainingState::TrainingState(const Network &network, const OptimizerOptions &options)
     : store(network.store),
       optimizer(options.MakeOptimizer(network.TrainedParameters())),
@@ -56,6 +62,7 @@ void TrainingState::Save(const std::string &path, const std::string &identity) c
   SafetensorsWriter file;
   kCheckpointFormat.Stamp(&file);
   file.SetMetadata("identity", identity);
+  file.SetMetadata("precision", PrecisionOf(store.parameters.front().tensor.GetDevice()));
   file.Add("position", {3}, std::vector<Index>{position.step, position.epoch, position.batch});
   if (budget)
     file.Add("room", {3},

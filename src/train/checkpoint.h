@@ -29,6 +29,9 @@ struct StepBudget {
   Index bytes = 0;  // Of the slab, for a step, beyond the parameters and the optimiser's state.
 };
 
+// The value of --precision that it was trained with. Where it states none, that is float32.
+std::string PrecisionOfCheckpoint(const SafetensorsReader &file);
+
 // All that changes during training. A checkpoint holds it, so a resumed run continues bit for bit.
 struct TrainingState {
   TrainingState(const Network &network, const OptimizerOptions &options);

@@ -63,6 +63,19 @@ bool IsOutputOfRun(const std::string &path, const std::string &directory) {
 
 bool HasCheckpoint(const std::string &directory) { return !CheckpointPaths(directory).empty(); }
 
+std::string PrecisionOfRun(const std::string &directory) {
+  for (const std::string &path : CheckpointPaths(directory)) {
+    try {
+      return PrecisionOfCheckpoint(SafetensorsReader(path));
+    } catch (const MachineError &) {
+      throw;
+    } catch (const Error &) {
+      continue;  // LoadLatestCheckpoint reports it.
+    }
+  }
+  return "auto";
+}
+
 void LoadLatestCheckpoint(const std::string &directory, const std::string &identity,
                           TrainingState *state) {
   const std::vector<std::string> paths = CheckpointPaths(directory);

@@ -86,7 +86,8 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
   const KnownLengths known_lengths(paths.experiment, train_source);
   known_lengths.FillIn(&train_durations);
   CheckMostIsReadable(train_durations, paths.train, run);
-  const TrainOptions options = start.Options(train_durations.total_seconds, tokenizer);
+  TrainOptions options = start.Options(train_durations.total_seconds, tokenizer);
+  options.device.precision = PrecisionOf(device);  // So that a failed step is replayed in it.
 
   const Supervision supervision(tokenizer, options.lexicon, options.den_graph);
   ModelInput train_input = start.Input(std::move(train_source), options);
@@ -144,7 +145,10 @@ void TrainModel(const TrainPaths &paths, const GivenOptions &given, const RunOpt
   ProcessGroup group(ranks);
   group.Run([&] {
     run.Check();
-    TrainOnRank(paths, given, run, ranks.OpenDevice(given.Values().device), &group);
+    DeviceOptions device = given.Values().device;
+    device.prefers_bf16 = true;
+    if (device.precision == "auto") device.precision = PrecisionOfRun(paths.experiment);
+    TrainOnRank(paths, given, run, ranks.OpenDevice(device), &group);
   });
 }
 

@@ -60,6 +60,25 @@ TEST_F(AsrTrain, LogsItsProgressAndWritesAModelThatDecodes) {
   EXPECT_EQ(Succeeds("asr-decode exp/final.safetensors data - | cut -d' ' -f1"), "a\nb\nc\n");
 }
 
+TEST_F(AsrTrain, TrainsInBf16AndResumesInThePrecisionOfItsCheckpoint) {
+  Succeeds(Train("--precision=float32 --num-epochs=3"));
+  const std::vector<std::string> exact = SplitWords(Metric("loss"));
+  Succeeds("mv exp float32\n" + Train("--precision=bf16 --num-epochs=3"));
+  const std::vector<std::string> rounded = SplitWords(Metric("loss"));
+  ASSERT_EQ(rounded.size(), 9);
+  EXPECT_NE(rounded, exact);
+  for (Index step = 0; step < 9; ++step)
+    EXPECT_NEAR(std::stod(rounded[step]), std::stod(exact[step]), 0.02 * std::stod(exact[step]));
+
+  Succeeds("mv exp bf16");
+  for (const std::string precision : {"float32", "bf16"}) {
+    Succeeds("rm -rf exp\n" + Train("--num-epochs=3 --max-steps=4 --precision=" + precision) +
+             Train("--num-epochs=3"));
+    EXPECT_EQ(scratch_.Read("exp/final.safetensors"),
+              scratch_.Read(precision + "/final.safetensors"));
+  }
+}
+
 TEST_F(AsrTrain, EvaluatesAShortRunEightTimesAndRecordsTheFinalModel) {
   const auto steps_with = [&](const std::string &name) {
     return Succeeds("grep -n '\"" + name + "\"' exp/metrics.jsonl | cut -d: -f1 | xargs");
