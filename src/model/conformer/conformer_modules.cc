@@ -3,8 +3,7 @@
 #include <cmath>
 
 #include "nn/layers/relative_attention.h"
-#include "nn/ops/attend.h"
-#include "nn/ops/copy_channels.h"
+#include "nn/ops/activations.h"
 #include "nn/ops/depthwise_conv.h"
 #include "nn/ops/linear.h"
 #include "nn/ops/masks.h"
@@ -51,19 +50,15 @@ ConformerAttention::ConformerAttention(const Scope &scope, const ConformerConfig
           GlorotMatrix(scope, "pos_bias_v", config.num_heads, config.dim / config.num_heads)) {}
 
 Tensor ConformerAttention::operator()(const Tensor &x, const ConformerFrames &frames) const {
-  const Index num_heads = content_bias_.Dim(0), head_size = content_bias_.Dim(1);
   const Tensor projection = Linear(x, in_weight_, in_bias_);
-  const Tensor values = CopyChannels(Channels::Part(projection, 2, 3));
-  const Tensor queries_and_keys = BiasQueries(projection, content_bias_, position_bias_);
-  const HeadSizes sizes{num_heads, head_size, head_size};
-  const AttentionWeights weights =
-      frames.offsets ? ComputeAttentionWeights(queries_and_keys, frames.offsets, position_weight_,
-                                               frames.layout, sizes)
-                     : ComputeAttentionWeights(
-                           queries_and_keys,
+  const Tensor attended =
+      frames.offsets ? RelativeAttention(projection, content_bias_, position_bias_, frames.offsets,
+                                         position_weight_, frames.layout)
+                     : RelativeAttention(
+                           projection, content_bias_, position_bias_,
                            kept_offsets_->For(frames.layout, position_weight_, &frames.sinusoids),
-                           frames.layout, sizes);
-  return Linear(Attend(weights, values, num_heads), out_weight_, out_bias_);
+                           frames.layout);
+  return Linear(attended, out_weight_, out_bias_);
 }
 
 ConformerConvolution::ConformerConvolution(const Scope &scope, const ConformerConfig &config)
