@@ -54,9 +54,11 @@ class LifetimeTest(unittest.TestCase):
     def test_threads_share_a_recognizer(self) -> None:
         recognizer = jebena.Recognizer(CAUSAL_MODEL)
 
-        def work(count: int) -> list[jebena.Passage]:
+        def work(count: int) -> list[tuple[str, float, float]]:
             stream, samples = recognizer.stream(RATE), with_pauses(count)
-            return [recognizer.transcribe(samples, RATE), *stream.accept(samples), *stream.finish()]
+            heard = recognizer.transcribe(samples, RATE), *stream.accept(samples), *stream.finish()
+            # A confidence's last bits may depend on what shares its batch.
+            return [(word.text, word.start, word.end) for part in heard for word in part.words]
 
         counts = [1, 2, 3] * 3
         self.assertEqual(list(self.pool.map(work, counts)), [work(count) for count in counts])
