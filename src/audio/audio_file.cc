@@ -34,12 +34,15 @@ constexpr char kJoinedFiles[] =
 constexpr int kMpegFile = 0x230000, kMpegLayer1 = 0x80, kMpegLayer3 = 0x82;
 
 // Decodes and discards up to `count` samples, and returns how many there were.
-Index Skip(Index count, Decoder *decoder) {
+Index Skip(Index count, Decoder *decoder, const LengthWatch &watch = {}) {
   std::vector<float> samples;
   Index total = 0;
   while (const Index got = decoder->Append(std::min<Index>(count - total, 4096), &samples)) {
     total += got;
     samples.clear();
+    if (watch)
+      watch(static_cast<double>(total) / decoder->SampleRate(),
+            LengthLimit::Weight(decoder->SampleRate(), decoder->NumChannels()));
   }
   return total;
 }
@@ -124,8 +127,12 @@ AudioFile AudioFile::FromBytes(std::string bytes, std::string name, const RawFor
   return {std::make_shared<const AudioBytes>(std::move(bytes)), std::move(name), raw};
 }
 
-AudioFile::AudioFile(const Bytes &bytes, std::string name, const RawFormat *raw)
-    : name_(std::move(name)), is_plain_file_(bytes->Descriptor() >= 0) {
+AudioFile AudioFile::FromUpload(const Bytes &bytes, std::string name, const LengthWatch &watch) {
+  return {bytes, std::move(name), nullptr, watch};
+}
+
+AudioFile::AudioFile(const Bytes &bytes, std::string name, const RawFormat *raw, LengthWatch watch)
+    : name_(std::move(name)), watch_(std::move(watch)), is_plain_file_(bytes->Descriptor() >= 0) {
   const std::string refusal = "Cannot read audio from " + name_ + ": ";
   try {
     if (bytes->NumBytes() == 0) JEBENA_ERROR << "it is empty.";
@@ -138,6 +145,7 @@ AudioFile::AudioFile(const Bytes &bytes, std::string name, const RawFormat *raw)
     if (sample_rate_ < kMinSampleRate || sample_rate_ > kMaxSampleRate)
       JEBENA_ERROR << "its header gives a sample rate of " << sample_rate_ << " Hz, outside "
                    << kMinSampleRate << " to " << kMaxSampleRate << ".";
+    if (watch_) watch_(Seconds(), LengthLimit::Weight(sample_rate_, num_channels_));
     LengthLimit(bytes->NumBytes(), sample_rate_, num_channels_).Check(Seconds());
     bytes->CheckUnchanged();
   } catch (const Error &error) {
@@ -177,7 +185,7 @@ void AudioFile::ReadAnyFormat(const Bytes &bytes) {
       MeasureMp3(bytes);
     else
       is_cut_off_ |= wav ? wav->is_cut_off : StopsShort(&window);
-    if (wav && wav->goes_on && IsFirstWarning("length of " + name_))
+    if (wav && wav->goes_on && ShouldWarn("length"))
       JEBENA_WARN << name_ << " goes on past the length in its header; reading all "
                   << fmt::format("{:.2f}", Seconds()) << " s.";
     return;
@@ -199,12 +207,12 @@ void AudioFile::ReadAnyFormat(const Bytes &bytes) {
 }
 
 void AudioFile::ReadWithFfmpeg(const Bytes &bytes, const char *demuxer) {
-  FfmpegResult result = DecodeWithFfmpeg(*bytes, demuxer);
+  FfmpegResult result = DecodeWithFfmpeg(*bytes, demuxer, watch_);
   ReadHeader(std::move(result.audio));
   if (num_samples_ == 0) JEBENA_ERROR << "ffmpeg finds no sound in it.";
   is_plain_file_ = false;
   is_cut_off_ = result.found_damage;
-  if (!result.other_tracks.empty() && IsFirstWarning("tracks of " + name_))
+  if (!result.other_tracks.empty() && ShouldWarn("tracks"))
     JEBENA_WARN << name_ << " has " << result.other_tracks;
 }
 
@@ -225,7 +233,7 @@ void AudioFile::ReadHeader(EncodedAudio audio) {
     num_samples_ = too_many;
   else if (info.frames >= too_many ||
            info.frames > kMaxPlausibleSamplesPerByte * encoded_->NumBytes())
-    num_samples_ = Skip(std::min<Index>(info.frames, too_many), &decoder);
+    num_samples_ = Skip(std::min<Index>(info.frames, too_many), &decoder, watch_);
   is_cut_off_ = info.frames != SF_COUNT_MAX && num_samples_ < info.frames;
 }
 
@@ -329,8 +337,12 @@ Wave AudioFile::Decode(Index begin, Index end, Decoder *decoder) const {
   return Deinterleave(interleaved.data(), length, num_channels_, sample_rate_);
 }
 
+bool AudioFile::ShouldWarn(const std::string &subject) const {
+  return watch_ || IsFirstWarning(subject + " of " + name_);
+}
+
 void AudioFile::WarnOfCut(Index num_samples) const {
-  if (IsFirstWarning("end of " + name_))
+  if (ShouldWarn("end"))
     JEBENA_WARN << "The audio in " << name_ << " is cut off or damaged; using the "
                 << fmt::format("{:.2f}", static_cast<double>(num_samples) / sample_rate_)
                 << " s that can be read.";

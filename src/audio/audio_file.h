@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "audio/length_watch.h"
 #include "audio/wave.h"
 #include "io/codec.h"
 
@@ -34,6 +35,11 @@ class AudioFile {
   // extension.
   static AudioFile FromPath(const std::string &path, const RawFormat *raw = nullptr);
   static AudioFile FromBytes(std::string bytes, std::string name, const RawFormat *raw = nullptr);
+  // For a stranger's bytes. `watch` is called while they are opened, and last with the whole
+  // length. ffmpeg gets limited memory and a low priority, and warnings are given however often
+  // they recur.
+  static AudioFile FromUpload(const std::shared_ptr<const AudioBytes> &bytes, std::string name,
+                              const LengthWatch &watch);
 
   const std::string &Name() const { return name_; }
   int SampleRate() const { return sample_rate_; }
@@ -58,7 +64,7 @@ class AudioFile {
  private:
   using Bytes = std::shared_ptr<const AudioBytes>;
 
-  AudioFile(const Bytes &bytes, std::string name, const RawFormat *raw);
+  AudioFile(const Bytes &bytes, std::string name, const RawFormat *raw, LengthWatch watch = {});
   void ReadRaw(const Bytes &bytes, const RawFormat &raw);
   void ReadAnyFormat(const Bytes &bytes);
   void ReadWithFfmpeg(const Bytes &bytes, const char *demuxer);
@@ -70,9 +76,11 @@ class AudioFile {
   // Decodes samples begin..end-1, where the decoder stands at `begin`.
   Wave Decode(Index begin, Index end, Decoder *decoder) const;
   void WarnOfCut(Index num_samples) const;
+  bool ShouldWarn(const std::string &subject) const;
 
   std::shared_ptr<const EncodedAudio> encoded_;
   std::string name_;
+  LengthWatch watch_;  // Empty but for an upload.
   int sample_rate_ = 0;
   Index num_channels_ = 0, num_samples_ = 0;
   bool is_plain_file_ = false, is_cut_off_ = false;

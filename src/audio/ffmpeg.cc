@@ -63,6 +63,14 @@ void CheckLength(const FfmpegLog &log, Index num_bytes) {
   limit.Check(seconds > trust_limit.Seconds() ? std::max(seconds, log.claimed_seconds) : seconds);
 }
 
+// The length follows from the size of the output, which is what takes room.
+void Report(const FfmpegLog &log, Index output_bytes, const LengthWatch &watch) {
+  const double samples_per_second = static_cast<double>(log.sample_rate) * log.num_channels;
+  const double num_samples = static_cast<double>(output_bytes) / sizeof(float);
+  watch(samples_per_second > 0 ? num_samples / samples_per_second : 0,
+        LengthLimit::Weight(log.sample_rate, log.num_channels));
+}
+
 // ffmpeg says "Input/output error" for damaged files too. Reading the file finds a real one.
 void CheckReadable(const AudioBytes &bytes) {
   ByteWindow window(bytes);
@@ -109,11 +117,13 @@ EncodedAudio OnClock(const std::shared_ptr<const AudioBytes> &au, const FfmpegLo
 }
 
 // Nothing if the job has been revised.
-std::optional<FfmpegResult> RunJob(const AudioBytes &bytes, FfmpegJob *job) {
+std::optional<FfmpegResult> RunJob(const AudioBytes &bytes, FfmpegJob *job,
+                                   const LengthWatch &watch) {
   TemporaryFile output;
   Index size = 0;
   FfmpegLog log;
   FfmpegProcess ffmpeg(job->Arguments(), bytes.Descriptor());
+  if (watch) ffmpeg.Restrain();
   const FfmpegProcess::Consumer take_output = [&](std::string_view block) {
     output.Write(size, block);
     size += Size(block);
@@ -121,6 +131,7 @@ std::optional<FfmpegResult> RunJob(const AudioBytes &bytes, FfmpegJob *job) {
   const FfmpegProcess::Consumer take_line = [&](std::string_view line) { log.AddLine(line); };
   while (ffmpeg.Read(take_output, take_line)) {
     if (log.has_listed_streams && job->Revise(log)) return std::nullopt;
+    if (watch) Report(log, size, watch);
     CheckLength(log, bytes.NumBytes());
   }
   if (job->Revise(log)) return std::nullopt;
@@ -135,17 +146,18 @@ std::optional<FfmpegResult> RunJob(const AudioBytes &bytes, FfmpegJob *job) {
 
 }  // namespace
 
-FfmpegResult DecodeWithFfmpeg(const AudioBytes &bytes, const char *demuxer) {
+FfmpegResult DecodeWithFfmpeg(const AudioBytes &bytes, const char *demuxer,
+                              const LengthWatch &watch) {
   if (bytes.Descriptor() < 0) {
     TemporaryFile copy;
     ByteWindow window(bytes);
     for (Index at = 0, step = 1 << 20; at < bytes.NumBytes(); at += step)
       copy.Write(at, window.View(at, step));
-    return DecodeWithFfmpeg(*copy.Bytes(), demuxer);
+    return DecodeWithFfmpeg(*copy.Bytes(), demuxer, watch);
   }
   FfmpegJob job{demuxer};
   while (true) {
-    if (std::optional<FfmpegResult> result = RunJob(bytes, &job)) return std::move(*result);
+    if (std::optional<FfmpegResult> result = RunJob(bytes, &job, watch)) return std::move(*result);
   }
 }
 

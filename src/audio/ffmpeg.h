@@ -3,6 +3,7 @@
 #include <string>
 
 #include "audio/encoded_audio.h"
+#include "audio/length_watch.h"
 
 namespace jebena {
 
@@ -17,7 +18,8 @@ struct FfmpegResult {
 // the container's clock. `demuxer` names the format of a file with no header, and else is null.
 // ffmpeg is started without a shell, never sees the path, and may open no other file or address.
 // Errors leave the file for the caller to name, and those that may not be the file's fault are
-// MachineErrors.
-FfmpegResult DecodeWithFfmpeg(const AudioBytes &bytes, const char *demuxer);
+// MachineErrors. With a `watch`, ffmpeg is restrained as well.
+FfmpegResult DecodeWithFfmpeg(const AudioBytes &bytes, const char *demuxer,
+                              const LengthWatch &watch);
 
 }  // namespace jebena

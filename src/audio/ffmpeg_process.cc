@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -64,6 +65,16 @@ FfmpegProcess::~FfmpegProcess() {
   if (process_ < 0) return;
   kill(process_, SIGKILL);
   Wait();
+}
+
+// It is still loading its libraries by now. Either call fails only if the limit is already
+// stricter.
+void FfmpegProcess::Restrain() const {
+  constexpr int kAddedNiceness = 10;
+  constexpr rlim_t kMaxBytes = rlim_t{2} << 30;
+  setpriority(PRIO_PROCESS, process_, getpriority(PRIO_PROCESS, 0) + kAddedNiceness);
+  const rlimit memory{kMaxBytes, kMaxBytes};
+  prlimit(process_, RLIMIT_DATA, &memory, nullptr);
 }
 
 bool FfmpegProcess::Read(const Consumer &take_output, const Consumer &take_line) {

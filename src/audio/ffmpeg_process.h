@@ -18,6 +18,9 @@ class FfmpegProcess {
   FfmpegProcess(const FfmpegProcess &) = delete;
   FfmpegProcess &operator=(const FfmpegProcess &) = delete;
 
+  // Lowers its priority and limits its memory, for a file that may have been made to exhaust them.
+  void Restrain() const;
+
   using Consumer = std::function<void(std::string_view)>;
   // Waits for more output or more lines of the log, and hands them on. False at the end of both.
   bool Read(const Consumer &take_output, const Consumer &take_line);

@@ -26,9 +26,13 @@ class LengthLimit {
   LengthLimit(Index num_bytes, int sample_rate, Index num_channels,
               double min_seconds = kSecondsForAnySize)
       : num_bytes_(num_bytes), sample_rate_(sample_rate) {
-    // More samples a second than 48 kHz stereo has count as that much more time.
-    const double weight = std::max(1.0, static_cast<double>(sample_rate) * num_channels / 96000);
-    seconds_ = std::max(min_seconds, static_cast<double>(num_bytes) / 250) / weight;
+    seconds_ = std::max(min_seconds, static_cast<double>(num_bytes) / 250) /
+               Weight(sample_rate, num_channels);
+  }
+
+  // More samples a second than 48 kHz stereo has count as that much more time.
+  static double Weight(int sample_rate, Index num_channels) {
+    return std::max(1.0, static_cast<double>(sample_rate) * num_channels / 96000);
   }
 
   double Seconds() const { return seconds_; }
