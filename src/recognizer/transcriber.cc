@@ -22,6 +22,12 @@ double PieceSecondsFor(const Model &model) {
   return longest == 0 ? kLongestPiece : std::clamp(longest, kShortestPiece, kLongestPiece);
 }
 
+RecognizerOptions WithHotwords(RecognizerOptions options, const std::vector<std::string> &more) {
+  std::vector<std::string> &phrases = options.search.hotword_phrases;
+  phrases.insert(phrases.end(), more.begin(), more.end());
+  return options;
+}
+
 std::string NameOf(const Origin &origin, const Inputs &inputs) {
   return (origin.channel < 0 ? "" : "Channel " + NumberToText(origin.channel) + " of ") +
          inputs.name(origin.input);
@@ -97,23 +103,29 @@ Recognizer Transcriber::MakeRecognizer(const std::string &model_path,
 }
 
 Transcriber::Transcriber(const std::string &model_path, const RecognizerOptions &options)
-    : options_(options),
-      engine_(model_path, options.engine),
-      searcher_(Loaded().GetModel(), options.search),
-      filler_(Loaded(), searcher_, options.fills_holes),
+    : Transcriber(std::make_shared<const Engine>(model_path, options.engine), options) {}
+
+Transcriber::Transcriber(const Transcriber &base, const std::vector<std::string> &hotwords)
+    : Transcriber(base.engine_, WithHotwords(base.options_, hotwords)) {}
+
+Transcriber::Transcriber(std::shared_ptr<const Engine> engine, RecognizerOptions options)
+    : options_(std::move(options)),
+      engine_(std::move(engine)),
+      searcher_(Loaded().GetModel(), options_.search),
+      filler_(Loaded(), searcher_, options_.fills_holes),
       search_([this](const auto &...arguments) { SearchPieces(arguments...); }) {
   if (options_.piece_seconds == -1) options_.piece_seconds = PieceSecondsFor(Loaded().GetModel());
   if (options_.piece_seconds != 0)
     CheckOptionRange("piece-seconds", options_.piece_seconds, 1, 1e4);
   // What cannot stream is refused once, and not for each input.
-  if (options_.is_streaming) const Session trial(engine_, ForStream(/*reports_guesses=*/false));
+  if (options_.is_streaming) const Session trial(*engine_, ForStream(/*reports_guesses=*/false));
 }
 
 SessionOptions Transcriber::ForStream(bool reports_guesses) const {
   CheckOptionRange("endpoint-seconds", options_.streaming.endpoint_seconds, 0.1, 1e6);
   const Cutter::Options cuts{options_.piece_seconds > 0 ? options_.piece_seconds : kLongestPiece,
                              searcher_.NeedsWholeSentences()};
-  return {&search_, cuts, &options_.streaming, &searcher_, reports_guesses};
+  return {&search_, cuts, &options_.streaming, &searcher_, reports_guesses, /*is_live=*/true};
 }
 
 void Transcriber::Transcribe(const Inputs &inputs, const Listener &listener) const {
@@ -124,9 +136,10 @@ void Transcriber::Transcribe(const Inputs &inputs, const Listener &listener) con
     const Origin origin = job.origin;
     for (Event &event : session.Conclude(std::move(job))) ordered.Add(origin, std::move(event));
   };
-  RunInputs(engine_, inputs,
-            options_.is_streaming ? ForStream(listener.guessed != nullptr)
-                                  : SessionOptions{&search_, cuts},
+  SessionOptions options = options_.is_streaming ? ForStream(listener.guessed != nullptr)
+                                                 : SessionOptions{&search_, cuts};
+  options.is_live = inputs.is_live;
+  RunInputs(*engine_, inputs, options,
             {done, [&](Index input, const std::string &fault) { ordered.End(input, fault); }});
 }
 
@@ -141,7 +154,7 @@ void Transcriber::List(
     if (transcripts.empty()) transcripts.emplace_back();
     take(static_cast<Index>(origin.input), transcripts);
   };
-  RunInputs(engine_, inputs, {&search_}, {done, ThrowFault});
+  RunInputs(*engine_, inputs, {&search_}, {done, ThrowFault});
 }
 
 void Transcriber::SearchPieces(const Tensor &encoded, const std::vector<Job *> &jobs) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -29,11 +30,13 @@ class Transcriber {
   static Recognizer MakeRecognizer(const std::string &model_path, const RecognizerOptions &options);
 
   Transcriber(const std::string &model_path, const RecognizerOptions &options);
+  // The same with more hotwords, on the same engine. It reads the search's files again.
+  Transcriber(const Transcriber &base, const std::vector<std::string> &hotwords);
   Transcriber(const Transcriber &) = delete;
   Transcriber &operator=(const Transcriber &) = delete;
 
-  const Engine &GetEngine() const { return engine_; }
-  const LoadedModel &Loaded() const { return engine_.Loaded(); }
+  const Engine &GetEngine() const { return *engine_; }
+  const LoadedModel &Loaded() const { return engine_->Loaded(); }
   const RecognizerOptions &Options() const { return options_; }
 
   void Transcribe(const Inputs &inputs, const Listener &listener) const;
@@ -44,12 +47,14 @@ class Transcriber {
   SessionOptions ForStream(bool reports_guesses) const;
 
  private:
+  Transcriber(std::shared_ptr<const Engine> engine, RecognizerOptions options);
+
   // A piece gets no transcript if it is silent or if no sentence of the graph fits. The holes of
   // the others are filled.
   void SearchPieces(const Tensor &encoded, const std::vector<Job *> &jobs) const;
 
   RecognizerOptions options_;
-  Engine engine_;
+  std::shared_ptr<const Engine> engine_;
   Searcher searcher_;
   HoleFiller filler_;
   BatchSearch search_;

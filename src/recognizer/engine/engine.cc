@@ -51,9 +51,11 @@ Engine::Engine(const std::string &model_path, const EngineOptions &options)
     max_frames_ = BatchFrameLimit(options.batch_seconds, model->GetPauseFinder().FramesPerSecond());
     model_ = std::move(model);
   });
-  // If --num-threads leaves processors free, the callers' own threads may use them.
   const bool is_on_cpu = model_->GetModel().network.GetDevice().IsHost();
-  max_steps_at_once_ = is_on_cpu ? std::max(NumUsableProcessors() / NumThreads(), 1) : 1;
+  // If --num-threads leaves processors free, the callers' own threads may use them.
+  const int num_threads = is_on_cpu ? NumThreads() : 1;
+  queue_.emplace(max_frames_, num_threads,
+                 is_on_cpu ? std::max(NumUsableProcessors(), num_threads) : 1);
   if (is_on_cpu) device_thread_ = {};
 }
 
@@ -61,84 +63,51 @@ Engine::~Engine() {
   OnDevice([this] { model_.reset(); });
 }
 
-void Engine::Run(const std::vector<Job *> &jobs) const {
-  Index num_left = 0;
-  std::exception_ptr bug;
+void Engine::Run(const std::vector<Job *> &jobs, const std::function<bool()> &is_abandoned) const {
+  StepQueue::Caller caller;
+  const auto wake_next = [&] {
+    if (StepQueue::Caller *next = queue_->NextCaller()) next->wake.notify_one();
+  };
   std::unique_lock lock(mutex_);
-  for (Job *job : jobs) {
-    if (job->search == nullptr && job->stream == nullptr) continue;
-    waiting_.push_back({job, &num_left, &bug});
-    ++num_left;
-  }
-  while (num_left > 0) {
-    if (waiting_.empty() || num_steps_running_ == max_steps_at_once_) {
-      has_stepped_.wait(lock);
+  for (Job *job : jobs)
+    if (job->search != nullptr || job->stream != nullptr) queue_->Add(job, &caller);
+  while (caller.num_left > 0) {
+    if (queue_->NextCaller() != &caller) {
+      wake_next();
+      caller.wake.wait(lock);
       continue;
     }
-    std::vector<Ticket> batch = TakeBatch();
-    ++num_steps_running_;
+    if (is_abandoned && is_abandoned()) {
+      queue_->Withdraw(&caller);
+      wake_next();
+      continue;
+    }
+    StepQueue::Step step = queue_->Take();
+    wake_next();
     lock.unlock();
-    std::exception_ptr failure;
+    std::exception_ptr bug;
     try {
-      OnDevice([&] { Step(&batch); });
+      OnDevice([&] { RunStep(&step); });
     } catch (...) {
-      failure = std::current_exception();
+      bug = std::current_exception();
     }
     lock.lock();
-    --num_steps_running_;
-    for (const Ticket &ticket : batch) {
-      const Job &job = *ticket.job;
-      if (failure) *ticket.bug = failure;
-      if (!failure && job.fault.empty() && job.stream != nullptr && job.stream->HasChunk())
-        waiting_.push_back(ticket);
-      else
-        --*ticket.num_left;
-    }
-    has_stepped_.notify_all();
+    queue_->Finish(step, bug);
+    wake_next();
   }
   lock.unlock();
   model_->CheckUnchanged();
-  if (bug) std::rethrow_exception(bug);
+  if (caller.bug) std::rethrow_exception(caller.bug);
 }
 
-std::vector<Engine::Ticket> Engine::TakeBatch() const {
-  std::vector<Ticket> batch;
-  const BatchSearch *search = nullptr;
-  Index num_frames = 0;
-  // A speaker waits for a stream, so streams go first; but not for ever.
-  constexpr int kMaxStreamStepsInARow = 64;
-  const auto is_stream = [](const Ticket &ticket) { return ticket.job->stream != nullptr; };
-  const bool takes_streams = num_stream_steps_in_a_row_ < kMaxStreamStepsInARow
-                                 ? std::any_of(waiting_.begin(), waiting_.end(), is_stream)
-                                 : std::all_of(waiting_.begin(), waiting_.end(), is_stream);
-  num_stream_steps_in_a_row_ =
-      takes_streams ? std::min(num_stream_steps_in_a_row_ + 1, kMaxStreamStepsInARow) : 0;
-  for (const Ticket &ticket : std::exchange(waiting_, {})) {
-    const Job &job = *ticket.job;
-    if (is_stream(ticket) != takes_streams) {
-      waiting_.push_back(ticket);
-      continue;
-    }
-    if (job.stream == nullptr) {
-      if (search != nullptr &&
-          (job.search != search || num_frames + job.NumFrames() > max_frames_)) {
-        waiting_.push_back(ticket);
-        continue;
-      }
-      search = job.search;
-      num_frames += job.NumFrames();
-    }
-    batch.push_back(ticket);
-  }
-  return batch;
-}
-
-void Engine::Step(std::vector<Ticket> *batch) const {
+void Engine::RunStep(StepQueue::Step *step) const {
+  std::optional<SerialScope> serial;
+  if (step->is_serial) serial.emplace();
   std::vector<Job *> jobs;
-  jobs.reserve(batch->size());
-  for (const Ticket &ticket : *batch) jobs.push_back(ticket.job);
+  jobs.reserve(step->tickets.size());
+  for (const StepQueue::Ticket &ticket : step->tickets) jobs.push_back(ticket.job);
   if (jobs.front()->stream == nullptr) return DecodePieces(jobs);
-  for (Ticket &ticket : *batch) {
+  for (StepQueue::Ticket &ticket : step->tickets) {
     const Job &job = *ticket.job;
     if (!std::exchange(ticket.is_pushed, true))
       job.stream->Push(job.piece.features, job.stream_input, job.piece.is_last);

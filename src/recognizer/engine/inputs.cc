@@ -103,6 +103,13 @@ Inputs InputsOfFiles(const std::vector<std::string> &paths, const AudioOptions &
   return {Size(paths), name, open, NoMean, std::any_of(paths.begin(), paths.end(), IsLiveInput)};
 }
 
+Inputs InputsOfBlocks(const WaveBlocks &read, const std::string &name,
+                      const FeatureConfig &config) {
+  return {1, [=](Index) { return name; },
+          [=, &config](Index) { return FeaturesOfAudio(read, name, ChannelChoice(), config); },
+          NoMean};
+}
+
 Inputs InputsOfSamples(const float *samples, Index count, int sample_rate,
                        const FeatureConfig &config) {
   CheckSampleRate(sample_rate);
@@ -114,10 +121,7 @@ Inputs InputsOfSamples(const float *samples, Index count, int sample_rate,
     begin += block.NumSamples();
     return block;
   };
-  const auto name = [](Index) { return std::string("the samples"); };
-  return {1, name,
-          [=, &config](Index) { return FeaturesOfAudio(read, name(0), ChannelChoice(), config); },
-          NoMean};
+  return InputsOfBlocks(read, "the samples", config);
 }
 
 Inputs InputsOfDir(const DataDir &dir, const Model &model, const std::string &model_path) {

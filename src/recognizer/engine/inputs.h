@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "audio/audio_file.h"
 #include "audio/channel_choice.h"
 #include "audio/raw_format.h"
 #include "data/dir/data_dir.h"
@@ -26,6 +27,8 @@ struct Inputs {
   // Empty if each piece is its own speaker.
   std::function<std::vector<float>(Index)> speaker_mean;
   bool is_live = false;  // Whether reading ahead might wait for a speaker.
+  // May be empty. Once it is true, what still waits in the engine fails. It must be quick.
+  std::function<bool()> is_abandoned{};
 };
 
 struct AudioOptions {
@@ -41,6 +44,8 @@ struct AudioOptions {
 // "-" is standard input.
 Inputs InputsOfFiles(const std::vector<std::string> &paths, const AudioOptions &options,
                      const FeatureConfig &config);
+// One recording, whose channels are mixed.
+Inputs InputsOfBlocks(const WaveBlocks &read, const std::string &name, const FeatureConfig &config);
 Inputs InputsOfSamples(const float *samples, Index count, int sample_rate,
                        const FeatureConfig &config);
 // Each utterance is read whole. Throws unless the directory's features suit the model.

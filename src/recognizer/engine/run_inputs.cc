@@ -166,7 +166,7 @@ void RunInputs(const Engine &engine, const Inputs &inputs, const SessionOptions 
     std::vector<Job *> jobs;
     for (auto &[session, job] : round)
       if (faults.count(static_cast<Index>(job.origin.input)) == 0) jobs.push_back(&job);
-    engine.Run(jobs);
+    engine.Run(jobs, inputs.is_abandoned);
     for (auto &[session, job] : round) {
       const auto input = static_cast<Index>(job.origin.input);
       if (session == nullptr) {

@@ -34,6 +34,7 @@ Job Session::JobFor(Piece piece) const {
   job.is_silent = engine_.Loaded().IsSilent(piece);
   job.piece = std::move(piece);
   job.speaker_mean = speaker_mean_;
+  job.is_live = options_.is_live;
   if (options_.streaming == nullptr || !job.is_silent) job.search = options_.search;
   return job;
 }
@@ -47,6 +48,7 @@ std::vector<Job> Session::Accept(Matrix features, bool is_last) {
     job.piece.features = std::move(features);
     job.piece.is_last = is_last;
     job.stream = chunk_decoder_.get();
+    job.is_live = options_.is_live;
     return jobs;
   }
   for (Piece &piece :

@@ -19,6 +19,7 @@ struct SessionOptions {
   const StreamingOptions *streaming = nullptr;
   const Searcher *searcher = nullptr;
   bool reports_guesses = false;
+  bool is_live = false;  // Whether a speaker waits for the results, so that they go first.
 };
 
 // One signal's way through the engine, in flat memory: Accept turns its features into jobs, and
