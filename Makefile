@@ -34,8 +34,8 @@ test: test-dependencies configure
 
 test-large: configure
 	@$(build) all tests
-	@$(in_env) for test in loss search tools; do JEBENA_LARGE_TESTS=1 "$(BUILD)/tests/$${test}_test" \
-	  --gtest_filter='*LargeLogits*:TrainingSurvives.Large*:*Flat*'; done
+	@$(in_env) for test in loss search serve tools; do JEBENA_LARGE_TESTS=1 "$(BUILD)/tests/$${test}_test" \
+	  --gtest_filter='*LargeLogits*:TrainingSurvives.Large*:*Flat*:Page.*'; done
 
 demo: all
 	@egs/digits/run.sh

@@ -57,3 +57,4 @@ add_library(jebena_published STATIC ${sources})
 set_target_properties(jebena_published PROPERTIES UNITY_BUILD ${JEBENA_UNITY})
 target_link_libraries(jebena_published PUBLIC jebena PRIVATE nlohmann_json::nlohmann_json
                       external::curl external::crypto external::archive external::yaml-cpp)
+add_subdirectory(serve)

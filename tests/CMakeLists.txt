@@ -55,3 +55,12 @@ if(TARGET jebena_mpi)
   target_link_libraries(emulated_nccl PRIVATE emulator MPI::MPI_CXX)
   add_dependencies(distributed_test emulated_nccl)
 endif()
+
+# The server's tests start it and talk to it, as its benchmarks do.
+add_library(serve_client STATIC serve/client.cc)
+target_include_directories(serve_client PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(serve_client PRIVATE JEBENA_BIN_DIR="${CMAKE_BINARY_DIR}/bin")
+target_link_libraries(serve_client PUBLIC jebena external::PocoNet external::PocoFoundation
+                      nlohmann_json::nlohmann_json Threads::Threads)
+add_dependencies(serve_client asr-serve)
+target_link_libraries(serve_test PRIVATE serve_client jebena_serve)

@@ -17,13 +17,13 @@ debian_packages=(g++ cmake ninja-build ccache pkg-config libdnnl-dev libsndfile1
   libxxhash-dev libfst-dev libfst-tools zlib1g-dev libboost-context-dev flite
   espeak-ng curl libzip-dev libopenmpi-dev openmpi-bin dpkg-dev time libcurl4-openssl-dev
   libssl-dev libarchive-dev libyaml-cpp-dev ca-certificates libicu-dev libbz2-dev liblzma-dev
-  libfmt-dev bzip2 xz-utils)
+  libfmt-dev bzip2 xz-utils libpoco-dev)
 debian_lint_packages=(clang-format clang-tidy libomp-dev shellcheck jq python3-venv)
 debian_slurm_packages=(slurmctld slurmd slurm-client iproute2)
 # GCC 13 suits both CUDA 12 and 13. oneDNN's other builds would bring a second thread pool.
 conda_packages=(gxx=13 cmake ninja ccache pkg-config 'onednn=*=*omp*' libsndfile soxr mpg123
   libsentencepiece eigen gtest gmock nlohmann_json xxhash openfst zlib libboost-devel
-  flite curl libzip openmpi time libcurl openssl libarchive yaml-cpp icu fmt bzip2 xz)
+  flite curl libzip openmpi time libcurl openssl libarchive yaml-cpp icu fmt bzip2 xz poco)
 # Versions of clang-format disagree, so this is Debian 12's.
 conda_lint_packages=(clang-format=14 clang-tools=14 shellcheck jq python)
 # From PyPI, since Debian 12 has no ruff. New versions find new faults, so these are fixed.

@@ -18,3 +18,6 @@ add_library(bench_yardstick STATIC yardstick.cc)
 target_link_libraries(bench_yardstick PRIVATE jebena external::dnnl OpenMP::OpenMP_CXX)
 target_link_libraries(bench-worker PRIVATE bench_yardstick)
 target_link_libraries(bench-train-step PRIVATE bench_yardstick)
+
+target_link_libraries(bench-serve-files PRIVATE serve_client)
+target_link_libraries(bench-serve-streams PRIVATE serve_client)

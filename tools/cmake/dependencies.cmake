@@ -69,6 +69,8 @@ endif()
 # What only tools need.
 set(required REQUIRED)
 jebena_find_library(dnnl dnnl.h)  # For the benchmarks only.
+jebena_find_library(PocoFoundation Poco/Foundation.h)
+jebena_find_library(PocoNet Poco/Net/Net.h)
 jebena_find_library(curl curl/curl.h)
 jebena_find_library(crypto openssl/evp.h)
 jebena_find_library(archive archive.h)
