@@ -1,7 +1,13 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
+
+#include "audio/audio_file.h"
+#include "data/check/feature_match.h"
 #include "data/dir/location.h"
+#include "support/paths.h"
 #include "support/speech_tools.h"
+#include "support/waves.h"
 
 namespace jebena {
 namespace {
@@ -74,11 +80,68 @@ TEST_F(StoredFeatures, WithoutStampsWorkButShowSignsOfChange) {
   Succeeds("rm d/utt2stamp; asr-decode model d -");
   EXPECT_THAT(log_, testing::Not(testing::HasSubstr("stale")));
   Succeeds("touch -d tomorrow audio/b*; asr-decode model d -");
+  EXPECT_THAT(log_, testing::Not(testing::HasSubstr("stale")));
+  Succeeds("asr-decode --allow-pipes=false model d -");
   EXPECT_THAT(log_, testing::HasSubstr("The audio of 'b' is newer"));
   Succeeds("touch -d yesterday audio/b*");
   Fails("sed -i 's/0 0.5/0 0.2/' d/segments; asr-decode model d -", "segment of 'c' lasts 0.20 s");
   Fails("cat digits/c.wav >audio/a.wav; touch -d tomorrow audio/a.wav; asr-decode model d -",
         "audio of 'a' lasts 1.31 s");
+}
+
+TEST_F(StoredFeatures, WithoutStampsAreComparedWithAudioThatMayBeNewer) {
+  Wave wave = ReadWave(scratch_.Path("audio/a.wav"));
+  std::reverse(wave.samples.Data(), wave.samples.Data() + wave.NumSamples());
+  scratch_.Write("reversed.wav", WavBytes(wave));
+  Succeeds("rm d/utt2stamp; touch -d 2002-01-01 d.ark; touch -d 2001-01-01 d/* reversed.wav");
+  for (const std::string settings : {"true", "rm d/feats.conf"}) {
+    Succeeds(settings + "; cp digits/a.wav audio; asr-decode model d -");
+    EXPECT_THAT(log_, testing::Not(testing::HasSubstr("stale")));
+    for (const std::string copy : {"cp", "cp -p"})
+      Fails(copy + " reversed.wav audio/a.wav; asr-decode model d -",
+            "audio of 'a', 'audio/a.wav', does not match.*for 1 utterance");
+    Fails("cp digits/a.wav audio; sed -i 's/0 0.5/0.4 0.9/' d/segments; asr-decode model d -",
+          "audio of 'c'.*does not match");
+    Succeeds("sed -i 's/0.4 0.9/0 0.5/' d/segments");
+  }
+}
+
+TEST_F(StoredFeatures, OfOtherToolsMatchTheirOwnAudioAlone) {
+  Succeeds("rm d/{utt2stamp,feats.conf,segments}; cp data/wav.scp d");
+  for (const std::string maker :
+       {"compute-mfcc-feats $in ark:- | add-deltas ark:- ark:-",
+        "compute-mfcc-feats --use-energy=false --snip-edges=false $in ark:-",
+        "compute-fbank-feats --subtract-mean --num-mel-bins=40 $in ark:-",
+        "compute-fbank-feats --frame-shift=16 --frame-length=32 $in ark:-"}) {
+    Succeeds("cp data/wav.scp d; in='--allow-downsample scp:d/wav.scp'; " + maker +
+             " | copy-feats --compress ark:- ark,scp:d.ark,d/feats.scp; touch -d 2001-01-01 d.ark");
+    EXPECT_THAT(Succeeds("validate-data-dir d"), testing::Not(testing::HasSubstr("stale")))
+        << maker;
+    EXPECT_THAT(Succeeds("sed -i s/a.wav/b.wav/ d/wav.scp; ! validate-data-dir d"),
+                testing::HasSubstr("error: stale features: d/feats.scp: The audio of 'a'"));
+  }
+}
+
+TEST(FeatureMatch, WithoutSettingsSilenceIsNoSpeechButCannotBeToldFromOtherSilence) {
+  const Wave speech = ReadWave(DataPath("fbank/slt-a.wav"));
+  const Wave silence{speech.sample_rate, Matrix(1, speech.NumSamples())};
+  const FeatureExtractor extractor{FeatureConfig()};
+  EXPECT_EQ(FollowsLoudnessOf(extractor.Compute(speech), 100, silence), false);
+  EXPECT_EQ(FollowsLoudnessOf(extractor.Compute(silence, RandomKey(1)), 100, silence),
+            std::nullopt);
+}
+
+TEST(FeatureMatch, WithSettingsAllowsDitherButNoEditOrOtherVolume) {
+  Wave wave = ReadWave(DataPath("digits/a.wav"));
+  std::fill_n(wave.samples.Data(), 4000, 0);
+  const FeatureExtractor extractor{FeatureConfig()};
+  const Matrix stored = extractor.Compute(wave, RandomKey(1));
+  EXPECT_TRUE(AreFeaturesOf(stored, wave, extractor));
+  Wave edited = wave;
+  std::fill_n(edited.samples.Data() + 8000, 2400, 0.01f);
+  EXPECT_FALSE(AreFeaturesOf(stored, edited, extractor));
+  for (Index i = 0; i < wave.NumSamples(); ++i) wave.samples(0, i) /= 2;
+  EXPECT_FALSE(AreFeaturesOf(stored, wave, extractor));
 }
 
 TEST_F(StoredFeatures, NoticeAudioThatACommandNamesByAVariableOrAPattern) {

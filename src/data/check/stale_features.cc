@@ -1,15 +1,24 @@
 #include "data/check/stale_features.h"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <atomic>
+#include <cmath>
+#include <optional>
+#include <utility>
 
+#include "base/duration_text.h"
 #include "base/files.h"
 #include "base/parallel.h"
+#include "base/progress.h"
+#include "base/shell_command.h"
 #include "base/strings.h"
+#include "data/check/feature_match.h"
 #include "data/dir/audio_stamp.h"
 #include "data/dir/location.h"
+#include "data/feature_source.h"
 #include "data/recordings.h"
 #include "feat/feature_config.h"
 #include "io/table.h"
@@ -31,50 +40,142 @@ UtteranceList ListFeatures(const std::string &directory) {
 
 // 0 if it is not known.
 double StoredFramesPerSecond(const std::string &directory) {
-  if (FileExists(directory + "/feats.conf"))
-    return FeatureConfig::Read(directory + "/feats.conf").FramesPerSecond();
   if (!FileExists(directory + "/frame_shift")) return 100;
   const double shift = ParseNumber<double>(Trim(ReadFile(directory + "/frame_shift"))).value_or(0);
   return shift > 0 ? 1 / shift : 0;
 }
 
-bool HasNewerAudio(const Utterance &audio, const std::string &archive) {
-  const InputName name = InputName::Parse(audio.location);
-  std::vector<std::string> words = {name.target};
-  if (name.kind == InputName::Kind::kCommand) words = CommandWords::Parse(name.target).arguments;
-  std::error_code error;
-  const auto stored = std::filesystem::last_write_time(archive, error);
-  return !error && std::any_of(words.begin(), words.end(), [&](const std::string &word) {
-    const std::vector<std::string> paths = ExpandPath(PathInArgument(word));
-    return std::any_of(paths.begin(), paths.end(), [&](const std::string &path) {
-      return std::filesystem::last_write_time(path, error) > stored;
-    });
-  });
+// Both are 0 for a file that is not there.
+struct FileTimes {
+  using Time = std::pair<std::time_t, Index>;  // Seconds and nanoseconds.
+  Time written{};
+  Time placed{};  // A file that was moved or unpacked here keeps the first time, but not this.
+
+  static FileTimes Of(const std::string &path) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0) return {};
+    return {{status.st_mtim.tv_sec, status.st_mtim.tv_nsec},
+            {status.st_ctim.tv_sec, status.st_ctim.tv_nsec}};
+  }
+};
+
+// The latest of the location's file, or of those that its command names.
+FileTimes TimesOfAudio(const InputName &name) {
+  if (name.kind != InputName::Kind::kCommand) return FileTimes::Of(name.target);
+  FileTimes latest;
+  for (const std::string &word : CommandWords::Parse(name.target).arguments) {
+    for (const std::string &path : ExpandPath(PathInArgument(word))) {
+      const FileTimes times = FileTimes::Of(path);
+      latest = {std::max(latest.written, times.written), std::max(latest.placed, times.placed)};
+    }
+  }
+  return latest;
 }
 
-// For features with no stamp. If we made them, their length must be that of their audio.
-StaleFeatures SignOfChange(const Utterance &audio, const std::string &features,
-                           double frames_per_second, bool are_ours) {
-  const InputName archive = ParseLocation(features);
-  if (archive.kind != InputName::Kind::kFile || audio.location.empty()) return {};
-  const bool is_newer = HasNewerAudio(audio, archive.target);
-  const Segment segment = audio.segment.value_or(Segment());
-  double seconds = segment.end - segment.start;
-  if (segment.end < 0 && is_newer && !EndsWith(audio.location, "|"))
-    seconds = OpenRecording(audio.location).Seconds() - segment.start;
-  if (seconds > 0 && frames_per_second > 0) {
-    const double stored =
-        static_cast<double>(ReadMatrixShape(features).num_rows) / frames_per_second;
-    constexpr double kEdgeSeconds = 0.1;
-    const double overshoot = segment.end < 0 ? 0 : Segment::kMaxOvershootSeconds;
-    if (seconds <= stored - kEdgeSeconds || seconds >= stored + overshoot + kEdgeSeconds)
-      return {fmt::format("The {} of {} lasts {:.2f} s, but its stored features {:.2f} s.",
-                          segment.end < 0 ? "audio" : "segment", Quoted(audio.id), seconds, stored),
-              /*is_certain=*/are_ours};
+// Judges the features that have no stamp. Thread-safe.
+class UnstampedFeatures {
+ public:
+  // In a large corpus, only audio that was written later is looked at.
+  UnstampedFeatures(const std::string &directory, bool is_large)
+      : is_large_(is_large),
+        frames_per_second_(StoredFramesPerSecond(directory)),
+        tables_written_(std::max(FileTimes::Of(directory + "/wav.scp").written,
+                                 FileTimes::Of(directory + "/segments").written)) {
+    if (!FileExists(directory + "/feats.conf")) return;
+    frames_per_second_ = extractor_.emplace(FeatureConfig::Read(directory + "/feats.conf"))
+                             .Config()
+                             .FramesPerSecond();
   }
-  if (!is_newer) return {};
-  return {"The audio of " + Quoted(audio.id) + " is newer than its stored features.", false};
-}
+
+  double SecondsCompared() const { return static_cast<double>(milliseconds_compared_) / 1000; }
+
+  StaleFeatures Judge(const Utterance &audio, const std::string &features) {
+    const InputName archive = ParseLocation(features);
+    if (archive.kind != InputName::Kind::kFile || audio.location.empty()) return {};
+    const InputName name = InputName::Parse(audio.location);
+    const FileTimes::Time stored = FileTimes::Of(archive.target).written;
+    const FileTimes times = TimesOfAudio(name);
+    const bool is_newer = times.written > stored;
+    if (is_large_ && !is_newer) return {};
+    const Index num_frames = ReadMatrixShape(features).num_rows;
+    StaleFeatures of_segment;
+    if (audio.segment && audio.segment->end >= 0)
+      of_segment = CompareLengths(audio, audio.segment->end - audio.segment->start, num_frames);
+    if (of_segment.is_certain) return of_segment;
+    // Commands may be slow, or need programs that only the features' maker had.
+    const bool may_be_other =
+        name.kind == InputName::Kind::kFile && std::max(times.placed, tables_written_) > stored;
+    if (!is_newer && !may_be_other) return of_segment;
+    try {
+      return Compare(audio, ReadObject<Matrix>(features));
+    } catch (const Error &error) {
+      if (!is_newer) return of_segment;
+      return {"The audio of " + Quoted(audio.id) +
+                  " is newer than its stored features, and cannot be compared. " + error.what(),
+              /*is_certain=*/false};
+    }
+  }
+
+ private:
+  // Without a feats.conf, the features may have another frame rate.
+  StaleFeatures CompareLengths(const Utterance &audio, double seconds, Index num_frames) const {
+    if (frames_per_second_ == 0) return {};
+    const double stored = static_cast<double>(num_frames) / frames_per_second_;
+    constexpr double kEdgeSeconds = 0.1;
+    const bool has_end = audio.segment && audio.segment->end >= 0;
+    const double overshoot = has_end ? Segment::kMaxOvershootSeconds : 0;
+    if (seconds > stored - kEdgeSeconds && seconds < stored + overshoot + kEdgeSeconds) return {};
+    return {fmt::format("The {} of {} lasts {:.2f} s, but its stored features {:.2f} s.",
+                        has_end ? "segment" : "audio", Quoted(audio.id), seconds, stored),
+            /*is_certain=*/extractor_.has_value()};
+  }
+
+  // Nothing if there is no telling.
+  std::optional<bool> Matches(const Matrix &stored, const Wave &mono, bool has_length) const {
+    if (extractor_) return has_length && AreFeaturesOf(stored, mono, *extractor_);
+    const double own_rate = static_cast<double>(stored.NumRows()) / mono.Seconds();
+    if (has_length && frames_per_second_ > 0) {
+      // A short segment's allowance for its end may hide another frame rate.
+      const std::optional<bool> follows = FollowsLoudnessOf(stored, frames_per_second_, mono);
+      if (follows != false) return follows;
+    }
+    // A rate this close is the same one, with audio that was cut or lengthened.
+    constexpr double kLeastRatio = 1.15, kMaxRate = 1000;
+    if (!(own_rate > 0 && own_rate < kMaxRate) || (own_rate < kLeastRatio * frames_per_second_ &&
+                                                   frames_per_second_ < kLeastRatio * own_rate))
+      return false;
+    return FollowsLoudnessOf(stored, own_rate, mono);
+  }
+
+  StaleFeatures Compare(const Utterance &audio, const Matrix &stored) {
+    // Whoever reads the features reports these faults.
+    if (extractor_ && stored.NumCols() != extractor_->Config().Dim()) return {};
+    CheckFinite(stored, audio.id);
+    const Wave wave = recordings_.Read(audio);
+    milliseconds_compared_ += std::llround(1000 * wave.Seconds());
+    StaleFeatures of_length = CompareLengths(audio, wave.Seconds(), stored.NumRows());
+    const bool has_length = of_length.reason.empty();
+    // Kaldi takes the first channel where we mix them, and a call has a side for each speaker.
+    std::optional<bool> matches = Matches(stored, MixChannels(wave), has_length);
+    for (Index c = 0; wave.NumChannels() > 1 && c < wave.NumChannels() && matches == false; ++c)
+      matches = Matches(stored, SelectChannel(wave, c), has_length);
+    if (!matches) return of_length;
+    if (*matches) return {};
+    if (!has_length) return {of_length.reason, /*is_certain=*/true};
+    return {"The audio of " + Quoted(audio.id) + ", " + Quoted(audio.location) +
+                ", does not match its stored features.",
+            /*is_certain=*/true};
+  }
+
+  static constexpr Index kCacheBytes = Index{2} << 30;
+
+  bool is_large_;
+  double frames_per_second_;
+  FileTimes::Time tables_written_;
+  std::optional<FeatureExtractor> extractor_;  // If there is a feats.conf.
+  Recordings recordings_{kCacheBytes};
+  std::atomic<Index> milliseconds_compared_{0};
+};
 
 }  // namespace
 
@@ -85,20 +186,19 @@ std::vector<StaleFeatures> FindStaleFeatures(const std::string &directory) {
   const std::vector<AudioStamp> now = StampAudio(audio, earlier, Hashing::kToCompare);
   // Opening every matrix of a large corpus would delay its training.
   constexpr Index kMaxMeasured = 100000;
-  const double frames_per_second =
-      Size(audio) <= kMaxMeasured ? StoredFramesPerSecond(directory) : 0;
-  const bool are_ours = FileExists(directory + "/feats.conf");
+  UnstampedFeatures unstamped(directory, /*is_large=*/Size(audio) > kMaxMeasured);
   std::vector<StaleFeatures> stale(audio.size());
+  Progress progress("Comparing features with their audio", Size(audio));
   ParallelFor(Size(audio), 16, [&](Index begin, Index end) {
-    for (Index u = begin; u < end; ++u) {
+    for (Index u = begin; u < end; ++u, progress.Advance()) {
       if (earlier[u].IsKnown()) {
         const std::string change = DescribeChange(audio, u, earlier[u], now[u]);
         if (!change.empty()) stale[u] = {change + " since its features were stored.", true};
         continue;
       }
+      const UtteranceScope scope(audio.Id(u));
       try {
-        stale[u] =
-            SignOfChange(audio[u], std::string(features.Location(u)), frames_per_second, are_ours);
+        stale[u] = unstamped.Judge(audio[u], std::string(features.Location(u)));
       } catch (const Error &) {
         // The error is reported when the features are read.
       }
@@ -107,6 +207,11 @@ std::vector<StaleFeatures> FindStaleFeatures(const std::string &directory) {
   stale.erase(std::remove_if(stale.begin(), stale.end(),
                              [](const StaleFeatures &one) { return one.reason.empty(); }),
               stale.end());
+  constexpr double kLongSeconds = 3600;
+  if (stale.empty() && unstamped.SecondsCompared() > kLongSeconds)
+    JEBENA_LOG << "Compared " << DurationText(unstamped.SecondsCompared())
+               << " of audio with its stored features. To spare that next time, run: stamp-audio "
+               << directory << " " << directory << "/" << kStampTable;
   return stale;
 }
 
