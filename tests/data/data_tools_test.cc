@@ -38,7 +38,8 @@ class DataTools : public SpeechToolTest {
   // With one fault of most kinds.
   void WriteFaultyDir() {
     scratch_.Write("wide.wav", WavBytes(Tone(440, 16000)));
-    scratch_.Write("bad/wav.scp", "r r.wav\nw wide.wav\ngone no.wav\npipe exit 3 |\nidle s.wav\n");
+    scratch_.Write("bad/wav.scp",
+                   "r r.wav\nw wide.wav\ngone no.wav\npipe cat no.wav |\nidle s.wav\n");
     scratch_.Write("bad/segments",
                    "ok r 0 5.2\ntwice r 0 1\nmute r 0 1\nlate w 0 2\nright w 0 1 1\nwordy w 0 0.1\n"
                    "lost gone 0 1\npiped pipe 0 1\norphan none 0 1\nodd r 1,5 2\nalso w 0 -1\n");
@@ -114,7 +115,8 @@ TEST_F(DataTools, FixDropsWhatIsAtFaultListsItAndKeepsABackup) {
 
 TEST_F(DataTools, FixChangesNothingThatNeedsAHand) {
   Succeeds("cp -r calls before; mv r.wav s.wav data");
-  Fails("fix-data-dir calls", "No utterance of calls would be left.*Cannot read r.wav");
+  Fails("fix-data-dir --missing-folders-are-gone calls",
+        "No utterance of calls would be left.*Cannot read r.wav");
   Succeeds("diff -r before calls; printf 'a caf\\351\\n' >>calls/text");
   Fails("fix-data-dir calls", "text:6.*not UTF-8.*nothing was changed");
   Succeeds("echo 'a touch ran |' >data/wav.scp");
@@ -164,6 +166,34 @@ TEST_F(DataTools, AFaultOfTheMachineStopsFixAndValidate) {
   scratch_.Write("calls/wav.scp", "r r.wav\ns gone/s.wav\n");
   EXPECT_EQ(Succeeds("fix-data-dir --missing-folders-are-gone calls | cut -c1 | xargs"), "c d e\n");
   Fails("rm calls/segments; ln -s ../gone/segments calls; fix-data-dir calls", "calls/segments");
+}
+
+TEST_F(DataTools, FixDropsNoLineThatMayOnlyBeCheckedFromTheWrongFolder) {
+  Succeeds("mkdir -p d elsewhere/digits; touch elsewhere/digits/other.wav");
+  for (const std::string location : {"r.wav", "./r.wav", "digits/a.wav", "cat r.wav |"}) {
+    const std::string table = "a " + scratch_.Path("s.wav") + "\nb " + location + "\n";
+    scratch_.Write("d/wav.scp", table);
+    Fails("cd elsewhere; fix-data-dir --allow-pipes ../d", "'b'.*start at the current folder");
+    EXPECT_EQ(scratch_.Read("d/wav.scp"), table);
+  }
+  EXPECT_THAT(Succeeds("cd elsewhere; fix-data-dir --allow-pipes --missing-folders-are-gone ../d"),
+              testing::StartsWith("b "));
+}
+
+TEST_F(DataTools, FixDropsAFailedCommandOnlyIfItsProgramWorksOrItsFileIsGone) {
+  scratch_.Write("d/wav.scp", "a r.wav\nb head --no-such-option r.wav |\n");
+  Fails("fix-data-dir --allow-pipes d", "No other line shows that 'head' works");
+  Succeeds("echo 'c head -c 99999 r.wav |' >>d/wav.scp; echo 'd cat gone.wav |' >>d/wav.scp");
+  EXPECT_EQ(Succeeds("fix-data-dir --allow-pipes d | cut -c1"), "b\nd\n");
+}
+
+TEST_F(DataTools, SubsetDoesNotRewriteItsOwnList) {
+  scratch_.Write("part/text", "a corrected\n");
+  for (const char *list : {"part/text", "'cut -c1 part/text |'"}) {
+    for (const char *outputs : {" calls part", " calls other part"})
+      Fails(std::string("subset-data-dir --utt-list=") + list + outputs, "replace part/text");
+  }
+  EXPECT_EQ(Succeeds("cat part/*; test ! -e other"), "a corrected\n");
 }
 
 TEST_F(DataTools, RewrittenTablesAndTheirBackupsKeepTheirPermissions) {

@@ -14,6 +14,7 @@
 #include "base/progress.h"
 #include "base/shell_command.h"
 #include "base/strings.h"
+#include "data/check/blame.h"
 #include "data/check/stale_features.h"
 #include "data/dir/location.h"
 #include "data/dir/speaker_stats.h"
@@ -59,28 +60,6 @@ std::string InFull(std::string_view text) {
     result += is_control ? fmt::format("\\x{:02x}", byte) : std::string(1, byte);
   }
   return result;
-}
-
-// A program that fails on every file it is given is more likely broken than they all are.
-void ThrowIfAProgramAlwaysFails(const KeyedFile &table, const std::vector<std::string> &errors) {
-  struct Tally {
-    Index first_line, num_run = 0, num_failed = 0;
-  };
-  std::map<std::string, Tally> tallies;
-  for (Index i = 0; i < Size(errors); ++i) {
-    const std::string_view location = table.Lines()[i].Value();
-    if (!EndsWith(location, "|")) continue;
-    Tally &tally = tallies.emplace(Join(CommandWords::Parse(location).programs, " | "), Tally{i})
-                       .first->second;
-    ++tally.num_run;
-    if (errors[i].find("failed with status") != std::string::npos) ++tally.num_failed;
-  }
-  for (const auto &[programs, tally] : tallies) {
-    if (tally.num_run > 1 && tally.num_failed == tally.num_run)
-      JEBENA_MACHINE_ERROR << table.Where(table.Lines()[tally.first_line]) << ": "
-                           << errors[tally.first_line] << " So do all " << tally.num_run
-                           << " commands that run " << Quoted(programs) << ". Is it sound?";
-  }
 }
 
 class ContentChecker {
@@ -175,12 +154,16 @@ class ContentChecker {
       }
     });
     ThrowIfAProgramAlwaysFails(*table, errors);
+    const std::vector<std::string> doubts =
+        DoubtsOfFailures(*table, errors, !options_.missing_folders_are_gone);
+    const Fault doubtful{fault.name, /*is_error=*/true, Remedy::kByHand};
     for (Index i = 0; i < count; ++i) {
       const Line &line = table->Lines()[i];
       const std::string where = table->Where(line) + ": " + Quoted(line.Key()) + ": ";
       if (const std::optional<Result> &result = results[i]) use(line, where, *result);
       if (errors[i].empty()) continue;
-      report_({fault, where + errors[i], TableKind::Named(name).subject, line.Key()});
+      report_({doubts[i].empty() ? fault : doubtful, where + errors[i] + doubts[i],
+               TableKind::Named(name).subject, line.Key()});
     }
   }
 

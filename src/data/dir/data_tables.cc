@@ -94,6 +94,15 @@ void CheckSparesSources(const std::string &directory, const std::vector<std::str
   }
 }
 
+void CheckSparesInputs(const std::string &directory) {
+  if (OverwriteOptions::Global().overwrite) return;
+  for (const std::string &name : ExistingFiles(directory)) {
+    // A link is replaced, and its target left alone.
+    const std::string path = directory + "/" + name;
+    if (!std::filesystem::is_symlink(path)) CheckIsNoInput(path);
+  }
+}
+
 std::string CheckedDataDirPath(std::string path) {
   if (!IsDirectory(path))
     JEBENA_ERROR << "The data directory " << path

@@ -62,6 +62,8 @@ bool HasEntry(const std::string &path);
 
 // Throws, unless --overwrite is given, if writing `directory` would change one of the `sources`.
 void CheckSparesSources(const std::string &directory, const std::vector<std::string> &sources);
+// Likewise if one of its tables is any file that the tool has read.
+void CheckSparesInputs(const std::string &directory);
 
 // Throws unless `path` is a directory. Returns it without final slashes.
 std::string CheckedDataDirPath(std::string path);

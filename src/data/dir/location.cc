@@ -45,16 +45,24 @@ bool IsInstalled(const std::string &program) {
   return !Input("command -v -- '" + program + "' || true |").ReadAll().empty();
 }
 
+std::vector<std::string> PathsInCommand(const CommandWords &words) {
+  std::vector<std::string> paths;
+  for (const std::string &argument : words.arguments) {
+    std::string path = PathInArgument(argument);
+    const bool looks_like_path = StartsWith(path, "/") || HasAudioExtension(path) ||
+                                 EndsWith(path, ".ark") || FileExists(path);
+    if (looks_like_path && path.find_first_of("$`*") == std::string::npos)
+      paths.push_back(std::move(path));
+  }
+  return paths;
+}
+
 std::string ObstacleToCommand(std::string_view command, bool blames_missing_folders) {
   const CommandWords words = CommandWords::Parse(command);
   for (const std::string &program : words.programs) {
     if (!IsInstalled(program)) return program + " is not installed, or not on the PATH.";
   }
-  for (const std::string &argument : words.arguments) {
-    const std::string path = PathInArgument(argument);
-    const bool looks_like_path = StartsWith(path, "/") || HasAudioExtension(path) ||
-                                 EndsWith(path, ".ark") || FileExists(path);
-    if (!looks_like_path || path.find_first_of("$`*") != std::string::npos) continue;
+  for (const std::string &path : PathsInCommand(words)) {
     if (std::string obstacle = ObstacleBefore(path, blames_missing_folders); !obstacle.empty())
       return obstacle;
   }
@@ -74,6 +82,18 @@ InputName ParseLocation(std::string_view location) {
   const std::size_t bracket = location.rfind('[');
   const bool has_range = EndsWith(location, "]") && location.find(':', bracket) != location.npos;
   return InputName::Parse(std::string(has_range ? location.substr(0, bracket) : location));
+}
+
+std::vector<std::string> FilesAt(std::string_view location) {
+  try {
+    const InputName name = ParseLocation(location);
+    if (name.kind == InputName::Kind::kFile) return {name.target};
+    if (name.kind == InputName::Kind::kCommand)
+      return PathsInCommand(CommandWords::Parse(name.target));
+  } catch (const Error &) {
+    // A malformed name has none.
+  }
+  return {};
 }
 
 void ThrowIfMachineIsAtFault(const std::string &prefix, const Error &error,

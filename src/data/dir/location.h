@@ -15,6 +15,9 @@ namespace jebena {
 // Without a matrix's range of rows and columns.
 InputName ParseLocation(std::string_view location);
 
+// Its file, or the words of its command that look like paths. They need not exist.
+std::vector<std::string> FilesAt(std::string_view location);
+
 // Part of the message for a folder that is missing or empty.
 inline constexpr char kMountQuestion[] = "Is its disk mounted?";
 

@@ -196,6 +196,10 @@ void WriteSubset(const DataTables &data, const SubsetOptions &options, const std
     JEBENA_ERROR << "The subset and the rest cannot both go to " << directory << ".";
   CheckSparesSources(directory, {data.path});
   if (rest_directory) CheckSparesSources(*rest_directory, {data.path});
+  if (!options.speaker_list.empty() || !options.utterance_list.empty()) {
+    CheckSparesInputs(directory);
+    if (rest_directory) CheckSparesInputs(*rest_directory);
+  }
   WriteAndLog(data.Select({chosen.begin(), chosen.end()}), directory);
   if (rest_directory) WriteAndLog(data.Select(rest), *rest_directory);
 }
