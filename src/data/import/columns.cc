@@ -202,6 +202,7 @@ void Columns::SetSegment(const std::vector<std::string> &cells, bool has_decimal
   if (start || end) entry->unit = UnitOf({start.value_or(0), end.value_or(-1)}, entry->duration);
   if (start && !end && entry->unit == ManifestEntry::Unit::kSeconds && time(Field::kDuration))
     end = *start + entry->duration;
+  entry->duration_cuts = HeaderOf(Field::kAudio) == Simplified("audio_filepath");
   entry->lacks_end = !end && Cell(cells, Field::kEnd).empty();
   const std::string channel_name = Cell(cells, Field::kChannel);
   entry->has_channel_number = ParseNumber<double>(channel_name).has_value();

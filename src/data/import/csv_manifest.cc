@@ -4,9 +4,9 @@
 #include "data/import/csv_manifest.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
-#include "base/counted.h"
 #include "base/error.h"
 #include "base/file_kind.h"
 #include "base/strings.h"
@@ -100,28 +100,38 @@ class SplitTextDetector {
   SplitTextDetector(const Header &header, Index text_column)
       : header_(header), column_(text_column + 1) {}
 
-  void Add(const std::vector<std::string> &cells, const std::string &where) {
+  // `entry` is the row's place among the corpus's entries.
+  void Add(const std::vector<std::string> &cells, Index entry) {
     if (column_ == 0 || column_ >= std::min(Size(cells), Size(header_.cells))) return;
+    // Some type a space after every delimiter.
+    if (StartsWith(header_.cells[column_], " ") || StartsWith(cells[column_ - 1], " ")) return;
     if (!StartsWith(cells[column_], " ")) {
       ++num_plain_;
-    } else if (!IsBlank(cells[column_]) && num_spaced_++ == 0) {
-      first_ = where + ": The cell " + Quoted(cells[column_]);
+    } else if (!IsBlank(cells[column_])) {
+      spaced_.emplace(entry, cells[column_]);
     }
   }
 
-  void Warn() const {
-    if (num_spaced_ == 0) return;
-    const std::string &name = header_.cells[column_];
-    if (num_plain_ > 0 || (num_spaced_ == 1 && !StartsWith(name, " ")))
-      JEBENA_WARN << first_ << " under " << Quoted(name) << " starts with a space, unlike others ("
-                  << Counted(num_spaced_, "such row") << "). If it is the rest of the transcript, "
-                  << "put the transcript in double quotation marks.";
+  void RefuseSplitRows(SourceCorpus *corpus) const {
+    if (spaced_.empty() || (num_plain_ == 0 && Size(spaced_) > 1)) return;
+    std::vector<ManifestEntry> kept;
+    for (Index i = 0; i < Size(corpus->entries); ++i) {
+      corpus->TryRow(corpus->entries[i].where, [&] {
+        if (const auto cell = spaced_.find(i); cell != spaced_.end())
+          JEBENA_ERROR << "The cell " << Quoted(cell->second) << " under "
+                       << Quoted(header_.cells[column_]) << " starts with a space, unlike others. "
+                       << "If it is the rest of the transcript, put the transcript in double "
+                       << "quotation marks; if not, remove the space.";
+        kept.push_back(std::move(corpus->entries[i]));
+      });
+    }
+    corpus->entries = std::move(kept);
   }
 
  private:
   const Header &header_;
-  Index column_, num_plain_ = 0, num_spaced_ = 0;
-  std::string first_;
+  Index column_, num_plain_ = 0;
+  std::map<Index, std::string> spaced_;  // Cells by entry.
 };
 
 bool IsCsvManifest(SourceFile *file, SourceCorpus *corpus) {
@@ -165,11 +175,11 @@ void ReadCsvManifest(SourceFile *file, SourceCorpus *corpus) {
                      << ". Put a cell that holds the delimiter in double quotation marks.";
       ManifestEntry entry = columns.ToEntry(cells, header.delimiter == ';');
       entry.where = reader.Where();
-      split_text.Add(cells, entry.where);
+      split_text.Add(cells, Size(corpus->entries));
       corpus->entries.push_back(std::move(entry));
     });
   }
-  split_text.Warn();
+  split_text.RefuseSplitRows(corpus);
   corpus->Note(columns.Describe());
 }
 

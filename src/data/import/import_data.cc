@@ -3,12 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <unordered_map>
 
+#include "audio/audio_file.h"
 #include "base/counted.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/parallel.h"
+#include "base/progress.h"
 #include "base/strings.h"
 #include "data/import/audio_paths.h"
 #include "data/import/read_corpus.h"
@@ -41,18 +45,72 @@ Entries Normalized(Manifest *manifest, const TextNormalizer &normalizer) {
   return normalized;
 }
 
+// Whether the row has a duration, but neither a start nor an end.
+bool HasDurationAlone(const ManifestEntry &entry) {
+  return (entry.lacks_end || !entry.segment) && entry.duration >= 1e-3 &&
+         entry.duration < Segment::kMaxSeconds;
+}
+
+void CutAtDuration(ManifestEntry *entry) {
+  entry->segment = Segment{0, entry->duration, entry->segment.value_or(Segment()).channel};
+  entry->lacks_end = false;
+}
+
 // NeMo leaves out the offset of a recording's first segment.
 void CompleteSegments(Entries *entries) {
   std::unordered_map<std::string_view, bool> is_cut;
   for (const ManifestEntry &entry : *entries)
     is_cut[entry.audio] |= entry.segment && entry.segment->start > 0;
   for (ManifestEntry &entry : *entries) {
-    if ((entry.lacks_end || !entry.segment) && entry.duration >= 1e-3 &&
-        entry.duration < Segment::kMaxSeconds && is_cut[entry.audio]) {
-      entry.segment = Segment{0, entry.duration, entry.segment.value_or(Segment()).channel};
-      entry.lacks_end = false;
-    }
+    if (HasDurationAlone(entry) && is_cut[entry.audio]) CutAtDuration(&entry);
   }
+}
+
+// The seconds of audio of the entries that have a duration alone, and 0 for the others.
+std::vector<double> MeasureWholeFiles(const Entries &entries) {
+  std::vector<double> seconds(entries.size());
+  Progress progress("Measuring the audio", Size(entries));
+  ParallelFor(Size(entries), 1, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i, progress.Advance()) {
+      try {
+        if (HasDurationAlone(entries[i]))
+          seconds[i] = AudioFile::FromPath(entries[i].audio).Seconds();
+      } catch (const MachineError &) {
+        throw;
+      } catch (const Error &) {
+        // Unreadable audio is for --check and validate-data-dir to report.
+      }
+    }
+  });
+  return seconds;
+}
+
+// A duration well short of its file is the file's beginning in NeMo. Elsewhere it may as well be
+// wrong, or of a part that lies anywhere.
+Entries WithDurationsApplied(Entries entries, SourceCorpus *corpus) {
+  const std::vector<double> seconds = MeasureWholeFiles(entries);
+  Entries kept;
+  for (Index i = 0; i < Size(entries); ++i) {
+    ManifestEntry &entry = entries[i];
+    // Durations are rounded, and decoders differ in the padding that they count.
+    const bool is_coarse = !entry.duration_cuts && entry.duration == std::floor(entry.duration);
+    const double rounding = is_coarse ? 1 : 0.25;
+    corpus->TryRow(entry.where, [&] {
+      if (seconds[i] >= entry.duration + rounding) {
+        if (!entry.duration_cuts)
+          JEBENA_ERROR << fmt::format("The row lasts {:g} s, but its audio {:.2f} s. ",
+                                      entry.duration, seconds[i])
+                       << "Give it a start if it is a part of the file, or take whole files with "
+                       << "--columns=duration=.";
+        corpus->Note(
+            "Where a duration is shorter than its file, taking the file's beginning, as NeMo does. "
+            "--columns=duration= takes whole files.");
+        CutAtDuration(&entry);
+      }
+      kept.push_back(std::move(entry));
+    });
+  }
+  return kept;
 }
 
 // One with no end runs to the end of its recording, which is hardly meant if another follows it.
@@ -180,9 +238,10 @@ DataTables ImportData(const std::string &source, const std::string &destination,
   ReadCorpus(&corpus);
   CheckChannelsCountFromZero(corpus.entries);
   Entries entries = Normalized(&corpus, options.normalizer);
-  if (entries.empty()) JEBENA_ERROR << "No utterance of " << source << " can be imported.";
   CompleteSegments(&entries);
+  entries = WithDurationsApplied(std::move(entries), &corpus);
   entries = WithoutOpenOverlaps(std::move(entries), &corpus);
+  if (entries.empty()) JEBENA_ERROR << "No utterance of " << source << " can be imported.";
   AssignIds(&entries);
   DataTables data = ToTables(entries, &corpus);
   if (corpus.NumSkipped() > 0)

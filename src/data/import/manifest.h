@@ -23,6 +23,7 @@ struct ManifestEntry {
   std::optional<Segment> segment;
   Unit unit = Unit::kSeconds;
   double duration = 0;              // In seconds.
+  bool duration_cuts = false;       // As in NeMo, which reads no more of a file than that.
   bool lacks_end = false;           // Whether its row leaves unsaid where it ends.
   bool has_channel_number = false;  // Whether its row has one, which may have been counted from 1.
 };

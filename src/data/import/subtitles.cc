@@ -1,6 +1,8 @@
 // SRT and WebVTT. A cue is perhaps a line with its number or name, then "START --> END", then lines
 // of text up to a blank one. Each cue is an utterance.
 
+#include <unicode/locid.h>
+#include <unicode/uchar.h>
 #include <unicode/unistr.h>
 
 #include <algorithm>
@@ -12,6 +14,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "data/import/formats.h"
+#include "text/characters.h"
 #include "text/scripts.h"
 
 namespace jebena {
@@ -107,7 +110,7 @@ std::string WithoutMarkup(std::string_view line, Cue *cue) {
   for (const std::string_view mark : {">>", "- ", "– "}) {
     if (StartsWith(words, mark)) words = Trim(words.substr(mark.size()));
   }
-  return std::string(words);
+  return Join(SplitWords(words));
 }
 
 std::vector<Cue> ReadCues(SourceFile *file) {
@@ -178,6 +181,61 @@ void RemoveScrolledLines(std::vector<Cue> *cues, const std::vector<Segment> &tim
   }
 }
 
+// What precedes ": " at the start of a line, if it is as short as a name; or "".
+std::string LabelOf(const std::string &line) {
+  constexpr Index kMaxWords = 6;
+  const std::size_t end = (line + " ").find(": ");
+  const std::string label = end == std::string::npos ? "" : line.substr(0, end);
+  return Size(SplitWords(label)) <= kMaxWords ? label : "";
+}
+
+bool HasLowercase(const std::string &text) {
+  return icu::UnicodeString::fromUTF8(text).toUpper("") != icu::UnicodeString::fromUTF8(text);
+}
+
+bool IsCapitalised(const std::string &label) {
+  const std::vector<std::string> words = SplitWords(label);
+  return std::none_of(words.begin(), words.end(),
+                      [](const std::string &word) { return u_islower(FirstCodePoint(word)); });
+}
+
+// Zoom begins its cues with "Name: ", and captions for the deaf mark a new speaker with "NAME: ". A
+// sentence may have a colon too, but then the other cues have none. Returns whether there were any.
+bool TakeSpeakerLabels(std::vector<Cue> *cues) {
+  std::map<std::string, Index> counts;
+  Index num_cues = 0;
+  for (const Cue &cue : *cues) {
+    if (!cue.voices.empty()) return false;
+    if (cue.lines.empty()) continue;
+    ++num_cues;
+    ++counts[LabelOf(cue.lines[0])];
+  }
+  const Index num_unlabelled = counts[""];
+  Index num_named = 0;
+  const auto is_name = [&](const std::string &label) {
+    return !label.empty() && counts.count(label) > 0 &&
+           (counts.at(label) > 1 || (IsCapitalised(label) && num_cues > 1) ||
+            (IsCapitalised(label) && Size(SplitWords(label)) > 1));
+  };
+  for (const auto &[label, count] : counts) num_named += is_name(label) ? count : 0;
+  const bool are_most_named = 2 * num_named > num_cues;
+  bool has_any = false;
+  for (Cue &cue : *cues) {
+    for (std::string &line : cue.lines) {
+      const std::string label = LabelOf(line), rest = line.substr(label.size());
+      const bool is_in_capitals = Size(label) > 1 && !HasLowercase(label) &&
+                                  Lowercase(label) != label && HasLowercase(rest);
+      const bool opens_every_cue = num_unlabelled == 0 && &line == cue.lines.data();
+      if (!is_in_capitals && !(are_most_named && (opens_every_cue || is_name(label)))) continue;
+      cue.voices.insert(label);
+      line = std::string(Trim(rest.substr(1)));
+      has_any = true;
+    }
+    cue.lines.erase(std::remove(cue.lines.begin(), cue.lines.end(), ""), cue.lines.end());
+  }
+  return has_any;
+}
+
 bool IsSubtitles(SourceFile *file, SourceCorpus *corpus) {
   const bool may_be_renamed = corpus->IsFolder() && file->EndsIn(".txt");
   if (!(file->EndsIn(".srt .vtt .webvtt") || may_be_renamed) ||
@@ -202,6 +260,8 @@ void ReadSubtitles(SourceFile *file, SourceCorpus *corpus) {
     });
   }
   RemoveScrolledLines(&cues, times);
+  if (TakeSpeakerLabels(&cues))
+    corpus->Note("Taking 'Name:' at the start of a cue for its speaker.");
   const std::vector<std::string> audio = corpus->AudioOf(*file, /*may_have_language=*/true);
   for (Index i = 0; i < Size(cues); ++i) {
     Cue &cue = cues[i];

@@ -289,6 +289,25 @@ TEST_F(CorpusFormats, SubtitlesLoseTheirMarkupAndKeepTheirNumbers) {
   Fails("import-data in out", "in/a.srt:15: Expected 'START --> END'");
 }
 
+TEST_F(CorpusFormats, ANameBeforeACueIsItsSpeakerButASentenceKeepsItsColon) {
+  AddAudio("a.wav");
+  const auto import = [&](const std::vector<std::string> &cues) {
+    std::string vtt = "WEBVTT\n";
+    for (Index i = 0; i < Size(cues); ++i)
+      vtt += "\n" + std::to_string(i + 1) + "\n00:00:0" + std::to_string(i) + ".000 --> 00:00:0" +
+             std::to_string(i + 1) + ".000\n" + cues[i] + "\n";
+    AddText("a.vtt", vtt);
+    return Import("in", "text utt2spk | cut -d' ' -f2- | sed 's/^a-0.*/-/' | paste -sd'|'");
+  };
+  EXPECT_EQ(import({"Ann Lee: Note: at 10:30", "bob's iPhone: yes", "Ann Lee: Go."}),
+            "Note: at 10:30|yes|Go.|Ann_Lee|bob's_iPhone|Ann_Lee\n");
+  EXPECT_EQ(import({"Ann: a", "I said: b", "Bob: c", "d", "Ann: e"}),
+            "a|I said: b|c|d|e|Ann|-|Bob|-|Ann\n");
+  EXPECT_EQ(import({"ANN:\u00a0Go on", "and on"}), "Go on|and on|ANN|-\n");
+  EXPECT_EQ(import({"Warning: hot", "and more"}), "Warning: hot|and more|-|-\n");
+  EXPECT_EQ(import({"He said: go"}), "He said: go|-\n");
+}
+
 TEST_F(CorpusFormats, ScrollingCaptionsGiveEachLineOnceButARefrainStays) {
   AddAudio("a.wav");
   AddText("a.vtt",

@@ -76,10 +76,26 @@ TEST_F(ImportTool, TakesADurationWithNoStartInAnyForm) {
             "u a 0 1\nv a 2 3\nw a 0 1 1\nx b 0 -1\n");
 }
 
-TEST_F(ImportTool, WarnsOfATranscriptThatACommaMayHaveSplit) {
+TEST_F(ImportTool, TakesNoWholeFileForAMuchShorterDuration) {
+  // a.wav lasts 1.67 s, b.wav 1.61 s and c.wav 1.31 s.
+  scratch_.Write("m.json", R"({"audio_filepath": "a.wav", "duration": 1, "text": "x"}
+                              {"audio_filepath": "b.wav", "duration": 100, "text": "y"}
+                              {"audio_filepath": "c.wav", "duration": 1.2, "text": "z"})");
+  EXPECT_EQ(Import("--audio-dir=digits m.json", "segments"),
+            "a-00000000-00001000 a 0 1\nb b 0 -1\nc c 0 -1\n");
+  scratch_.Write("m.csv", "path,text,duration\nb,y,1\na,x,1.2\n");
+  Fails("import-data --audio-dir=digits m.csv out",
+        "m.csv:3: The row lasts 1.2 s, but its audio 1.67 s");
+  for (const std::string manifest : {"m.csv", "m.json"})
+    EXPECT_THAT(
+        Import("--audio-dir=digits --columns=duration= " + manifest, "text; test ! -e segments"),
+        testing::StartsWith("a x\n"));
+}
+
+TEST_F(ImportTool, RefusesATranscriptThatACommaMayHaveSplit) {
   scratch_.Write("m.csv", "path,text,speaker\na,hello, world\nb,yes,bob\n");
-  Succeeds("import-data --audio-dir=digits m.csv out");
-  EXPECT_THAT(log_, testing::HasSubstr("m.csv:2: The cell ' world' under 'speaker'"));
+  Fails("import-data --audio-dir=digits m.csv out", "m.csv:2: The cell ' world' under 'speaker'");
+  EXPECT_EQ(Import("--audio-dir=digits --skip-bad-rows m.csv", "text"), "b yes\n");
   scratch_.Write("m.csv", "path,text,speaker\na, hello, ann\nb, yes, bob\n");
   Succeeds("import-data --audio-dir=digits m.csv spaced");
   EXPECT_THAT(log_, testing::Not(testing::HasSubstr("starts with a space")));
