@@ -130,6 +130,8 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
     RemoveAbandonedOutputs(paths.experiment);
     CheckAudioIsUnchanged(paths.experiment, train.Dir(), train_durations.total_seconds,
                           run.allow_changed_audio);
+    CheckDevAudioIsUnchanged(paths.experiment, dev.Dir(), dev_durations.total_seconds,
+                             run.allow_changed_audio);
     known_lengths.SaveIfRunIsNew(train_durations);
   }
   Trainer(

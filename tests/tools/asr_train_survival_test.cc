@@ -145,9 +145,9 @@ TEST_F(TrainingSurvives, DamagedCheckpointsAndPrunesOldOnes) {
   const std::string train = Train("--checkpoint-steps=2 --keep-epochs=2");
   const std::string list = "LC_ALL=C ls exp | sed 's/.safetensors//' | xargs";
   Succeeds(train + "\nmv exp/final.safetensors expected");
-  EXPECT_EQ(
-      Succeeds(list),
-      "audio.stamps checkpoint-10 checkpoint-8 checkpoint epoch-3 epoch-4 lengths metrics.jsonl\n");
+  EXPECT_EQ(Succeeds(list),
+            "audio.stamps checkpoint-10 checkpoint-8 checkpoint dev.stamps epoch-3 epoch-4 "
+            "lengths metrics.jsonl\n");
   Succeeds(R"(
     asr-transcribe exp/epoch-3.safetensors digits/a.wav
     printf damage | dd of=exp/checkpoint.safetensors bs=1 seek=60000 conv=notrunc
@@ -227,6 +227,21 @@ TEST_F(TrainingSurvives, ByNotResumingOnOtherAudioOfTheSameLength) {
   // As in a directory from before there were stamps.
   Succeeds("rm exp/audio.stamps\n" + train(4));
   EXPECT_THAT(log_, testing::HasSubstr("Resuming after step 3."));
+}
+
+TEST_F(TrainingSurvives, ByNoticingAnotherDevSetOnResuming) {
+  AddClips("clip", 3, 0.5);
+  const auto train = [&](int steps) {
+    return Train("--max-steps=" + std::to_string(steps), "exp", "clips");
+  };
+  Succeeds("cat digits/b.wav >b.wav; sed -i s,digits/b,b, data/wav.scp\n" + train(1) +
+           "\ntouch -d 2001-01-01 b.wav\n" + train(2));
+  EXPECT_THAT(log_, testing::Not(testing::HasSubstr("cannot be compared")));
+  Fails("printf noise | dd of=b.wav bs=1 seek=999 conv=notrunc status=none\n" + train(3),
+        "audio of 'b', 'b.wav', has changed since the run in exp was scored on it");
+  Succeeds(With("--allow-changed-audio", train(3)));
+  Succeeds("sed -i /^c/d data/{wav.scp,text}\n" + train(4));
+  EXPECT_THAT(log_, testing::HasSubstr("'c' has been removed in data, so dev results"));
 }
 
 TEST_F(TrainingSurvives, DivergenceByNamingTheLayerAndKeepingTheGoodCheckpoint) {

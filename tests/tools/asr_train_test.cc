@@ -56,7 +56,7 @@ TEST_F(AsrTrain, LogsItsProgressAndWritesAModelThatDecodes) {
   EXPECT_EQ(Metric("utterances"), "1 1 1 1 1 1 ");
   EXPECT_EQ(Metric("ranks"), "1 1 1 1 1 1 ");
   EXPECT_EQ(Succeeds("ls -A exp | sed 's/.safetensors//' | xargs"),
-            "audio.stamps checkpoint epoch-1 epoch-2 final lengths metrics.jsonl\n");
+            "audio.stamps checkpoint dev.stamps epoch-1 epoch-2 final lengths metrics.jsonl\n");
   EXPECT_EQ(Succeeds("asr-decode exp/final.safetensors data - | cut -d' ' -f1"), "a\nb\nc\n");
 }
 

@@ -12,4 +12,9 @@ namespace jebena {
 void CheckAudioIsUnchanged(const std::string &directory, const DataDir &train, double seconds,
                            bool allows_change);
 
+// The same for dev.stamps. The dev set shapes no weight, so it may gain or lose utterances, with a
+// warning, and a change that has been allowed is recorded.
+void CheckDevAudioIsUnchanged(const std::string &directory, const DataDir &dev, double seconds,
+                              bool allows_change);
+
 }  // namespace jebena
