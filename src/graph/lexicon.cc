@@ -57,6 +57,9 @@ Lexicon::Pronunciation ParsePronunciation(const std::vector<std::string> &fields
   for (Index i = first_unit; i < Size(fields); ++i) {
     if (const Id token = TokenOfUnit(fields[i], tokenizer); token != kNoId) {
       result.tokens.push_back(token);
+    } else if (Lowercase(fields[i]) == "spn" && tokenizer.UnknownId() > Tokenizer::kBlank) {
+      // Spoken noise, which Kaldi's and the aligner's dictionaries give to <unk> and to tags.
+      result.tokens.push_back(static_cast<Id>(tokenizer.UnknownId()));
     } else if (fields[i] == "#") {
       break;
     } else if (i == first_unit && fields[i].find('.') != std::string::npos &&

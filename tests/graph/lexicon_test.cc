@@ -50,6 +50,13 @@ TEST(Lexicon, ReadsTheMontrealForcedAlignersNoneOneOrFourNumbers) {
     EXPECT_THAT(ErrorFrom([&] { ParseLexicon(line); }), HasSubstr("three numbers about silence"));
 }
 
+TEST(Lexicon, SpokenNoiseIsTheUnknownTokenOfAModelThatLacksIt) {
+  const Lexicon lexicon = ParseLexicon("A one\n<unk> 0.99 0.3 1.7 0.7 spn\n[laughter] SPN\n");
+  for (const char *word : {"Z", "[laughter]"})
+    EXPECT_THAT(lexicon.FindOrUnknown(word).at(0).tokens,
+                ElementsAre(DigitTokenizer().UnknownId()));
+}
+
 TEST(Lexicon, DigitsThatAreUnitsAreNoProbabilities) {
   const Scratch scratch;
   scratch.Write("text", "u 1 2 9 a\n");
