@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 #include <optional>
+#include <utility>
 
 namespace jebena {
 
@@ -34,12 +35,12 @@ Mp3Decoder::Mp3Decoder(const EncodedAudio &audio, int flags)
   mpg123_open_handle(handle_.get(), this);  // If this fails, so does the first read.
 }
 
-Mp3Decoder::Mp3Decoder(const EncodedAudio &audio)
-    : Mp3Decoder(audio, MPG123_GAPLESS | MPG123_NO_FRANKENSTEIN) {
+Mp3Decoder::Mp3Decoder(const EncodedAudio &audio) : Mp3Decoder(audio, MPG123_GAPLESS) {
   long sample_rate = 0;  // NOLINT(google-runtime-int): the library's type.
   mpg123_getformat(handle_.get(), &sample_rate, &num_channels_, nullptr);
   CheckReads();
   sample_rate_ = static_cast<int>(sample_rate);
+  samples_per_frame_ = std::max(mpg123_spf(handle_.get()), 0);
   // A file with no format reads as empty.
   num_channels_ = std::max(num_channels_, 1);
 }
@@ -71,6 +72,7 @@ Mp3Contents Mp3Decoder::Scan(const EncodedAudio &audio) {
   // Damage or a picture in a tag can look like a frame, but hardly like three in a row.
   constexpr Index kMinFramesInRun = 3;
   std::optional<Frame> first;
+  Index num_stray_samples = 0;  // Since the last run. They count if another follows.
   for (bool has_next = true; has_next;) {
     const Frame start = next;
     Index num_frames = 0, num_samples = 0, end = 0;
@@ -81,10 +83,15 @@ Mp3Contents Mp3Decoder::Scan(const EncodedAudio &audio) {
       has_next = scanner.NextFrame(&next);
     } while (has_next && next.begin == end && next.HasFormatOf(start));
     const bool ends_file = !has_next && (end == audio.NumBytes() || !first);
-    if (num_frames < kMinFramesInRun && !ends_file) continue;
+    if (num_frames < kMinFramesInRun && !ends_file) {
+      if (first)
+        num_stray_samples +=
+            start.HasFormatOf(*first) ? num_samples : num_frames * first->num_samples;
+      continue;
+    }
     if (!first) first = start;
     if (start.HasFormatOf(*first))
-      contents.num_samples += num_samples;
+      contents.num_samples += num_samples + std::exchange(num_stray_samples, 0);
     else
       contents.changes_format = true;
   }
@@ -93,16 +100,39 @@ Mp3Contents Mp3Decoder::Scan(const EncodedAudio &audio) {
 }
 
 bool Mp3Decoder::Seek(Index sample) {
+  pending_.clear();
   const bool has_arrived = mpg123_seek(handle_.get(), sample, SEEK_SET) == sample;
   CheckReads();
   return has_arrived;
 }
 
-Index Mp3Decoder::ReadFloats(Index count, float *samples) {
-  const std::size_t sample_size = num_channels_ * sizeof(float);
+bool Mp3Decoder::DecodeFrame() {
+  unsigned char *bytes = nullptr;
   std::size_t num_bytes = 0;
-  mpg123_read(handle_.get(), samples, count * sample_size, &num_bytes);
-  return static_cast<Index>(num_bytes / sample_size);
+  const int status = mpg123_decode_frame(handle_.get(), nullptr, &bytes, &num_bytes);
+  if (status == MPG123_NEW_FORMAT) return true;
+  mpg123_frameinfo info{};
+  if (status != MPG123_OK || mpg123_info(handle_.get(), &info) != MPG123_OK) return false;
+  if (info.rate != sample_rate_ || (info.mode == MPG123_M_MONO) != (num_channels_ == 1)) {
+    // The library counts this frame when it seeks, so it must take a frame's time.
+    pending_.assign(samples_per_frame_ * num_channels_, 0);
+  } else {
+    const auto *samples = reinterpret_cast<const float *>(bytes);
+    pending_.assign(samples, samples + num_bytes / sizeof(float));
+  }
+  return true;
+}
+
+Index Mp3Decoder::ReadFloats(Index count, float *samples) {
+  const Index wanted = count * num_channels_;
+  Index done = 0;
+  while (done < wanted && (!pending_.empty() || DecodeFrame())) {
+    const Index size = std::min(wanted - done, Size(pending_));
+    std::copy_n(pending_.begin(), size, samples + done);
+    pending_.erase(pending_.begin(), pending_.begin() + size);
+    done += size;
+  }
+  return done / num_channels_;
 }
 
 }  // namespace jebena

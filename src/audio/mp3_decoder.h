@@ -3,6 +3,7 @@
 #include <mpg123.h>
 
 #include <memory>
+#include <vector>
 
 #include "audio/decoder.h"
 
@@ -19,8 +20,8 @@ struct Mp3Contents {
   Index first_byte = 0, num_samples = 0;
 };
 
-// Decodes MPEG audio with libmpg123. After an info frame it drops the encoder's delay and padding,
-// and stops at the length announced there. Otherwise it reads to the end of the bytes.
+// Decodes MPEG audio with libmpg123. After an info frame it drops the encoder's delay and padding.
+// Damage that looks like a frame of another format gives a frame of silence.
 class Mp3Decoder : public Decoder {
  public:
   explicit Mp3Decoder(const EncodedAudio &audio);
@@ -39,10 +40,13 @@ class Mp3Decoder : public Decoder {
   // `flags` are libmpg123's.
   Mp3Decoder(const EncodedAudio &audio, int flags);
   bool NextFrame(Frame *frame);
+  // Sets pending_, perhaps to nothing. False at the end.
+  bool DecodeFrame();
   Index ReadFloats(Index count, float *samples) override;
 
   std::unique_ptr<mpg123_handle, void (*)(mpg123_handle *)> handle_;
-  int sample_rate_ = 0, num_channels_ = 0;
+  int sample_rate_ = 0, num_channels_ = 0, samples_per_frame_ = 0;
+  std::vector<float> pending_;  // What is left of the last frame, interleaved.
 };
 
 }  // namespace jebena

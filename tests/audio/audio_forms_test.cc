@@ -140,6 +140,21 @@ TEST(AudioForms, TagsAndPaddingInAnMp3LoseNoSamples) {
   }
 }
 
+TEST(AudioForms, DamageThatLooksLikeAFrameOfAnotherFormatDoesNotEndAnMp3) {
+  const std::string mp3 = ReadFile(DataPath("audio/variable.mp3"));
+  const Wave twice = AudioFile::FromBytes(mp3 + mp3, "twice").Read();
+  // 128 kbit/s of stereo at 44.1 kHz, which takes 417 bytes.
+  const std::string stray = "\xff\xfb\x90\x00"s + std::string(413, '\0');
+  const AudioFile file = AudioFile::FromBytes(mp3 + stray + mp3, "damaged");
+  constexpr Index kFrame = 576, kTail = 8000;
+  const std::vector<float> samples = file.Read().samples.Values();
+  ASSERT_EQ(Size(samples), twice.NumSamples() + kFrame);
+  const std::vector<float> tail(twice.samples.Values().end() - kTail, twice.samples.Values().end());
+  EXPECT_TRUE(AllNear({samples.end() - kTail, samples.end()}, tail, 1e-4));
+  EXPECT_TRUE(
+      AllNear(file.Read(Size(samples) - kTail, Size(samples)).samples.Values(), tail, 1e-4));
+}
+
 TEST(AudioForms, BlocksMakeUpTheWhole) {
   const AudioFile file = AudioFile::FromBytes(WavBytes(Tone(440, 300000)), "long");
   std::vector<float> samples;
