@@ -30,26 +30,48 @@ Index FramesIn(const std::vector<Hole> &holes) {
   return count;
 }
 
-// Both in order of their frames. A word that borders on the patch may have been heard by both.
+using WordIterator = std::vector<Transcript::Word>::const_iterator;
+
+// Consecutive words of a transcript.
+struct WordRun {
+  const Transcript &of;
+  WordIterator begin, end;
+
+  Index FirstFrame(WordIterator word) const { return of.hypothesis.frames[word->first_token]; }
+  Index LastFrame(WordIterator word) const { return of.hypothesis.frames[word->end_token - 1]; }
+};
+
+// How many words end `left` and begin `right` too. They must fit into the sound that both have
+// heard, or else the speaker has said them twice.
+Index NumWordsHeardTwice(const WordRun &left, const WordRun &right, Index nearby_frames) {
+  const auto is_same = [](const Transcript::Word &a, const Transcript::Word &b) {
+    return AsSpoken(a.text) == AsSpoken(b.text);
+  };
+  Index most = 0;
+  for (Index count = 1; count <= std::min(left.end - left.begin, right.end - right.begin);
+       ++count) {
+    if (right.FirstFrame(right.begin) - left.LastFrame(left.end - 1) > nearby_frames ||
+        std::min(right.FirstFrame(right.begin + count - 1) - right.FirstFrame(right.begin),
+                 left.FirstFrame(left.end - 1) - left.FirstFrame(left.end - count)) > nearby_frames)
+      break;
+    if (std::equal(left.end - count, left.end, right.begin, is_same)) most = count;
+  }
+  return most;
+}
+
+}  // namespace
+
 Transcript Patched(const Transcript &original, const Transcript &patch, Index nearby_frames) {
-  const auto frame = [](const Transcript &of, const Transcript::Word &word) {
-    return of.hypothesis.frames[word.first_token];
-  };
-  const auto last_frame = [](const Transcript &of, const Transcript::Word &word) {
-    return of.hypothesis.frames[word.end_token - 1];
-  };
+  const Index first_frame = patch.hypothesis.frames[patch.words.front().first_token];
   const auto later =
       std::find_if(original.words.begin(), original.words.end(), [&](const Transcript::Word &word) {
-        return frame(original, word) > frame(patch, patch.words.front());
+        return original.hypothesis.frames[word.first_token] > first_frame;
       });
   auto begin = patch.words.begin(), end = patch.words.end();
-  if (later != original.words.begin() && AsSpoken(later[-1].text) == AsSpoken(begin->text) &&
-      frame(patch, *begin) - last_frame(original, later[-1]) <= nearby_frames)
-    ++begin;
-  if (later != original.words.end() && begin != end &&
-      AsSpoken(later->text) == AsSpoken(end[-1].text) &&
-      frame(original, *later) - last_frame(patch, end[-1]) <= nearby_frames)
-    --end;
+  begin += NumWordsHeardTwice({original, original.words.begin(), later}, {patch, begin, end},
+                              nearby_frames);
+  end -= NumWordsHeardTwice({patch, begin, end}, {original, later, original.words.end()},
+                            nearby_frames);
 
   Transcript result;
   for (auto word = original.words.begin(); word != later; ++word) result.Append(original, *word);
@@ -57,8 +79,6 @@ Transcript Patched(const Transcript &original, const Transcript &patch, Index ne
   for (auto word = later; word != original.words.end(); ++word) result.Append(original, *word);
   return result;
 }
-
-}  // namespace
 
 // In seconds: see WithSoftEdges. A longer hole is split where it is quietest.
 struct HoleFiller::Attempt {

@@ -8,6 +8,10 @@
 
 namespace jebena {
 
+// `original` with the words of `patch`, which has some, in their place by their frames. Words that
+// both have, within `nearby_frames` of a join, are taken once.
+Transcript Patched(const Transcript &original, const Transcript &patch, Index nearby_frames);
+
 // Checks that a piece's speech is covered by words, and decodes again where it is not. A model may
 // write nothing for a stretch, and which stretch changes with the cut. So each attempt presents the
 // holes that are left in another way. Threads may share one.

@@ -57,6 +57,24 @@ TEST_F(Holes, AreFilledWhereverTheyLie) {
   }
 }
 
+TEST(Patches, LoseTheWordsThatTheirNeighboursHaveButKeepWhatWasSaidAgain) {
+  const auto at = [](const std::vector<std::pair<std::string, Index>> &words) {
+    Transcript result;
+    for (const auto &[text, frame] : words) {
+      const Transcript one{{{5}, {frame}, {1}}, {{text, 0, 1}}};
+      result.Append(one, one.words[0]);
+    }
+    return result;
+  };
+  const Transcript original = at({{"out", 0}, {"of", 10}, {"the", 12}, {"it", 60}, {"was", 63}});
+  const auto patched = [&](const Transcript &patch) { return Patched(original, patch, 8).Text(); };
+  EXPECT_EQ(patched(at({{"the", 15}, {"wood", 30}, {"it", 58}})), "out of the wood it was");
+  EXPECT_EQ(patched(at({{"Of", 15}, {"the", 17}, {"wood", 30}, {"it", 55}, {"was", 58}})),
+            "out of the wood it was");
+  EXPECT_EQ(patched(at({{"of", 30}, {"the", 32}})), "out of the of the it was");
+  EXPECT_EQ(patched(at({{"out", 15}, {"of", 25}, {"the", 27}})), "out of the out of the it was");
+}
+
 TEST(HolesOfParakeet, AListIsReplacedWhole) {
   // The random model is made sure enough of its words to be believed.
   const Model model = Model::Load(DataPath("parakeet/model-v2.safetensors"), CpuDevice());
