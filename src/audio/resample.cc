@@ -14,6 +14,7 @@ template <class MakeResampler>
 Matrix ResampleChannels(const Wave &wave, Index length, const MakeResampler &make) {
   Matrix result(wave.NumChannels(), length);
   std::vector<float> samples;
+  samples.reserve(length + Resampler::kBlockSize);
   for (Index channel = 0; channel < wave.NumChannels(); ++channel) {
     const std::unique_ptr<Resampler> resampler = make();
     samples.clear();

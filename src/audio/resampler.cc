@@ -26,7 +26,6 @@ class SoxrResampler : public Resampler {
   }
 
   void Accept(const float *samples, Index count, std::vector<float> *result) override {
-    constexpr Index kBlockSize = 4096;
     for (size_t num_written = kBlockSize; count > 0 || num_written == kBlockSize;) {
       const Index old_size = Size(*result);
       result->resize(old_size + kBlockSize);

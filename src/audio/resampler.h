@@ -12,6 +12,8 @@ class Resampler {
  public:
   // The share of the band that passes unchanged: 91%, or 68% with a filter that costs less.
   enum class Band { kWide, kNarrow };
+  // A result may take room for so many samples more than it gets.
+  static constexpr Index kBlockSize = 4096;
 
   // With soxr, which reads `step` old samples for each new one.
   static std::unique_ptr<Resampler> Soxr(double step, Band band = Band::kWide);

@@ -20,6 +20,10 @@ namespace jebena {
 //   Prefetcher<Batch> batches(0, Size(plan), [&](Index i) { return Load(plan[i]); });
 //   while (std::optional<Batch> batch = batches.Next()) Train(*batch);
 // The destructor waits only for the item in progress.
+//
+// While that thread keeps ahead by itself, it leaves the compute pool to the consumer. Its
+// ParallelFor calls use the pool for the first item, and from when the consumer has had to wait for
+// a later one, as it does on a GPU.
 template <class Item>
 class Prefetcher {
  public:
@@ -39,6 +43,7 @@ class Prefetcher {
   // ends the sequence.
   std::optional<Item> Next() {
     std::unique_lock lock(mutex_);
+    has_fallen_behind_ |= has_delivered_ && ready_.empty();
     changed_.wait(lock, [&] { return !ready_.empty() || finished_; });
     if (ready_.empty()) {
       if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
@@ -46,15 +51,17 @@ class Prefetcher {
     }
     std::optional<Item> item(std::move(ready_.front()));
     ready_.pop_front();
+    has_delivered_ = true;
     changed_.notify_all();
     return item;
   }
 
  private:
   void Run(Index begin, Index end) {
-    const SerialScope serial;
     try {
       for (Index i = begin; i < end && WaitForRoom(); ++i) {
+        std::optional<SerialScope> serial;
+        if (i > begin && !HasFallenBehind()) serial.emplace();
         Item item = produce_(i);
         Update([&] { ready_.push_back(std::move(item)); });
       }
@@ -71,6 +78,11 @@ class Prefetcher {
     return !stopping_;
   }
 
+  bool HasFallenBehind() {
+    const std::lock_guard lock(mutex_);
+    return has_fallen_behind_;
+  }
+
   template <class Change>
   void Update(const Change &change) {
     const std::lock_guard lock(mutex_);
@@ -84,6 +96,7 @@ class Prefetcher {
   std::condition_variable changed_;
   std::deque<Item> ready_;
   std::exception_ptr error_;
+  bool has_delivered_ = false, has_fallen_behind_ = false;
   bool finished_ = false;
   bool stopping_ = false;
   std::thread thread_;

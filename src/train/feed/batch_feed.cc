@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "device/slab.h"
 #include "train/feed/batch_parts.h"
+#include "train/feed/parallel_load.h"
 
 namespace jebena {
 
@@ -18,7 +19,12 @@ std::vector<std::string> Shard::Ids() const {
 
 BatchFeed::BatchFeed(const Corpus &corpus, std::optional<Index> sample_step,
                      const PeakPredictor &predictor, Index budget, ProcessGroup *group)
-    : corpus_(corpus), predictor_(predictor), group_(*group), budget_(budget), target_(budget) {
+    : corpus_(corpus),
+      predictor_(predictor),
+      group_(*group),
+      sample_step_(sample_step),
+      budget_(budget),
+      target_(budget) {
   std::vector<Corpus::Extent> extents(corpus.NumExamples());
   for (Index e = 0; e < Size(extents); ++e) extents[e] = corpus.ExtentOf(e);
   too_large_ = FindTooLarge(extents, [&](Index example) {
@@ -52,7 +58,7 @@ Shard BatchFeed::Load(const std::vector<Index> &planned, std::optional<Index> st
 
   Shard shard;
   shard.step = step;
-  Batch batch = corpus_.Load(own, step);
+  Batch batch = LoadInParallel(corpus_, own, step);
   shard.unreadable = std::move(batch.faults);
   shard.counts.seconds = batch.seconds;
   if (group_.IsRoot()) shard.counts.too_large = Size(planned) - Size(usable);
@@ -61,10 +67,25 @@ Shard BatchFeed::Load(const std::vector<Index> &planned, std::optional<Index> st
   // has no padding, so it takes at most the sum of its utterances, but for a step's random choices.
   constexpr Index kMargin = 4;
   shard.peak = kMargin * Size(own) * largest_peak_;
-  if (shard.peak > target_) SplitParts(&shard, /*limit=*/budget_);
+  if (shard.peak > target_) FitToTarget(&shard);
   shard.counts.utterances = Size(shard.Ids());
   shard.counts.failed = Size(shard.unreadable) + Size(shard.over_budget);
   return shard;
+}
+
+// A bound spares only a prediction that would have split nothing, so a resumed run, which knows no
+// peaks, has the same parts.
+void BatchFeed::FitToTarget(Shard *shard) const {
+  if (Size(shard->parts) == 1) {
+    if (const std::optional<Index> bound = known_peaks_.BoundWithin(target_, shard->parts[0])) {
+      shard->peak = *bound;
+      return;
+    }
+  }
+  SplitParts(shard, /*limit=*/budget_);
+  // Earlier steps may leave out a loss.
+  if (Size(shard->parts) == 1 && shard->step >= sample_step_)
+    known_peaks_.Add(shard->parts[0], shard->peak, target_);
 }
 
 void BatchFeed::SplitParts(Shard *shard, std::optional<Index> limit) const {

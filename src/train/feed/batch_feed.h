@@ -6,6 +6,7 @@
 #include <set>
 
 #include "distributed/process_group.h"
+#include "train/feed/known_peaks.h"
 #include "train/feed/peak_predictor.h"
 
 namespace jebena {
@@ -53,6 +54,7 @@ class BatchFeed {
   void Run(Shard *shard, const std::function<void()> &attempt);
 
  private:
+  void FitToTarget(Shard *shard) const;
   // Splits the parts to the target, and leaves out an utterance that alone is over the limit.
   void SplitParts(Shard *shard, std::optional<Index> limit = std::nullopt) const;
   std::string DescribeTooLarge(const Batch &alone) const;
@@ -60,11 +62,13 @@ class BatchFeed {
   const Corpus &corpus_;
   const PeakPredictor &predictor_;
   ProcessGroup &group_;
+  std::optional<Index> sample_step_;
   Index budget_;
   std::atomic<Index> target_;     // What parts are split to: the budget, until memory runs out.
   Index largest_peak_ = 0;        // Of a usable utterance alone.
   std::vector<Index> too_large_;  // Examples, ascending.
   std::set<std::string> reported_;
+  mutable KnownPeaks known_peaks_;
 };
 
 }  // namespace jebena

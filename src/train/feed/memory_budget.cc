@@ -6,6 +6,7 @@
 #include "device/slab.h"
 #include "device/system_memory.h"
 #include "distributed/ranks.h"
+#include "train/feed/parallel_load.h"
 
 namespace jebena {
 namespace {
@@ -28,7 +29,11 @@ Index HostBytesFor(const Corpus &corpus, double batch_seconds, Index num_ranks, 
   }
   const double share = batch_seconds / std::max(corpus.Seconds(), batch_seconds) / num_ranks;
   const Index batch_frames = std::max(longest, static_cast<Index>(share * total));
-  return (kBatchesHeld * batch_frames + kAudioPerFeatures * longest) * dim * Index{sizeof(float)} +
+  // For the most threads, so that their number does not change how batches are split.
+  const Index being_read =
+      corpus.Dir().stored_features ? longest : std::min(batch_frames, kMaxLoadingThreads * longest);
+  return (kBatchesHeld * batch_frames + kAudioPerFeatures * being_read) * dim *
+             Index{sizeof(float)} +
          kPlanBytesPerUtterance * corpus.NumUsable();
 }
 

@@ -7,6 +7,7 @@
 #include "support/step_rig.h"
 #include "support/tensors.h"
 #include "train/feed/batch_parts.h"
+#include "train/feed/known_peaks.h"
 #include "train/feed/peak_predictor.h"
 #include "train/run_options.h"
 
@@ -58,6 +59,32 @@ TEST(PeakPredictor, IsWithinATenthOfEveryStepsPeak) {
                          static_cast<double>(predictor.Peak(batch, step, parts.size() > 1));
     EXPECT_GT(ratio, 0.9) << step;
     EXPECT_LT(ratio, 1.04) << step;  // The budget's slack.
+  }
+}
+
+TEST(KnownPeaks, BoundThoseOfOtherShapesAndSteps) {
+  const auto draw_batch = [](RandomKey key) {
+    std::vector<std::pair<Index, std::vector<Index>>> utterances(1 + key.Below(6, 0));
+    for (Index u = 0; u < Size(utterances); ++u)
+      utterances[u] = {200 + key.With(u).Below(800, 0),
+                       std::vector<Index>(key.With(u).Below(25, 1), 3)};
+    return NoiseBatch(utterances);
+  };
+  constexpr Index kLimit = Index{1} << 40;
+  const StepRig rig(CpuDevice(), "--batch-count-start=4000");
+  const PeakPredictor predictor = PredictorFor(rig);
+  std::vector<std::pair<Batch, Index>> batches;
+  for (Index step = 5001; step <= 5020; ++step) {
+    const Batch batch = draw_batch(RandomKey(step));
+    batches.emplace_back(batch, predictor.Peak(batch, step, false));
+  }
+  for (const auto &[first, first_peak] : batches) {
+    KnownPeaks known;
+    EXPECT_FALSE(known.BoundWithin(kLimit, first));
+    known.Add(first, first_peak, kLimit);
+    EXPECT_EQ(known.BoundWithin(kLimit, first), 3 * first_peak / 2);
+    EXPECT_FALSE(known.BoundWithin(3 * first_peak / 2 - 1, first));
+    for (const auto &[batch, peak] : batches) EXPECT_GE(known.BoundWithin(kLimit, batch), peak);
   }
 }
 
