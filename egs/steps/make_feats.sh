@@ -26,7 +26,7 @@ require_boolean compress
 require_plain_path "$data"
 require_files "$data/wav.scp" ${fbank_config:+"$fbank_config"}
 require_tools combine-data-dirs extract-segments compute-fbank-feats add-deltas copy-feats \
-  cat-text stamp-audio feat-to-len
+  cat-text stamp-audio
 
 fbank_options=$(config_lines "${fbank_config:-/dev/null}" | sed -e '/^--dither=/d' -e '/^--delta-/d')
 make_scratch "$data" feats
@@ -50,28 +50,28 @@ if [[ -e $tables/reco2file_and_channel ]]; then
   mix=--mix-channels=false
   [[ -e $tables/segments ]] || awk '{ print $1, $1, 0, -1 }' "$tables/wav.scp" >"$tables/segments"
 fi
+# Recordings are dealt out to the jobs in turn.
 if [[ -e $tables/segments ]]; then
-  listing=$tables/segments recording_field=2 audio=ark:-
+  listing=$tables/segments audio=(ark:-)
   cut_audio=(extract-segments --min-segment-length=0 "$mix" "scp:$tables/wav.scp" "$scratch/JOB.list"
     ark:- '|')
-else
-  listing=$tables/wav.scp recording_field=1 audio=scp:$scratch/JOB.list
-  cut_audio=()
-fi
-
-# Recordings are dealt out in turn, which spreads the slower perturbed copies evenly. Each is opened
-# once, since its segments stay together.
-nj=$(sort -s -k "$recording_field,$recording_field" -- "$listing" |
-  scratch=$scratch awk -v nj="$nj" -v field="$recording_field" '
-    $field "" != recording { recording = $field ""; job = n++ % nj + 1 }
+  # Each is opened once, since its segments stay together.
+  nj=$(sort -s -k 2,2 -- "$listing" | scratch=$scratch awk -v nj="$nj" '
+    $2 "" != recording { recording = $2 ""; job = n++ % nj + 1 }
     { print > (ENVIRON["scratch"] "/" job ".list") }
     END { print (n < nj ? n : nj) }')
-compression=()
-! $compress || compression=(ark:- '|' copy-feats --compress ark:-)
+else
+  listing=$tables/wav.scp audio=("--speed-map=ark:$scratch/JOB.speeds" "scp:$scratch/JOB.list")
+  cut_audio=()
+  nj=$(scratch=$scratch awk -v nj="$nj" -f "$egs/steps/deal_recordings.awk" <"$listing")
+fi
+
+filters=()
+((delta_order == 0)) || filters+=(ark:- '|' add-deltas "${delta_options[@]}" ark:-)
+! $compress || filters+=(ark:- '|' copy-feats --compress ark:-)
 submit_jobs "$nj" "$data/log/make_feats.JOB.log" "${cut_audio[@]}" \
   compute-fbank-feats "--config=$scratch/fbank.conf" --mix-channels \
-  "--write-utt2dur=ark,t:$scratch/JOB.dur" "$audio" ark:- '|' \
-  add-deltas "${delta_options[@]}" ark:- "${compression[@]}" \
+  "--write-utt2dur=ark,t:$scratch/JOB.dur" "${audio[@]}" "${filters[@]}" \
   "ark,scp:$scratch/feats.JOB.ark,$scratch/feats.JOB.scp"
 
 # Prints the ids that begin lines of the given files, but have no features.
@@ -81,11 +81,10 @@ ids_without_features() {
 }
 
 # add-deltas drops empty matrices, but a decoder should still give those clips their line.
-short=$(ids_without_features "$scratch"/*.dur)
-if [[ -n $short ]]; then
+dropped=$(ids_without_features "$scratch"/*.dur)
+if [[ -n $dropped ]]; then
   echo '[ ]' >"$scratch/empty.mat"
-  log "Shorter than one frame: ${short//$'\n'/ }"
-  scratch=$scratch awk '{ print $1, ENVIRON["scratch"] "/empty.mat" }' <<<"$short" \
+  scratch=$scratch awk '{ print $1, ENVIRON["scratch"] "/empty.mat" }' <<<"$dropped" \
     >"$scratch/feats.short.scp"
 fi
 missing=$(ids_without_features "$listing")
@@ -96,13 +95,15 @@ sort -- "$scratch"/feats.*.scp >"$scratch/all.scp"
 { cat -- "$scratch/fbank.conf" && printf '%s\n' "${delta_options[@]}"; } >"$scratch/feats.conf"
 # Later stages learn from this whether the features changed, without reading them again. It follows
 # the order of the utterances, which unlike that of the archives is the same for any --nj.
-sum_features() { copy-feats "scp:$scratch/all.scp" ark:- | cksum >"$scratch/feats.cksum"; }
+sum_features() {
+  copy-feats "--write-num-frames=ark,t:$scratch/utt2num_frames" "scp:$scratch/all.scp" ark:- |
+    cksum >"$scratch/feats.cksum"
+}
 interruptible sum_features
+short=$(awk '$2 == 0 { printf " %s", $1 }' <"$scratch/utt2num_frames")
+[[ -z $short ]] || log "Shorter than one frame:$short"
 results=(feats.scp utt2stamp feats.conf feats.cksum)
-if [[ -e $data/utt2num_frames ]]; then
-  interruptible feat-to-len "scp:$scratch/all.scp" "ark,t:$scratch/utt2num_frames"
-  results+=(utt2num_frames)
-fi
+[[ ! -e $data/utt2num_frames ]] || results+=(utt2num_frames)
 
 # Archives are named feats.JOB.ark, and then feats.JOB.2.ark and so on. No name comes to hold other
 # bytes, since the offsets in a subset's feats.scp would then lead to other utterances.
@@ -140,7 +141,7 @@ if ! cmp -s -- "$scratch/feats.cksum" "$data/feats.cksum"; then
 fi
 
 trap '' INT TERM HUP QUIT
-[[ -z $short ]] || replace_all "$feats" "$scratch/empty.mat"
+[[ -z $dropped ]] || replace_all "$feats" "$scratch/empty.mat"
 for ((job = 1; job <= nj; job++)); do
   ((${#old_archives[@]} == 0)) || chmod --reference="${old_archives[0]}" -- "$scratch/feats.$job.ark"
   mv -f -- "$scratch/feats.$job.ark" "$feats/feats.$job$suffix"

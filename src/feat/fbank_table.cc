@@ -7,12 +7,12 @@
 #include <map>
 #include <optional>
 
-#include "audio/audio_file.h"
 #include "audio/resample.h"
 #include "base/command_line.h"
 #include "base/progress.h"
 #include "feat/feature_device.h"
 #include "feat/feature_extractor.h"
+#include "feat/wave_reader.h"
 #include "io/foreign_matrix.h"
 #include "io/table.h"
 #include "tensor/tensor.h"
@@ -54,19 +54,21 @@ std::string ReasonToSkip(const FbankTableOptions &options, const Wave &wave) {
   return "";
 }
 
-// The one channel to use, at the options' rate.
-Wave Conformed(const FbankTableOptions &options, const std::string &utterance, Wave wave) {
+// The one channel to use, at the options' rate; or nothing, if the wave is just that.
+std::optional<Wave> Conformed(const FbankTableOptions &options, const std::string &utterance,
+                              const Wave &wave) {
   const int channel = options.fbank.channel, rate = options.fbank.frames.SampleRate();
+  std::optional<Wave> mono;
   if (wave.NumChannels() > 1) {
     const bool mixes = channel < 0 && options.mix_channels;
     if (channel < 0 && !mixes)
       JEBENA_WARN
           << "Utterance " << utterance << " has " << wave.NumChannels()
           << " channels; using the first. Choose one with --channel, or add --mix-channels.";
-    wave = mixes ? MixChannels(wave) : SelectChannel(wave, std::max(channel, 0));
+    mono = mixes ? MixChannels(wave) : SelectChannel(wave, std::max(channel, 0));
   }
-  if (wave.sample_rate == rate) return wave;
-  return ResampleLikeKaldi(wave, rate);
+  if (wave.sample_rate == rate) return mono;
+  return ResampleLikeKaldi(mono ? *mono : wave, rate);
 }
 
 // Takes waves, and writes their features in the same order.
@@ -81,7 +83,7 @@ class FeatureWriter {
     }
   }
 
-  void Add(const std::string &utterance, Wave wave, float warp) {
+  void Add(const std::string &utterance, const Wave &wave, float warp) {
     if (warp != options_.mel.vtln_warp) {
       Flush();
       options_.mel.vtln_warp = warp;
@@ -91,7 +93,7 @@ class FeatureWriter {
     if (device_.IsHost()) return Write(utterance, extractor_.Compute(wave, dither));
     num_samples_ += wave.NumSamples();
     utterances_.push_back(utterance);
-    waves_.push_back(std::move(wave));
+    waves_.push_back(wave);
     dither_.push_back(dither);
     if (num_samples_ >= kFeatureBatchSize) Flush();
   }
@@ -154,6 +156,8 @@ void FbankTableOptions::Register(OptionSet *options) {
   options->Register("min-duration", &min_duration, "Skip utterances shorter than so many seconds");
   options->Register("vtln-map", &vtln_map, "An rspecifier of each utterance's or speaker's warp");
   options->Register("utt2spk", &utt2spk, "An rspecifier of speakers, if they key --vtln-map");
+  options->Register("speed-map", &speed_map,
+                    "An rspecifier of speeds for some utterances, applied as by perturb-speed");
   options->Register("write-utt2dur", &write_utt2dur, "A wspecifier for durations in seconds");
   options->RegisterChoice("output-format", &output_format, {"kaldi", "htk"},
                           "The format of the features");
@@ -165,26 +169,27 @@ void ComputeFbankTable(const FbankTableOptions &options, const std::string &wav_
   options.fbank.Check();
   WarnOfEmptyFilters(options.fbank.mel, options.fbank.frames);
   const std::map<std::string, float> warps = ReadWarps(options);
-  TableReader<Wave> waves(wav_rspecifier);
+  WaveReader waves(wav_rspecifier, options.speed_map);
   FeatureWriter feats(options, feats_wspecifier, device);
   std::optional<TableWriter<float>> durations;
   if (!options.write_utt2dur.empty()) durations.emplace(options.write_utt2dur);
 
   Index num_read = 0, num_written = 0;
   Progress progress("Utterances");
-  for (auto &[utterance, wave] : waves) {
+  for (std::string utterance; const Wave *wave = waves.Next(&utterance);) {
     ++num_read;
     progress.Advance();
     const auto warp = warps.find(utterance);
     const bool lacks_warp = !options.vtln_map.empty() && warp == warps.end();
     const std::string reason_to_skip =
-        lacks_warp ? "--vtln-map has no warp for it" : ReasonToSkip(options, wave);
+        lacks_warp ? "--vtln-map has no warp for it" : ReasonToSkip(options, *wave);
     if (!reason_to_skip.empty()) {
       JEBENA_WARN << "Skipping utterance " << utterance << ": " << reason_to_skip << ".";
       continue;
     }
-    if (durations) durations->Write(utterance, static_cast<float>(wave.Seconds()));
-    feats.Add(utterance, Conformed(options, utterance, std::move(wave)),
+    if (durations) durations->Write(utterance, static_cast<float>(wave->Seconds()));
+    const std::optional<Wave> conformed = Conformed(options, utterance, *wave);
+    feats.Add(utterance, conformed ? *conformed : *wave,
               warp != warps.end() ? warp->second : options.fbank.mel.vtln_warp);
     ++num_written;
   }

@@ -14,7 +14,7 @@ struct FbankTableOptions {
   FbankOptions fbank;
   bool mix_channels = false;
   float min_duration = 0;
-  std::string vtln_map, utt2spk, write_utt2dur;
+  std::string vtln_map, utt2spk, speed_map, write_utt2dur;
   std::string output_format = "kaldi";
   int max_feature_vectors = -1;  // Accepted so that Kaldi's configuration files work.
 

@@ -63,6 +63,32 @@ TEST_F(MakeFeats, CutsSegmentsAndGivesATooShortOneNoFrames) {
               testing::HasSubstr("x got no features"));
 }
 
+TEST_F(MakeFeats, CopiesAtOtherSpeedsShareOneDecodingAndMatchTheirPipes) {
+  // Two channels of floats, which go beyond full scale.
+  Output(R"(ffmpeg -nostdin -i 'one 1.wav' -af volume=20.3 -ac 2 -c:a pcm_f32le "it's & \\1.wav")");
+  scratch_.Rewrite("my data/wav.scp",
+                   "a it's & \\1.wav\nb two 1.wav\nz echo >>runs && cat 'three 1.wav' |\n");
+  Output(R"("$egs"/steps/perturb_speed.sh 'my data' 'my data')");
+  const std::string expected = Output(
+      "compute-fbank-feats --num-mel-bins=10 --dither=0 --mix-channels 'scp:my data/wav.scp' ark:-"
+      " | cksum");
+  for (const std::string jobs : {"1", "2"}) {
+    EXPECT_EQ(
+        Output("rm runs && " + make_feats_ + "--delta-order 0 --nj " + jobs + "&& wc -l <runs"),
+        "1\n");
+    EXPECT_EQ(Output("copy-feats 'scp:my data/feats.scp' ark:- | cksum"), expected);
+    EXPECT_EQ(scratch_.Read("my data/feats.cksum"), expected);
+  }
+}
+
+TEST_F(MakeFeats, WithoutDeltasTooAShortClipIsNamedAndKeepsItsLine) {
+  scratch_.Write("my data/segments", "x c 0.1 0.345\ny c 0 0.01\n");
+  scratch_.Write("my data/utt2num_frames", "x 1\ny 1\n");
+  EXPECT_THAT(Run(make_feats_ + "--delta-order 0").err,
+              testing::HasSubstr("Shorter than one frame: y\n"));
+  EXPECT_EQ(Output("xargs <'my data/utt2num_frames'"), "x 23 y 0\n");
+}
+
 TEST_F(MakeFeats, PerturbedCopiesOfFilesAndPipesAreLonger) {
   scratch_.Write("my data/text", "a ONE\nb\nc THREE\n");
   scratch_.Write("my data/utt2spk", "a x\nb x\nc y\n");

@@ -188,6 +188,17 @@ TEST(PerturbSpeed, WorksOnTablesAndInsideAScript) {
   EXPECT_EQ(piped.at("slt-a").Values(), table.at("slt-a").Values());
 }
 
+TEST(PerturbSpeed, ASpeedMapGivesTheSameFeaturesForTheUtterancesThatItNames) {
+  const FeatureTable plain = FeaturesFrom("compute-fbank-feats scp:all.scp");
+  const FeatureTable slow =
+      FeaturesFrom("perturb-speed --speed=0.9 scp:all.scp ark:- | compute-fbank-feats ark:-");
+  const FeatureTable mapped =
+      FeaturesFrom("echo slt-a 0.9 | compute-fbank-feats --speed-map=ark:- scp:all.scp");
+  ASSERT_GT(plain.size(), 1U);
+  for (const auto &[key, features] : plain)
+    EXPECT_EQ(mapped.at(key).Values(), (key == "slt-a" ? slow.at(key) : features).Values()) << key;
+}
+
 TEST(FeatureTools, FailWithAMessageAndNoOutput) {
   const Scratch scratch;
   scratch.Write("a.wav", WavBytes(Tone(440, 1600)));
@@ -204,6 +215,8 @@ TEST(FeatureTools, FailWithAMessageAndNoOutput) {
   check("compute-mfcc-feats --num-ceps=24 scp:good.scp ark:o", "--num-ceps is 24");
   check("compute-mfcc-feats --output-format=htk scp:good.scp ark,t:o", "no text form");
   check("compute-fbank-feats scp:good.scp ark:/dev/full", "No space left");
+  check("compute-fbank-feats --speed-map=ark:good.scp scp:good.scp ark:o", "Expected a speed");
+  check("echo a 0 | compute-fbank-feats --speed-map=ark:- scp:good.scp ark:o", "factor is 0");
   check("add-deltas --truncate=3 ark:feats.txt ark:o", "only 2 columns");
   check("add-deltas --delta-order=-1 ark:feats.txt ark:o", "--delta-order is -1");
   check("perturb-speed --speed=0 a.wav o.wav", "speed factor is 0");
