@@ -36,6 +36,7 @@ CASES: dict[str, Case] = {
     "utterances": scaling_cases.utterances,
     "batch": scaling_cases.batch,
     "recording": scaling_cases.recording,
+    "loader": data_case.loader,
     "data-wait": data_case.data_wait,
     "native": own_cases.native,
 }

@@ -1,5 +1,6 @@
-"""How long asr-train waits for its data."""
+"""How long training data takes to load, and how long asr-train waits for it."""
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -8,11 +9,48 @@ from pathlib import Path
 
 from harness import table
 from harness.session import Session
-from harness.sides import BenchError, Command, execute, failure
+from harness.sides import BenchError, Command, Side, execute, failure, interleave
 from harness.table import Row
 
 WARM_UP_STEPS = 2
 SAMPLING_SECONDS = 0.004
+LOADING_TARGET_SECONDS = 0.15
+
+
+class Loader(Side):
+    """Its seconds are those of loading 1,000 s of audio, by the clock."""
+
+    def __init__(self, name: str, command: Command) -> None:
+        super().__init__(name)
+        self.command = command
+
+    def take_turn(self) -> None:
+        self.seconds.append(float(execute(self.command).split()[1]) / 1000)
+
+
+def loader(session: Session) -> list[Row]:
+    """Loading FLAC for training, with speed changes, on all cores against one."""
+    data, lang = session.scratch / "flac", session.scratch / "flac-lang"
+    shutil.copytree(session.speech.data_dir(session.amount(100), 10), data, dirs_exist_ok=True)
+    wav, flac = session.speech.recording(10), data / "clip.flac"
+    execute(["ffmpeg", "-nostdin", "-y", "-i", wav, flac])
+    (data / "wav.scp").write_text((data / "wav.scp").read_text().replace(str(wav), str(flac)))
+    execute([session.program("bpe-train"), "--vocab-size=40", data / "text", lang])
+    cores = len(os.sched_getaffinity(0))
+    ours, one = (
+        Loader(name, [session.program("bench-loader"), f"--num-threads={threads}", data, lang])
+        for name, threads in (("Jebena", cores), ("One thread", 1))
+    )
+    interleave(session.runs, ours, one)
+    return [
+        Row(
+            f"Loading 1,000 s of FLAC with speed changes, {cores} threads",
+            table.timing(ours),
+            f"{one.name}: {table.timing(one)}",
+            f"{one.median / ours.median:.2f} times the speed",
+            table.verdict("150 ms", ours.median <= LOADING_TARGET_SECONDS),
+        )
+    ]
 
 
 def _sleeping_share(command: Command, log: Path, steps: int) -> float:

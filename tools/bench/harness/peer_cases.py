@@ -12,7 +12,7 @@ from harness.checks import (
     check_workers,
 )
 from harness.session import Session, Work
-from harness.sides import Gemm, Tool, Worker, execute, interleave
+from harness.sides import Command, FileWriter, Gemm, Tool, Worker, execute, interleave
 from harness.table import Row
 
 FBANK_OPTIONS = ("--num-mel-bins=80", "--dither=0")
@@ -136,7 +136,9 @@ def encoder(session: Session) -> list[Row]:
 
 def fbank_tool(session: Session, name: str, program: Path) -> Tool:
     data = session.speech.data_dir(session.amount(360), seconds=10)
-    return Tool(name, [program, *FBANK_OPTIONS, f"scp:{data}/wav.scp", "ark:/dev/null"], threads=1)
+    archive = session.scratch / "fbank.ark"
+    command: Command = [program, *FBANK_OPTIONS, f"scp:{data}/wav.scp", f"ark:{archive}"]
+    return FileWriter(name, command, threads=1, file=archive)
 
 
 def check_fbank(session: Session, *programs: Path) -> None:
@@ -155,5 +157,5 @@ def fbank(session: Session) -> list[Row]:
         check_fbank(session, program, kaldi)
         peer = fbank_tool(session, "Kaldi 5.5", kaldi)
     interleave(session.runs, ours, peer)
-    title = "80-bin fbank of an hour, whole tool, 1 thread"
-    return [table.speed_row(title, ours, peer, 4, "Kaldi (`make bench-peers`)")]
+    title = "80-bin fbank of an hour to a file, user and system time, 1 thread"
+    return [table.speed_row(title, ours, peer, 6, "Kaldi (`make bench-peers`)")]

@@ -11,6 +11,7 @@ its standard input with another:
 
 import json
 import os
+import resource
 import shlex
 import statistics
 import subprocess
@@ -81,6 +82,23 @@ class Tool(Side):
             self.output = execute(timed, with_threads(self.threads))
             self.seconds.append(time.perf_counter() - start)
             self.peak_bytes = max(self.peak_bytes, 1024 * int(kibibytes.read()))
+
+
+class FileWriter(Tool):
+    """A program that writes one file. Its seconds are of the processor, user and system."""
+
+    def __init__(self, name: str, command: Command, threads: int, file: Path) -> None:
+        super().__init__(name, command, threads)
+        self.file = file
+
+    def take_turn(self) -> None:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        super().take_turn()
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        self.seconds[-1] = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        # Kept, since deleting it would hand the next turn memory that has just been in use.
+        with tempfile.NamedTemporaryFile(dir=self.file.parent, delete=False) as kept:
+            self.file.replace(kept.name)
 
 
 class Worker(Side):
