@@ -26,6 +26,7 @@ namespace jebena {
 namespace {
 
 constexpr Index kBufferSize = 1 << 16;
+constexpr Index kStreamingStep = 1 << 22;
 
 // The temporary paths of open Outputs, in a form that a signal handler may read. Files beyond its
 // size work as usual, but outlive an interrupt.
@@ -251,6 +252,12 @@ void Output::Write(std::string_view bytes) {
   WriteThrough(buffer_);
   buffer_.clear();
   WriteThrough(bytes);
+  // This starts the writing of the new pages, and frees those that have been written. Using them
+  // again costs far less than fresh memory, above all in a virtual machine.
+  if (streams_to_disk_ && position_ - streamed_position_ >= kStreamingStep) {
+    posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+    streamed_position_ = position_;
+  }
 }
 
 void Output::Write(const void *data, Index count) {

@@ -33,6 +33,9 @@ class Output {
   // The number of bytes written so far.
   Index Position() const { return position_; }
 
+  // For a file that may be huge: it goes to the disk as it grows, and leaves the page cache.
+  void StreamToDisk() { streams_to_disk_ = IsRegularFile(); }
+
   void Write(std::string_view bytes);
   void Write(const void *data, Index count);
 
@@ -56,8 +59,8 @@ class Output {
   int descriptor_ = -1;
   std::unique_ptr<ShellCommand> command_;
   std::string buffer_;
-  Index position_ = 0;
-  bool is_checked_ = false;
+  Index position_ = 0, streamed_position_ = 0;
+  bool is_checked_ = false, streams_to_disk_ = false;
   // If only the same bytes may replace the old file: the error for others, and its unmatched rest.
   std::string objection_;
   std::unique_ptr<std::FILE, int (*)(std::FILE *)> old_file_{nullptr, std::fclose};

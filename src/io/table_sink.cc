@@ -19,6 +19,7 @@ TableSink::TableSink(const std::string &wspecifier, FileKind kind)
     return;
   }
   archive_.emplace(specifier_.archive, kind);
+  archive_->StreamToDisk();
   if (!specifier_.has_script) return;
   script_.emplace(specifier_.script, FileKind::kScript);
   if (!archive_->IsRegularFile())
