@@ -7,7 +7,7 @@ set(folders_above "")
 # the libraries that it uses. Subfolders are part of it, but for those built apart.
 function(jebena_add_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
-  list(FILTER sources EXCLUDE REGEX "/(cuda|mpi|nemo|download)/[^/]*$")
+  list(FILTER sources EXCLUDE REGEX "/(cuda|mpi|nemo|download|onnx|protobuf)/[^/]*$")
   if(NOT sources)
     return()
   endif()

@@ -5,11 +5,12 @@ set -euo pipefail
 
 usage="Installs what is missing for building, testing and the recipes: Debian or Ubuntu packages, or,
 without root or apt, a conda-forge environment in tools/env (or in \$JEBENA_ENV).
-Usage: tools/install_dependencies.sh [--python] [--lint] [--bench] [--slurm] [--conda]
+Usage: tools/install_dependencies.sh [--python] [--lint] [--bench] [--slurm] [--onnx] [--conda]
   --python  Also install Python with NumPy and venv, for the tests of the Python package.
   --lint    Also install the tools of 'make lint'.
   --bench   Also install Python, for 'make bench'.
   --slurm   Also install Slurm, for tools/local_slurm.sh and its tests. Only apt has it.
+  --onnx    Also install ONNX Runtime and sherpa-onnx, for the tests of asr-export-onnx.
   --conda   Use conda-forge even where apt would work."
 
 debian_packages=(g++ cmake ninja-build ccache pkg-config libdnnl-dev libsndfile1-dev libsoxr-dev
@@ -17,18 +18,20 @@ debian_packages=(g++ cmake ninja-build ccache pkg-config libdnnl-dev libsndfile1
   libxxhash-dev libfst-dev libfst-tools zlib1g-dev libboost-context-dev flite
   espeak-ng curl libzip-dev libopenmpi-dev openmpi-bin dpkg-dev time libcurl4-openssl-dev
   libssl-dev libarchive-dev libyaml-cpp-dev ca-certificates libicu-dev libbz2-dev liblzma-dev
-  libfmt-dev bzip2 xz-utils libpoco-dev)
+  libfmt-dev bzip2 xz-utils libpoco-dev libonnx-dev libprotobuf-dev)
 debian_lint_packages=(clang-format clang-tidy libomp-dev shellcheck jq python3-venv)
 debian_slurm_packages=(slurmctld slurmd slurm-client iproute2)
 # GCC 13 suits both CUDA 12 and 13. oneDNN's other builds would bring a second thread pool.
 conda_packages=(gxx=13 cmake ninja ccache pkg-config 'onednn=*=*omp*' libsndfile soxr mpg123
   libsentencepiece eigen gtest gmock nlohmann_json xxhash openfst zlib libboost-devel
-  flite curl libzip openmpi time libcurl openssl libarchive yaml-cpp icu fmt bzip2 xz poco)
+  flite curl libzip openmpi time libcurl openssl libarchive yaml-cpp icu fmt bzip2 xz poco libonnx
+  libprotobuf)
 # Versions of clang-format disagree, so this is Debian 12's.
 conda_lint_packages=(clang-format=14 clang-tools=14 shellcheck jq python)
 # From PyPI, since Debian 12 has no ruff. New versions find new faults, so these are fixed.
 python_lint_packages=(ruff==0.17.8 mypy==2.5.0)
-linters=${XDG_CACHE_HOME:-${HOME:-$JEBENA_BUILD/..}/.cache}/jebena/linters
+python_onnx_packages=(onnxruntime==1.32.0 sherpa-onnx==2.0.4)
+cache=${XDG_CACHE_HOME:-${HOME:-$JEBENA_BUILD/..}/.cache}/jebena
 
 die() {
   echo "install_dependencies.sh: $*" >&2
@@ -91,19 +94,20 @@ install_packages() {
   install_with_conda
 }
 
-install_python_linters() {
-  local record=$linters/requested
-  [[ ! -x $linters/bin/python3 || ! -f $record || $(<"$record") != "${python_lint_packages[*]}" ]] ||
-    return 0
-  echo "Installing ${python_lint_packages[*]} in $linters" >&2
-  PATH=$JEBENA_ENV/bin:$PATH python3 -m venv --clear "$linters" || die "Could not make $linters."
-  "$linters/bin/python3" -m pip install --quiet "${python_lint_packages[@]}" ||
-    die "pip could not install ${python_lint_packages[*]}."
-  echo "${python_lint_packages[*]}" >"$record"
+# Makes a Python environment of the given packages in a folder, unless it has just those.
+install_python_packages() {
+  local folder=$1 record=$1/requested
+  shift
+  [[ ! -x $folder/bin/python3 || ! -f $record || $(<"$record") != "$*" ]] || return 0
+  echo "Installing $* in $folder" >&2
+  PATH=$JEBENA_ENV/bin:$PATH python3 -m venv --clear "$folder" || die "Could not make $folder."
+  "$folder/bin/python3" -m pip install --quiet "$@" || die "pip could not install $*."
+  echo "$*" >"$record"
 }
 
 use_conda=false
 for_lint=false
+for_onnx=false
 for argument in "$@"; do
   case $argument in
     --lint)
@@ -114,6 +118,7 @@ for argument in "$@"; do
     --python) debian_packages+=(python3-numpy python3-venv) conda_packages+=(python numpy) ;;
     --bench) debian_packages+=(python3) conda_packages+=(python) ;;
     --slurm) debian_packages+=("${debian_slurm_packages[@]}") ;;
+    --onnx) debian_packages+=(python3-venv) conda_packages+=(python) for_onnx=true ;;
     --conda) use_conda=true ;;
     --help) echo "$usage" && exit ;;
     *) die "Unknown option $argument. See --help." ;;
@@ -121,4 +126,5 @@ for argument in "$@"; do
 done
 
 install_packages
-if $for_lint; then install_python_linters; fi
+if $for_lint; then install_python_packages "$cache/linters" "${python_lint_packages[@]}"; fi
+if $for_onnx; then install_python_packages "$cache/onnx" "${python_onnx_packages[@]}"; fi

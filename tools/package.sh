@@ -40,7 +40,7 @@ write_deb() {
   local depends recommends="flite, espeak-ng, curl" deb
   mkdir -p debian root/DEBIAN root/usr/share/doc/jebena
   printf 'Source: jebena\n\nPackage: jebena\nArchitecture: any\n' >debian/control
-  depends=$(packages_for root/usr/bin/* root/usr/lib/libjebena.so)
+  depends=$(packages_for root/usr/bin/* root/usr/lib/libjebena{,_protobuf}.so)
   [[ ! -e root/usr/lib/libjebena_mpi.so ]] || recommends+=", openmpi-bin"
   cp -- "$JEBENA_ROOT/LICENSE" root/usr/share/doc/jebena/copyright
   cat >root/DEBIAN/control <<END

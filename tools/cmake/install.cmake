@@ -8,7 +8,7 @@ set_target_properties(${tool_targets} PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 
 install(TARGETS jebena EXPORT jebena DESTINATION lib INCLUDES DESTINATION include)
 set(library_targets jebena)
-foreach(back_end jebena_cuda jebena_mpi)
+foreach(back_end jebena_cuda jebena_mpi jebena_protobuf)
   if(TARGET ${back_end})
     install(TARGETS ${back_end} DESTINATION lib)
     list(APPEND library_targets ${back_end})
