@@ -30,7 +30,10 @@ struct ScoreJoinerCells {
   }
 };
 
+// A frame's occupancies add up to 1 or more, so one below 2^-24 is lost in their rounding. Such a
+// cell gets no gradient at all, and the joiner passes over it.
 struct JoinerLogitsToGradient {
+  static constexpr float kNegligible = 0x1p-24f;
   View logits;
   Index vocab_size;
   Band windows;
@@ -39,8 +42,9 @@ struct JoinerLogitsToGradient {
 
   JEBENA_KERNEL(Index cell) {
     const Band::Node node = windows.NodeOf(cell);
-    const float blank = weights[node.utterance] * blank_count[cell];
-    const float label = weights[node.utterance] * label_count[cell];
+    const float weight =
+        blank_count[cell] + label_count[cell] < kNegligible ? 0 : weights[node.utterance];
+    const float blank = weight * blank_count[cell], label = weight * label_count[cell];
     WriteSoftmaxGradient(lanes, lanes.Row(logits, cell), vocab_size, log_norms[cell], blank + label,
                          blank, windows.NextLabel(tokens, node.utterance, node.row), label);
   }

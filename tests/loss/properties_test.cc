@@ -77,6 +77,39 @@ TEST_OF_GRADIENTS(JoinerLogits, GroupsOfUtterances) {
        RandomTensor(device, {2}, 4)});
 }
 
+// The gradient is linear in dy, so one that is split by cells must add up to that of the whole.
+TEST_ON_EACH_DEVICE(JoinerLogits, CellsWithNoGradientChangeNothing) {
+  const Layout frames(device, {300, 0, 260, 20, 3});
+  const Labels labels(device, {{2, 2, 1}, {1}, {3, 1, 2}, {1}, {}});
+  const PruneWindows windows = PruneWindows::Full(frames, labels);
+  const Inputs x{
+      RandomRows(frames, 9, 1).WithGradient(), RandomRows(labels.Rows(), 9, 2).WithGradient(),
+      RandomTensor(device, {3, 9}, 3).WithGradient(), RandomTensor(device, {3}, 4).WithGradient()};
+  const auto add_gradients = [&](const std::function<bool(Index cell, Index token)> &is_kept) {
+    const Tensor dy = RandomRows(windows.Cells(), 3, 5);
+    std::vector<float> values = dy.ToHost();
+    for (Index i = 0; i < Size(values); ++i)
+      if (!is_kept(i / 3, i % 3)) values[i] = 0;
+    dy.Upload(values);
+    Tape tape;
+    JoinerLogits(x[0], x[1], windows, x[2], x[3]).Grad().Add(dy);
+    tape.Backward();
+    EXPECT_EQ(dy.ToHost(), values);
+  };
+  add_gradients([](Index, Index) { return true; });
+  std::vector<std::vector<float>> whole;
+  for (const Tensor &input : x) whole.push_back(input.Grad().Take().ToHost());
+
+  // The first part has no cell of the first group, and some cells with no gradient for blank.
+  const auto in_first_part = [](Index cell, Index token) {
+    return cell >= 1200 && RandomKey(1).Uniform(cell) < 0.3f && (token > 0 || cell % 2 == 0);
+  };
+  add_gradients(in_first_part);
+  add_gradients([&](Index cell, Index token) { return !in_first_part(cell, token); });
+  for (Index i = 0; i < Size(x); ++i)
+    EXPECT_TRUE(AllNearRelative(x[i].Grad().Take().ToHost(), whole[i], 1e-5)) << i;
+}
+
 TEST_ON_EACH_DEVICE(JoinerLogits, PairsEachFrameWithItsWindow) {
   const Layout frames(device, {1, 0, 3});
   const Labels labels(device, {{}, {1}, {1, 1, 1}});
