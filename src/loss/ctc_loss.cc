@@ -57,13 +57,18 @@ struct SumCtcPaths {
     double log_sum, step_share, skip_share;
   };
 
+  // With no branch, so that the states fill vectors. Only the differences from the largest term
+  // pass through float, which is as exact as the scores are.
   static JEBENA_INLINE Arrival Arrive(double stay, double step, double skip) {
-    if (stay == kLogZero && step == kLogZero && skip == kLogZero) return {kLogZero, 0, 0};
-    const double largest = Max(stay, Max(step, skip));
-    const double by_step = exp(step - largest),
-                 by_skip = skip == kLogZero ? 0 : exp(skip - largest);
-    const double sum = exp(stay - largest) + by_step + by_skip;
-    return {largest + log(sum), by_step / sum, by_skip / sum};
+    const double largest = Max(stay, Max(step, skip)), finite = Max(largest, -1e300);
+    const auto ratio = [&](double term) -> double {
+      return Exp(static_cast<float>(term - finite));
+    };
+    const double by_step = ratio(step), by_skip = ratio(skip);
+    const double sum = Max(ratio(stay) + by_step + by_skip, 1.0), share = 1 / sum;  // Up to 3.
+    const double log_sum = Log1pOfFraction(static_cast<float>((sum > 2 ? 0.5 * sum : sum) - 1)) +
+                           (sum > 2 ? M_LN2 : 0);
+    return {largest + log_sum, by_step * share, by_skip * share};
   }
 
   JEBENA_KERNEL(Index utterance) {
@@ -77,16 +82,24 @@ struct SumCtcPaths {
     double *skip_shares = all_skip_shares + trellis.nodes.Begin(utterance);
 
     lanes.For(num_states - 2, [&](Index s) { nodes[s + 2] = kLogZero; });
+    // Nothing arrives at the first frame, so its shares have room for log [a skip may reach s].
+    double *skip_scores = skip_shares;
+    lanes.For(num_states - 2, [&](Index s) {
+      skip_scores[s + 2] =
+          trellis.Token(utterance, s + 2) != trellis.Token(utterance, s) ? 0 : kLogZero;
+    });
     for (Index first = num_states; first < count; first += num_states) {
       const double *before = nodes + first - num_states;
-      lanes.For(num_states, [&](Index s) {
-        const bool skips = s > 1 && trellis.Token(utterance, s) != trellis.Token(utterance, s - 2);
-        const Arrival arrival =
-            Arrive(before[s], s > 0 ? before[s - 1] : kLogZero, skips ? before[s - 2] : kLogZero);
+      const auto arrive = [&](Index s, double step, double skip) {
+        const Arrival arrival = Arrive(before[s], step, skip);
         nodes[first + s] += arrival.log_sum;
         step_shares[first + s] = arrival.step_share;
         skip_shares[first + s] = arrival.skip_share;
-      });
+      };
+      lanes.For(Min(num_states, Index{2}),
+                [&](Index s) { arrive(s, s > 0 ? before[0] : kLogZero, kLogZero); });
+      lanes.For(num_states - 2,
+                [&](Index i) { arrive(i + 2, before[i + 1], before[i] + skip_scores[i + 2]); });
     }
     const Arrival end =
         Arrive(nodes[count - 1], num_states > 1 ? nodes[count - 2] : kLogZero, kLogZero);
@@ -99,12 +112,11 @@ struct SumCtcPaths {
       if (num_states > 1) nodes[count - 2] = end.step_share;
     });
     for (Index first = count - num_states; first > 0; first -= num_states) {
-      lanes.For(num_states, [&](Index s) {
-        const Index i = first + s;
-        nodes[i - num_states] = nodes[i] * (1 - step_shares[i] - skip_shares[i]) +
-                                (s + 1 < num_states ? nodes[i + 1] * step_shares[i + 1] : 0) +
-                                (s + 2 < num_states ? nodes[i + 2] * skip_shares[i + 2] : 0);
-      });
+      double *before = nodes + first - num_states;
+      const double *own = nodes + first, *steps = step_shares + first, *skips = skip_shares + first;
+      lanes.For(num_states, [&](Index s) { before[s] = own[s] * (1 - steps[s] - skips[s]); });
+      lanes.For(num_states - 1, [&](Index s) { before[s] += own[s + 1] * steps[s + 1]; });
+      lanes.For(num_states - 2, [&](Index s) { before[s] += own[s + 2] * skips[s + 2]; });
     }
   }
 };

@@ -61,19 +61,24 @@ struct ConvolveGroups {
     const Index size = filter.group_size;
     const Index max_lag =
         Min(filter.num_taps - 1, backward ? filter.FramesAfter(t) : filter.FramesBefore(t));
-    lanes.For(x.stride / size, [&](Index group) {
-      const Index first = group * size;
-      for (Index a = 0; a < size; ++a) {
-        float sum = 0;
-        for (Index lag = 0; lag <= max_lag; ++lag) {
-          const auto *input = lanes.Row(x, backward ? t + lag : t - lag) + first;
-          for (Index b = 0; b < size; ++b)
-            sum += input[b] * filter.weight[backward ? filter.Offset(first + b, a, lag)
-                                                     : filter.Offset(first + a, b, lag)];
-        }
-        lanes.Row(y, t)[first + a] = sum;
-      }
-    });
+    const Index group_weights = size * size * filter.num_taps;
+    for (Index a = 0; a < size; ++a) {
+      lanes.SumInto(
+          x.stride / size,
+          [&](auto add) {
+            for (Index lag = 0; lag <= max_lag; ++lag) {
+              const auto *input = lanes.Row(x, backward ? t + lag : t - lag);
+              for (Index b = 0; b < size; ++b) {
+                const float *w = filter.weight +
+                                 (backward ? filter.Offset(b, a, lag) : filter.Offset(a, b, lag));
+                add([&](Index group) {
+                  return input[group * size + b] * w[group * group_weights];
+                });
+              }
+            }
+          },
+          [&](Index group, float sum) { lanes.Row(y, t)[group * size + a] = sum; });
+    }
   }
 };
 
