@@ -17,6 +17,7 @@ Tape::~Tape() { recording_tape = outer_; }
 
 void Tape::Backward() {
   JEBENA_CHECK(recording_tape == this);
+  in_use_.Clear();
   recording_tape = nullptr;  // Backward functions may call ops, which must not record.
   for (; !entries_.empty(); entries_.pop_back()) {
     const OpScope scope(entries_.back().op, /*backward=*/true);
@@ -28,6 +29,12 @@ void Tape::Backward() {
 void Tape::Record(std::function<void()> step) {
   JEBENA_CHECK(recording_tape);
   recording_tape->entries_.push_back({OpScope::Current(), std::move(step)});
+  recording_tape->in_use_.ShrinkIdle();
+}
+
+TensorsInUse &Tape::InUse() {
+  JEBENA_CHECK(recording_tape);
+  return recording_tape->in_use_;
 }
 
 bool Tape::IsRecording() { return recording_tape != nullptr; }

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <vector>
 
+#include "tensor/saved.h"
 #include "tensor/tensor.h"
 
 namespace jebena {
@@ -24,6 +25,8 @@ class Tape {
   static bool IsRecording();
   // Appends to the thread's tape, which must exist.
   static void Record(std::function<void()> step);
+  // Of the thread's tape, for saved.h.
+  static TensorsInUse &InUse();
 
  private:
   struct Entry {
@@ -31,6 +34,7 @@ class Tape {
     std::function<void()> step;
   };
   std::vector<Entry> entries_;
+  TensorsInUse in_use_;
   Tape *outer_;
 };
 

@@ -83,6 +83,30 @@ TEST(TrainingStep, ShapesAloneGiveThePeakMemory) {
   EXPECT_EQ(peak_on(*MakeShapeOnlyDevice()), peak_on(CpuDevice()));
 }
 
+// Beside its weights. Keeping every activation in float32 would take 1,290 MiB.
+TEST(TrainingStep, ZipformerSKeepsLittleOfEightySecondsForTheBackwardPass) {
+  for (const auto &[type, most_mib] :
+       {std::pair{ElementType::kFloat32, 950}, {ElementType::kBfloat16, 600}}) {
+    const auto device = MakeShapeOnlyDevice({/*is_gpu=*/false, ElementType::kFloat32, type});
+    NetworkConfig config;
+    config.architecture = Architecture::OfSize("small");
+    const Network network(*device, config, [](const ParameterRequest &request) {
+      return std::vector<float>(NumElementsOf(request.shape));
+    });
+    Batch batch;
+    for (int u = 0; u < 8; ++u) {
+      batch.ids.push_back(std::to_string(u));
+      batch.features.emplace_back(1000, 80);
+      batch.transcripts.emplace_back(35, 3);
+    }
+    TrainOptions options;
+    options.batch_count_start = 10000;
+    const Index weights = device->Memory().BytesInUse();
+    ComputeGradients(network, batch, options, 1);
+    EXPECT_LT((device->Memory().Peak() - weights) >> 20, most_mib);
+  }
+}
+
 // A Conformer with batch norm and a wide front end, under any list of objectives.
 struct CombinedRig {
   CombinedRig(Device &device, const std::string &given)

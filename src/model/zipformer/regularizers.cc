@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "model/zipformer/ops/balancer.h"
 #include "model/zipformer/ops/whiten.h"
 #include "tensor/tape.h"
 
@@ -39,11 +38,11 @@ BalancerOptions BalancerOptions::Probability(Schedule value) const {
 Balancer::Balancer(const Scope &scope, BalancerOptions options)
     : site_(scope.GetSite()), options_(std::move(options)) {}
 
-void Balancer::operator()(const Channels &x, const Context &context) const {
-  if (!context.Chance(site_, options_.probability)) return;
+BalanceInParts Balancer::ForBatch(const Context &context) const {
+  if (!context.Chance(site_, options_.probability)) return {};
   const double now = context.batch_count;
-  Balance(x, {options_.min_positive.At(now), options_.max_positive.At(now),
-              options_.min_abs.At(now), options_.max_abs.At(now)});
+  return BalanceInParts({options_.min_positive.At(now), options_.max_positive.At(now),
+                         options_.min_abs.At(now), options_.max_abs.At(now)});
 }
 
 Whitener::Whitener(const Scope &scope, Schedule limit, float strength, Index num_groups)

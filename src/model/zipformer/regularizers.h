@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "device/readback.h"
+#include "model/zipformer/ops/balancer.h"
 #include "nn/context.h"
 #include "nn/ops/activations.h"
 #include "nn/parameters.h"
@@ -33,10 +34,12 @@ struct BalancerOptions {
 class Balancer {
  public:
   Balancer(const Scope &scope, BalancerOptions options);
-  void operator()(const Channels &x, const Context &context) const;
+  void operator()(const Channels &x, const Context &context) const { ForBatch(context)(x); }
   void operator()(const Tensor &x, const Context &context) const {
     (*this)(Channels::All(x), context);
   }
+  // To be called on each part of the batch.
+  BalanceInParts ForBatch(const Context &context) const;
 
  private:
   Site site_;

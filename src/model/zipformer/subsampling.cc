@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "model/zipformer/ops/fused_linear.h"
 #include "model/zipformer/ops/parameter_limits.h"
 #include "nn/ops/conv2d.h"
 #include "nn/ops/depthwise_conv.h"
-#include "nn/ops/linear.h"
 #include "nn/ops/masks.h"
 #include "nn/ops/residual.h"
-#include "nn/ops/shape_ops.h"
+#include "nn/ops/utterance_groups.h"
 #include "nn/stream_state.h"
 
 namespace jebena {
@@ -23,6 +23,9 @@ struct Stage {
 constexpr Stage kStages[] = {{"conv.0", /*strides=*/{1, 1}, /*max_abs=*/1},
                              {"conv.4", /*strides=*/{2, 2}, /*max_abs=*/4},
                              {"conv.7", /*strides=*/{1, 2}, /*max_abs=*/4}};
+
+// Of features. A group's images then take a few megabytes, and still give many threads work.
+constexpr Index kFrontEndGroupFrames = 1024;
 
 Index OutputBins(Index bins) {
   bins += 2;  // FeaturesToImage pads them.
@@ -43,10 +46,15 @@ ConvNext::ConvNext(const Scope &scope, Index num_channels)
                        BalancerOptions().MinPositive(0.4).MaxPositive(0.6).MinAbs(1).MaxAbs(6)),
       output_whitener_(scope / "out_whiten", /*limit=*/5) {}
 
-Tensor ConvNext::operator()(const Tensor &input, const Context &context) const {
+// The block's images are the largest tensors of a step, so only its input is kept for the backward
+// pass. That costs the depthwise convolution and one of six products again.
+Tensor ConvNext::operator()(const Tensor &input, const BalanceInParts &balance,
+                            const Context &context) const {
   Tensor x = input, hidden;
   if (context.streams == nullptr) {
-    hidden = DepthwiseConv(x, depthwise_.weight, depthwise_.bias);
+    hidden = Recompute(x, [depthwise = depthwise_](const Tensor &image) {
+      return DepthwiseConv(image, depthwise.weight, depthwise.bias);
+    });
   } else {
     // The input reaches beyond each chunk, as far as the filter looks ahead.
     const Layout &windows = input.GetLayout();
@@ -57,13 +65,15 @@ Tensor ConvNext::operator()(const Tensor &input, const Context &context) const {
     hidden = WithoutCachedFrames(DepthwiseConv(extended, depthwise_.weight, depthwise_.bias),
                                  windows, chunks);
   }
-  hidden = expand_(hidden);
-  hidden_balancer_(hidden, context);
-  Tensor y = AddBranch(x, contract_(Recomputed{[=] { return SwooshL(hidden); }}),
-                       DrawUtteranceMask(context, site_, Ramp(0.2, 0.015, /*until=*/20000)));
-  output_balancer_(y, context);
-  output_whitener_(y, context);
-  return y;
+  hidden = Recompute(hidden, expand_);
+  balance(Channels::All(hidden));
+  return AddBranch(x, LinearOfSwoosh(contract_, kSwooshL, std::move(hidden)),
+                   DrawUtteranceMask(context, site_, Ramp(0.2, 0.015, /*until=*/20000)));
+}
+
+void ConvNext::Regularize(const Tensor &result, const Context &context) const {
+  output_balancer_(result, context);
+  output_whitener_(result, context);
 }
 
 Subsampling::Subsampling(const Scope &scope, const ZipformerConfig &config,
@@ -86,26 +96,35 @@ Subsampling::Subsampling(const Scope &scope, const ZipformerConfig &config,
   if (config.convnext) convnext_.emplace(scope / "convnext", num_channels);
 }
 
-Tensor Subsampling::operator()(const Tensor &features, const Context &context) const {
-  Tensor x = FeaturesToImage(features, num_input_channels_);
-  for (Index i = 0; i < Size(convolutions_); ++i) {
-    Weights conv = convolutions_[i];
-    if (i == 0 && context.training) {
-      // The same as scaling the gradient of the first convolution's output, without a pass over it.
-      constexpr float kGradientScale = 0.2f;
-      conv.weight = ScaleParameterGradient(conv.weight, kGradientScale);
-      conv.bias = ScaleParameterGradient(conv.bias, kGradientScale);
-    }
-    x = Conv2d(x, conv.weight, conv.bias, kStages[i].strides);
-    balancers_[i](x, context);
-    x = SwooshR(x);
+Tensor Subsampling::Convolve(const Tensor &features, const Context &context) const {
+  std::vector<Weights> weights = convolutions_;
+  if (context.training) {
+    // The same as scaling the gradient of the first convolution's output, without a pass over it.
+    constexpr float kGradientScale = 0.2f;
+    weights[0].weight = ScaleParameterGradient(weights[0].weight, kGradientScale);
+    weights[0].bias = ScaleParameterGradient(weights[0].bias, kGradientScale);
   }
-  if (convnext_) x = (*convnext_)(x, context);
+  std::vector<BalanceInParts> balances;
+  balances.reserve(balancers_.size() + 1);
+  for (const Balancer &balancer : balancers_) balances.push_back(balancer.ForBatch(context));
+  if (convnext_) balances.push_back(convnext_->BalanceHidden(context));
 
-  // The stored weight reads a frame as [channels, bins], and ours are [bins, channels].
-  const Index num_bins = x.Dim(1), num_channels = x.Dim(2);
-  x = Linear(Reshape(x, {x.Dim(0), num_bins * num_channels}),
-             TransposeEach(out_.weight, num_channels, num_bins), out_.bias);
+  const auto convolve = [&](const Tensor &group, const Context &group_context) {
+    Tensor x = FeaturesToImage(group, num_input_channels_);
+    for (Index i = 0; i < Size(weights); ++i) {
+      x = Conv2d(x, weights[i].weight, weights[i].bias, kStages[i].strides);
+      balances[i](Channels::All(x));
+      x = SwooshR(std::move(x));
+    }
+    return convnext_ ? (*convnext_)(x, balances.back(), group_context) : x;
+  };
+  return InUtteranceGroups(features, context, kFrontEndGroupFrames, OutputFrames, convolve);
+}
+
+Tensor Subsampling::operator()(const Tensor &features, const Context &context) const {
+  Tensor x = Convolve(features, context);
+  if (convnext_) convnext_->Regularize(x, context);
+  x = LinearOfImage(out_, x);
   out_whitener_(x, context);
   return ApplyMask(out_norm_(x, context), DrawDropoutMask(context, dropout_site_, x.NumCols()));
 }

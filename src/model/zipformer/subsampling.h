@@ -17,7 +17,14 @@ class ConvNext {
   static constexpr Index kReach = 3;  // Frames on each side.
 
   // In a stream, the frames that follow the chunk are only looked at, and give no result.
-  Tensor operator()(const Tensor &input, const Context &context) const;
+  // `input` may be a part of the batch, and `balance` is from BalanceHidden.
+  Tensor operator()(const Tensor &input, const BalanceInParts &balance,
+                    const Context &context) const;
+  BalanceInParts BalanceHidden(const Context &context) const {
+    return hidden_balancer_.ForBatch(context);
+  }
+  // For the result of the whole batch.
+  void Regularize(const Tensor &result, const Context &context) const;
 
  private:
   Site site_;
@@ -43,6 +50,9 @@ class Subsampling {
   }
 
  private:
+  // All before the last linear layer: [OutputFrames(frames), bins, channels].
+  Tensor Convolve(const Tensor &features, const Context &context) const;
+
   Index num_input_channels_;
   Site dropout_site_;
   std::vector<Weights> convolutions_;

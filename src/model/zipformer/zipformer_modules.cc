@@ -1,5 +1,6 @@
 #include "model/zipformer/zipformer_modules.h"
 
+#include "model/zipformer/ops/fused_linear.h"
 #include "nn/ops/depthwise_conv.h"
 #include "nn/ops/masks.h"
 #include "nn/stream_state.h"
@@ -19,10 +20,10 @@ FeedForward::FeedForward(const Scope &scope, Index dim, Index hidden_dim,
 }
 
 Tensor FeedForward::operator()(const Tensor &x, const Context &context) const {
-  const Tensor hidden = in_proj_(x);
+  Tensor hidden = in_proj_(x);
   hidden_balancer_(hidden, context);
   const Tensor dropout = DrawDropoutMask(context, dropout_site_, hidden.NumCols());
-  Tensor result = out_proj_(Recomputed{[=] { return SwooshL(hidden, dropout); }});
+  Tensor result = LinearOfSwoosh(out_proj_, kSwooshL, std::move(hidden), dropout);
   result_whitener_(result, context);
   if (result_balancer_) (*result_balancer_)(result, context);
   return result;
@@ -78,7 +79,7 @@ Tensor ConvolutionModule::operator()(const Tensor &x, const StackFrames &frames,
   }
   depthwise_balancer_(mixed, context);
   depthwise_whitener_(mixed, context);
-  return out_proj_(Recomputed{[=] { return SwooshR(mixed); }});
+  return LinearOfSwoosh(out_proj_, kSwooshR, std::move(mixed));
 }
 
 }  // namespace jebena

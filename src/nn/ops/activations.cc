@@ -126,66 +126,87 @@ void LaunchActivation(Function function, const Tensor &x, const Tensor &y, Rows 
 kernels::UnitScales ChannelMaskFor(const Tensor & /*x*/, std::nullptr_t /*mask*/) { return {}; }
 
 template <class Function, class Mask = std::nullptr_t>
-Tensor Activate(const char *name, const Tensor &x, Function function, const Mask &mask = {}) {
+Tensor Activate(const char *name, Tensor x, Function function, const Mask &mask = {}) {
   const OpScope scope(name);
-  const Tensor y = Tensor::EmptyLike(x);
-  LaunchActivation<false>(function, x, y, ChannelMaskFor(x, mask));
-  return WithBackward(y, {x.Grad()}, [=](Tensor dy) {
-    Tensor dx = Writable(std::move(dy));
-    LaunchActivation<true>(function, x, dx, ChannelMaskFor(x, mask));
-    x.Grad().Add(std::move(dx));
+  const auto apply = [=](const Tensor &input, Tensor y) {
+    LaunchActivation<false>(function, input, y, ChannelMaskFor(input, mask));
+    return y;
+  };
+  if (!Tape::IsRecording()) return apply(x, x.IsShared() ? Tensor::EmptyLike(x) : x.Detached());
+  const Saved saved(x);
+  const auto compute = [=] { return apply(saved.Values(), Tensor::EmptyLike(saved.Values())); };
+  return WithBackward(Recomputable(compute(), compute), {x.Grad()}, [=, dx = x.Grad()](Tensor dy) {
+    const Tensor input = saved.Values();
+    Tensor term = Writable(std::move(dy));
+    LaunchActivation<true>(function, input, term, ChannelMaskFor(input, mask));
+    dx.Add(std::move(term));
   });
 }
 
 // Adds to the gradient's channels in place. A tensor that takes no gradient gets a throw-away one.
-Tensor GradientToAddTo(const Tensor &x) {
-  return x.Grad() ? x.Grad().Sum() : Tensor::Zeros(x.GetDevice(), x.GetShape(), x.Type());
+Tensor GradientToAddTo(const Gradient &gradient, const Tensor &x) {
+  return gradient ? gradient.Sum() : Tensor::Zeros(x.GetDevice(), x.GetShape(), x.Type());
+}
+
+template <class Function>
+Tensor GateForward(const Channels &value, const Channels &gate) {
+  Tensor y = Tensor::EmptyLike(value.tensor, value.count);
+  Launch(y.GetDevice(), y.NumRows(), y.NumCols(),
+         kernels::ApplyGate<Function>{value.GetView(), gate.GetView(), y.GetView()});
+  return y;
+}
+
+template <class Function>
+void GateBackward(const Channels &value, const Channels &gate, const Tensor &dy,
+                  const Gradient &of_value, const Gradient &of_gate) {
+  const bool is_one_tensor = of_value == of_gate;
+  if (is_one_tensor && 2 * value.count == value.tensor.NumCols()) {
+    Tensor term = of_value.NewTerm();  // Every channel is written, so it needs no clearing.
+    Launch(dy.GetDevice(), dy.NumRows(), dy.NumCols(),
+           kernels::ApplyGateBackward<Function, false>{value.GetView(), gate.GetView(),
+                                                       dy.GetView(), term.GetView(value.first),
+                                                       term.GetView(gate.first)});
+    return of_value.Add(std::move(term));
+  }
+  const Tensor d_value = GradientToAddTo(of_value, value.tensor);
+  const Tensor d_gate = is_one_tensor ? d_value : GradientToAddTo(of_gate, gate.tensor);
+  Launch(dy.GetDevice(), dy.NumRows(), dy.NumCols(),
+         kernels::ApplyGateBackward<Function, true>{value.GetView(), gate.GetView(), dy.GetView(),
+                                                    d_value.GetView(value.first),
+                                                    d_gate.GetView(gate.first)});
 }
 
 template <class Function>
 Tensor GateWith(const Channels &value, const Channels &gate) {
   const OpScope scope("Gate");
   JEBENA_CHECK(value.count == gate.count && value.tensor.NumRows() == gate.tensor.NumRows());
-  const Tensor y = Tensor::EmptyLike(value.tensor, value.count);
-  Launch(y.GetDevice(), y.NumRows(), y.NumCols(),
-         kernels::ApplyGate<Function>{value.GetView(), gate.GetView(), y.GetView()});
-  return WithBackward(y, {value.tensor.Grad(), gate.tensor.Grad()}, [=](const Tensor &dy) {
-    const Gradient gradient = value.tensor.Grad();
-    const bool is_one_tensor = gradient == gate.tensor.Grad();
-    if (is_one_tensor && 2 * value.count == value.tensor.NumCols()) {
-      Tensor term = gradient.NewTerm();  // Every channel is written, so it needs no clearing.
-      Launch(dy.GetDevice(), dy.NumRows(), dy.NumCols(),
-             kernels::ApplyGateBackward<Function, false>{value.GetView(), gate.GetView(),
-                                                         dy.GetView(), term.GetView(value.first),
-                                                         term.GetView(gate.first)});
-      return gradient.Add(std::move(term));
-    }
-    const Tensor d_value = GradientToAddTo(value.tensor);
-    const Tensor d_gate = is_one_tensor ? d_value : GradientToAddTo(gate.tensor);
-    Launch(dy.GetDevice(), dy.NumRows(), dy.NumCols(),
-           kernels::ApplyGateBackward<Function, true>{value.GetView(), gate.GetView(), dy.GetView(),
-                                                      d_value.GetView(value.first),
-                                                      d_gate.GetView(gate.first)});
+  const SavedChannels saved_value(value), saved_gate(gate);
+  const Gradient of_value = value.tensor.Grad(), of_gate = gate.tensor.Grad();
+  const auto compute = [=] {
+    return GateForward<Function>(saved_value.Values(), saved_gate.Values());
+  };
+  return WithBackward(Recomputable(compute(), compute), {of_value, of_gate}, [=](const Tensor &dy) {
+    const Channels values = saved_value.Values();
+    GateBackward<Function>(values, saved_gate.Values(), dy, of_value, of_gate);
   });
 }
 
 }  // namespace
 
-Tensor SwooshL(const Tensor &x, const Tensor &mask) {
-  const kernels::SwooshFunction function{4, 0.035f};
-  return mask ? Activate("Swoosh", x, function, mask) : Activate("Swoosh", x, function);
+Tensor Swoosh(const SwooshShape &shape, Tensor x, const Tensor &mask) {
+  const kernels::SwooshFunction function{shape.shift, shape.offset};
+  return mask ? Activate("Swoosh", std::move(x), function, mask)
+              : Activate("Swoosh", std::move(x), function);
 }
 
-Tensor SwooshR(const Tensor &x) {
-  return Activate("Swoosh", x, kernels::SwooshFunction{1, 0.313261687f});
+Tensor Swish(Tensor x) { return Activate("Swish", std::move(x), kernels::SwishFunction{}); }
+Tensor Swish(Tensor x, const ElementDropout &dropout) {
+  return dropout.probability > 0
+             ? Activate("Swish", std::move(x), kernels::SwishFunction{}, dropout)
+             : Swish(std::move(x));
 }
-Tensor Swish(const Tensor &x) { return Activate("Swish", x, kernels::SwishFunction{}); }
-Tensor Swish(const Tensor &x, const ElementDropout &dropout) {
-  return dropout.probability > 0 ? Activate("Swish", x, kernels::SwishFunction{}, dropout)
-                                 : Swish(x);
-}
-Tensor Relu(const Tensor &x) { return Activate("Relu", x, kernels::ReluFunction{}); }
-Tensor Tanh(const Tensor &x) { return Activate("Tanh", x, kernels::TanhFunction{}); }
+Tensor Relu(Tensor x) { return Activate("Relu", std::move(x), kernels::ReluFunction{}); }
+Tensor Tanh(Tensor x) { return Activate("Tanh", std::move(x), kernels::TanhFunction{}); }
 
 Tensor Gate(const Channels &value, GateFunction function, const Channels &gate) {
   if (function == GateFunction::kSigmoid) return GateWith<kernels::SigmoidFunction>(value, gate);

@@ -1,22 +1,32 @@
 #pragma once
 
-#include "tensor/tensor.h"
+#include "tensor/saved.h"
 
 namespace jebena {
 
 struct ElementDropout;
 
-// softplus(x - 4) - 0.08 x - 0.035, times mask(utterance, channel) if a mask is given.
-Tensor SwooshL(const Tensor &x, const Tensor &mask = {});
-// softplus(x - 1) - 0.08 x - 0.313261687
-Tensor SwooshR(const Tensor &x);
+// The results here are Recomputable (tensor/saved.h). In decoding, a result takes the place of an
+// input that nothing else holds.
+
+struct SwooshShape {
+  float shift, offset;
+};
+constexpr SwooshShape kSwooshL{4, 0.035f}, kSwooshR{1, 0.313261687f};
+
+// softplus(x - shift) - 0.08 x - offset, times mask(utterance, channel) if a mask is given.
+Tensor Swoosh(const SwooshShape &shape, Tensor x, const Tensor &mask = {});
+inline Tensor SwooshL(Tensor x, const Tensor &mask = {}) {
+  return Swoosh(kSwooshL, std::move(x), mask);
+}
+inline Tensor SwooshR(Tensor x) { return Swoosh(kSwooshR, std::move(x)); }
 
 // x sigmoid(x)
-Tensor Swish(const Tensor &x);
+Tensor Swish(Tensor x);
 // Dropout(Swish(x), dropout) in one pass.
-Tensor Swish(const Tensor &x, const ElementDropout &dropout);
-Tensor Relu(const Tensor &x);
-Tensor Tanh(const Tensor &x);
+Tensor Swish(Tensor x, const ElementDropout &dropout);
+Tensor Relu(Tensor x);
+Tensor Tanh(Tensor x);
 
 // Consecutive channels of a tensor.
 struct Channels {
@@ -29,6 +39,15 @@ struct Channels {
     return {x, index * (x.NumCols() / num_parts), x.NumCols() / num_parts};
   }
   View GetView() const { return tensor.GetView(first); }
+};
+
+// Channels, kept for the backward pass.
+struct SavedChannels {
+  explicit SavedChannels(const Channels &x) : tensor(x.tensor), first(x.first), count(x.count) {}
+  Channels Values() const { return {tensor.Values(), first, count}; }
+
+  Saved tensor;
+  Index first, count;
 };
 
 enum class GateFunction { kIdentity, kSigmoid, kTanh };

@@ -190,23 +190,26 @@ Tensor Conv2d(const Tensor &x, const Tensor &weight, const Tensor &bias,
          kernels::ConvolveImage{shape, x.GetView(), y.GetView(), by_tap.Data(), bias.Data()});
   CountFlops(flops);
 
-  return WithBackward(y, {x.Grad(), by_tap.Grad(), bias.Grad()}, [=](const Tensor &dy) {
-    Device &device = x.GetDevice();
-    const RowBlocks blocks{dy.Dim(0)};
+  const auto backward = [=, saved = Saved(x), dx = x.Grad(),
+                         inputs = x.GetLayout()](const Tensor &dy) mutable {
+    Device &device = inputs.GetDevice();  // Capturing `inputs` keeps the boundaries alive.
+    const RowBlocks blocks{dy.Dim(0), 16};
     const Tensor partial_sums = Tensor::Empty(device, {blocks.Count(), by_tap.NumElements()});
     Launch(device, blocks.Count(), blocks.block_size * frame_work,
-           kernels::ImageFilterGradient{shape, x.GetView(), dy.GetView(), partial_sums.Data(),
-                                        blocks});
+           kernels::ImageFilterGradient{shape, saved.Values().GetView(), dy.GetView(),
+                                        partial_sums.Data(), blocks});
     CountFlops(flops);
+    saved = {};  // So dx can take the memory of x, which is in the cache.
     by_tap.Grad().Add(SumRows(partial_sums, by_tap.GetShape()));
     bias.Grad().Add(ColumnSums(dy));
-    if (!x.Grad()) return;
-    Tensor dx = Tensor::EmptyLike(x);
-    Launch(device, dx.Dim(0), frame_work,
-           kernels::ConvolveImageBackward{shape, dx.GetView(), dy.GetView(), by_output.Data()});
+    if (!dx) return;
+    Tensor term = dx.NewTerm();
+    Launch(device, term.Dim(0), frame_work,
+           kernels::ConvolveImageBackward{shape, term.GetView(), dy.GetView(), by_output.Data()});
     CountFlops(flops);
-    x.Grad().Add(std::move(dx));
-  });
+    dx.Add(std::move(term));
+  };
+  return WithBackward(y, {x.Grad(), by_tap.Grad(), bias.Grad()}, backward);
 }
 
 Tensor FeaturesToImage(const Tensor &features, Index num_channels) {

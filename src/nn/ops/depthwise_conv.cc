@@ -110,25 +110,27 @@ Tensor ConvolveChannels(const Layout &parts, const Tensor &x, const Tensor &weig
         x.GetDevice(), x.Dim(0), frame_work,
         kernels::ConvolveDepthwise{shape, x.GetView(), y.GetView(), filter.Data(), bias.Data(), 1});
   }
-  return WithBackward(y, {x.Grad(), filter.Grad(), bias.Grad()}, [=](const Tensor &dy) {
+  const auto backward = [=, saved = Saved(x), dx = x.Grad()](const Tensor &dy) {
     Device &device = parts.GetDevice();  // Capturing `parts` keeps the boundaries alive.
     bias.Grad().Add(ColumnSums(dy));
+    const Tensor input = saved.Values();
     const Tensor partial_sums = Tensor::Empty(device, {blocks.Count(), filter.NumElements()});
-    Tensor dx = Tensor::EmptyLike(x);
+    Tensor term = Tensor::EmptyLike(input);
     if (device.IsHost()) {
-      ConvolveDepthwiseBackwardOnCpu(shape, blocks, x.Data(), filter.Data(), dy.Data(), dx.Data(),
-                                     partial_sums.Data());
+      ConvolveDepthwiseBackwardOnCpu(shape, blocks, input.Data(), filter.Data(), dy.Data(),
+                                     term.Data(), partial_sums.Data());
     } else {
       Launch(device, blocks.Count() * time_taps, blocks.block_size * frame_work / time_taps,
-             kernels::DepthwiseFilterGradient{shape, x.GetView(), dy.GetView(), partial_sums.Data(),
-                                              blocks});
-      Launch(device, x.Dim(0), frame_work,
-             kernels::ConvolveDepthwise{shape, dy.GetView(), dx.GetView(), filter.Data(), nullptr,
+             kernels::DepthwiseFilterGradient{shape, input.GetView(), dy.GetView(),
+                                              partial_sums.Data(), blocks});
+      Launch(device, input.Dim(0), frame_work,
+             kernels::ConvolveDepthwise{shape, dy.GetView(), term.GetView(), filter.Data(), nullptr,
                                         -1});
     }
     filter.Grad().Add(SumRows(partial_sums, filter.GetShape()));
-    x.Grad().Add(std::move(dx));
-  });
+    dx.Add(std::move(term));
+  };
+  return WithBackward(y, {x.Grad(), filter.Grad(), bias.Grad()}, backward);
 }
 
 }  // namespace

@@ -68,8 +68,7 @@ struct BlendBackward {
 
 namespace {
 
-Tensor AddKept(const Tensor &x, const Tensor &branch, const Tensor &keep) {
-  Tensor y = Tensor::EmptyLike(branch);
+Tensor AddKept(const Tensor &x, const Tensor &branch, const Tensor &keep, Tensor y) {
   Launch(y.GetDevice(), y.Dim(0), FrameSize(y),
          kernels::AddKeptBranch{x.GetView(), branch.GetView(), y.GetView(), FrameSize(y),
                                 UtteranceMaskFor(y, keep)});
@@ -78,12 +77,13 @@ Tensor AddKept(const Tensor &x, const Tensor &branch, const Tensor &keep) {
 
 }  // namespace
 
-Tensor AddBranch(const Tensor &x, const Tensor &branch, const Tensor &keep) {
+Tensor AddBranch(const Tensor &x, Tensor branch, const Tensor &keep) {
   const OpScope scope("AddBranch");
   JEBENA_CHECK(x.GetShape() == branch.GetShape());
   const Gradient dx = x.Grad(), d_branch = branch.Grad();
-  return WithBackward(AddKept(x, branch, keep), {dx, d_branch}, [=](Tensor dy) {
-    d_branch.Add(keep ? AddKept({}, dy, keep) : dy);
+  const Tensor y = branch.IsShared() ? Tensor::EmptyLike(branch) : branch.Detached();
+  return WithBackward(AddKept(x, branch, keep, y), {dx, d_branch}, [=](Tensor dy) {
+    d_branch.Add(keep ? AddKept({}, dy, keep, Tensor::EmptyLike(dy)) : dy);
     dx.Add(std::move(dy));
   });
 }
@@ -95,18 +95,20 @@ Tensor Bypass(const Tensor &before, const Tensor &after, const Tensor &scale, co
   Launch(y.GetDevice(), y.NumRows(), y.NumCols(),
          kernels::Blend{before.GetView(), after.GetView(), y.GetView(), scale.Data(),
                         UtteranceMaskFor(before, keep)});
-  return WithBackward(y, {before.Grad(), after.Grad(), scale.Grad()}, [=](Tensor dy) {
-    Device &device = before.GetDevice();
-    const RowBlocks blocks{before.NumRows()};
-    Tensor d_before = Writable(std::move(dy)), d_after = Tensor::EmptyLike(after);
-    const Tensor d_scale = Tensor::Empty(device, {blocks.Count(), before.NumCols()});
-    Launch(device, blocks.Count(), blocks.block_size * before.NumCols(),
-           kernels::BlendBackward{before.GetView(), after.GetView(), d_before.GetView(),
-                                  d_after.GetView(), scale.Data(), d_scale.Data(),
-                                  UtteranceMaskFor(before, keep), blocks});
+  const Saved saved_before(before), saved_after(after);
+  const Gradient of_before = before.Grad(), of_after = after.Grad();
+  return WithBackward(y, {of_before, of_after, scale.Grad()}, [=](Tensor dy) {
+    const Tensor a = saved_before.Values(), b = saved_after.Values();
+    Device &device = a.GetDevice();
+    const RowBlocks blocks{a.NumRows()};
+    Tensor d_before = Writable(std::move(dy)), d_after = Tensor::EmptyLike(b);
+    const Tensor d_scale = Tensor::Empty(device, {blocks.Count(), a.NumCols()});
+    Launch(device, blocks.Count(), blocks.block_size * a.NumCols(),
+           kernels::BlendBackward{a.GetView(), b.GetView(), d_before.GetView(), d_after.GetView(),
+                                  scale.Data(), d_scale.Data(), UtteranceMaskFor(a, keep), blocks});
     scale.Grad().Add(SumRows(d_scale, scale.GetShape()));
-    after.Grad().Add(std::move(d_after));
-    before.Grad().Add(std::move(d_before));
+    of_after.Add(std::move(d_after));
+    of_before.Add(std::move(d_before));
   });
 }
 

@@ -6,8 +6,8 @@
 
 namespace jebena {
 
-// x + keep branch
-Tensor AddBranch(const Tensor &x, const Tensor &branch, const Tensor &keep = {});
+// x + keep branch, in the place of `branch` if nothing else holds it.
+Tensor AddBranch(const Tensor &x, Tensor branch, const Tensor &keep = {});
 
 // before + keep scale (after - before).  scale: [channels].
 Tensor Bypass(const Tensor &before, const Tensor &after, const Tensor &scale,

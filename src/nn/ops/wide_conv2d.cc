@@ -84,7 +84,8 @@ Tensor ImagePatches(const Tensor &x, const Conv2dStrides &strides) {
 
 Tensor WideConv2d(const Tensor &x, const Tensor &weight, const Tensor &bias,
                   const Conv2dStrides &strides) {
-  return Linear(ImagePatches(x, strides), TransposeEach(weight, x.Dim(2), 9), bias);
+  const auto patches = [strides](const Tensor &image) { return ImagePatches(image, strides); };
+  return Linear(Recompute(x, patches), TransposeEach(weight, x.Dim(2), 9), bias);
 }
 
 }  // namespace jebena

@@ -5,6 +5,7 @@
 #include "nn/layers/linear_layer.h"
 #include "nn/ops/attend.h"
 #include "nn/ops/shape_ops.h"
+#include "nn/ops/utterance_groups.h"
 #include "support/reference.h"
 #include "support/tensors.h"
 
@@ -54,6 +55,22 @@ TEST_ON_EACH_DEVICE(Regularizers, BalancerMatchesTheReference) {
   });
   ExpectReferenceInEveryForm(device, "balancer_c", [](const Channels &x) {
     Balance(x, {0, 1, 0.5f, 1});
+  });
+}
+
+TEST(Regularizers, ABatchInPartsIsBalancedAsAWhole) {
+  Device &device = CpuDevice();
+  const Layout layout(device, {3, 0, 25, 12});
+  ExpectReferenceGradient(device, "balancer_a", [&](const Tensor &x) {
+    const Tensor frames = Tensor::FromHost(device, x.GetShape(), x.ToHost(), layout);
+    const BalanceInParts balance({0.45f, 0.55f, 0.2f, 4});
+    return InUtteranceGroups(
+        WithBackward(frames, {x.Grad()}, [x](const Tensor &dy) { x.Grad().Add(dy); }), {},
+        /*max_frames=*/10, [](Index length) { return length; },
+        [&](const Tensor &part, const Context &) {
+          balance(Channels::All(part));
+          return part;
+        });
   });
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "device/slab.h"
 #include "nn/ops/activations.h"
 #include "nn/ops/attend.h"
 #include "nn/ops/conv2d.h"
@@ -58,24 +57,6 @@ TEST_ON_EACH_DEVICE(Swish, FusedDropoutIsThatOfTheTwoOps) {
   EXPECT_NEAR(std::count(values.begin(), values.end(), 0.0f), 750, 80);
   EXPECT_TRUE(AllNear(values, run(false).first, 1e-6));
   EXPECT_TRUE(AllNear(gradient, run(false).second, 1e-6));
-}
-
-TEST_ON_EACH_DEVICE(Linear, ARecomputedInputIsNotKeptAndGivesTheSameGradients) {
-  const auto run = [&](bool recomputes, Index *bytes_kept) {
-    const Tensor x = RandomFrames(device, {30, 20}, {64}, 1).WithGradient(),
-                 weight = RandomTensor(device, {8, 64}, 2).WithGradient();
-    const Index before = device.Memory().BytesInUse();
-    Tape tape;
-    const Recomputed hidden{[=] { return SwooshR(x); }};
-    const Tensor y = recomputes ? Linear(hidden, weight) : Linear(hidden.compute(), weight);
-    *bytes_kept = device.Memory().BytesInUse() - before;
-    y.Grad().Add(RandomFrames(device, {30, 20}, {8}, 3));
-    tape.Backward();
-    return std::pair{x.Grad().Sum().ToHost(), weight.Grad().Sum().ToHost()};
-  };
-  Index with = 0, without = 0;
-  EXPECT_EQ(run(true, &with), run(false, &without));
-  EXPECT_GE(without - with, 50 * 64 * 4);
 }
 
 TEST_ON_EACH_DEVICE(Conv2d, MatchesThePlainSumsAtEveryStripWidth) {

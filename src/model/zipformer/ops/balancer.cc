@@ -30,6 +30,12 @@ struct SumMoments {
   }
 };
 
+struct AddMoments {
+  float *sums;
+  const float *terms;
+  JEBENA_KERNEL(Index i) { sums[i] += terms[i]; }
+};
+
 // The push is the gradient of |excess of mean / deviation| + |excess of log rms|. It is linear in
 // x, h = level + slope (x - mean), so its rms follows from the moments with no pass over the data.
 struct MomentsToPush {
@@ -87,30 +93,62 @@ constexpr float kRmsPerMeanMagnitude = 1.25331413732f;  // sqrt(pi / 2), for a G
 
 }  // namespace
 
-void Balance(const Channels &x, const BalancerLimits &limits) {
+struct BalanceInParts::Statistics {
+  BalancerLimits limits;
+  Index num_rows = 0;
+  Tensor moments{}, push{};  // [2, bins, channels]. The first becomes the second.
+
+  void Add(const Tensor &sums, Index more_rows) {
+    num_rows += more_rows;
+    if (moments) {
+      LaunchPerElement(sums.GetDevice(), sums.NumElements(),
+                       kernels::AddMoments{moments.Data(), sums.Data()});
+    } else {
+      moments = sums;
+    }
+  }
+
+  const float *Push() {
+    if (!push) {
+      push = std::move(moments);
+      Launch(push.GetDevice(), push.Dim(2), 100 + push.Dim(1),
+             kernels::MomentsToPush{push.Data(), push.Dim(1), push.Dim(2), num_rows,
+                                    RatioForPositiveShare(limits.min_positive),
+                                    RatioForPositiveShare(limits.max_positive),
+                                    kRmsPerMeanMagnitude * limits.min_abs,
+                                    kRmsPerMeanMagnitude * limits.max_abs});
+    }
+    return push.Data();
+  }
+};
+
+BalanceInParts::BalanceInParts(const BalancerLimits &limits)
+    : statistics_(std::make_shared<Statistics>(Statistics{limits})) {}
+
+void BalanceInParts::operator()(const Channels &part) const {
+  const Tensor &x = part.tensor;
+  if (!statistics_ || x.NumRows() == 0 || !NeedsBackward({x.Grad()})) return;
   const OpScope scope("Balancer");
-  if (x.tensor.NumRows() == 0) return;
-  ChangeGradient(x.tensor, [=](const Tensor &g) {
-    Device &device = g.GetDevice();
-    const Index num_frames = g.Dim(0), frame_size = FrameSize(g),
-                num_bins = frame_size / g.NumCols();
-    JEBENA_CHECK(num_bins == 1 || x.count == g.NumCols());
-    const Index width = num_bins * x.count;
-    const View frames{x.GetView().data, frame_size};
-    const RowBlocks blocks{num_frames};
-    const Tensor partial_sums = Tensor::Empty(device, {blocks.Count(), 2 * width});
-    Launch(device, blocks.Count(), blocks.block_size * width,
-           kernels::SumMoments{frames, width, partial_sums.Data(), blocks});
-    const Tensor push = SumRows(partial_sums, {2 * width});
-    Launch(device, x.count, 100 + num_bins,
-           kernels::MomentsToPush{push.Data(), num_bins, x.count, g.NumRows(),
-                                  RatioForPositiveShare(limits.min_positive),
-                                  RatioForPositiveShare(limits.max_positive),
-                                  kRmsPerMeanMagnitude * limits.min_abs,
-                                  kRmsPerMeanMagnitude * limits.max_abs});
-    Launch(device, num_frames, width,
-           kernels::ApplyPush{frames, {g.GetView(x.first).data, frame_size}, width, push.Data()});
+  const Index frame_size = FrameSize(x), num_bins = frame_size / x.NumCols();
+  JEBENA_CHECK(num_bins == 1 || part.count == x.NumCols());
+  const Index width = num_bins * part.count;
+  const RowBlocks blocks{x.Dim(0)};
+  const Tensor partial_sums = Tensor::Empty(x.GetDevice(), {blocks.Count(), 2 * width});
+  Launch(
+      x.GetDevice(), blocks.Count(), blocks.block_size * width,
+      kernels::SumMoments{{part.GetView().data, frame_size}, width, partial_sums.Data(), blocks});
+  statistics_->Add(SumRows(partial_sums, {2, num_bins, part.count}), x.NumRows());
+  ChangeGradient(x, [frame_size, width, statistics = statistics_,
+                     saved = SavedChannels(part)](const Tensor &g) {
+    const Channels values = saved.Values();
+    Launch(g.GetDevice(), g.Dim(0), width,
+           kernels::ApplyPush{{values.GetView().data, frame_size},
+                              {g.GetView(values.first).data, frame_size},
+                              width,
+                              statistics->Push()});
   });
 }
+
+void Balance(const Channels &x, const BalancerLimits &limits) { BalanceInParts{limits}(x); }
 
 }  // namespace jebena

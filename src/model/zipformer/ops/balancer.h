@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "nn/ops/activations.h"
 
 // Zipformer's regularisers leave the forward pass alone and change the gradient that a tensor gets
@@ -15,5 +17,19 @@ struct BalancerLimits {
 // Adds 4% of the gradient's magnitude in the direction that brings a channel back within limits.
 // For an image, `x` must be all channels.
 void Balance(const Channels &x, const BalancerLimits &limits);
+
+// Balance, for a batch that comes in parts: the statistics run over all of them. The default does
+// nothing.
+class BalanceInParts {
+ public:
+  BalanceInParts() = default;
+  explicit BalanceInParts(const BalancerLimits &limits);
+
+  void operator()(const Channels &part) const;
+
+ private:
+  struct Statistics;
+  std::shared_ptr<Statistics> statistics_;
+};
 
 }  // namespace jebena

@@ -68,22 +68,33 @@ struct NormaliseRowsBackward {
 Tensor BiasNorm(const Tensor &x, const Tensor &bias, const Tensor &log_scale) {
   const OpScope scope("BiasNorm");
   JEBENA_CHECK(bias.NumElements() == x.NumCols() && log_scale.NumElements() == 1);
-  const kernels::BiasNormInput input{x.GetView(), bias.Data(), log_scale.Data()};
-  const Tensor y = Tensor::EmptyLike(x);
-  Launch(x.GetDevice(), x.NumRows(), x.NumCols(), kernels::NormaliseRows{input, y.GetView()});
-  return WithBackward(y, {x.Grad(), bias.Grad(), log_scale.Grad()}, [=](Tensor dy) {
-    Device &device = x.GetDevice();
-    const RowBlocks blocks{x.NumRows()};
-    Tensor dx = Writable(std::move(dy));
-    const Tensor d_bias = Tensor::Empty(device, {blocks.Count(), x.NumCols()});
+  const Saved saved(x);
+  const auto compute = [=] {
+    const Tensor input = saved.Values();
+    Tensor y = Tensor::EmptyLike(input);
+    Launch(y.GetDevice(), y.NumRows(), y.NumCols(),
+           kernels::NormaliseRows{{input.GetView(), bias.Data(), log_scale.Data()}, y.GetView()});
+    return y;
+  };
+  const auto backward = [=, dx = x.Grad()](Tensor dy) {
+    const Tensor input = saved.Values();
+    Device &device = input.GetDevice();
+    const RowBlocks blocks{input.NumRows()};
+    Tensor term = Writable(std::move(dy));
+    const Tensor d_bias = Tensor::Empty(device, {blocks.Count(), input.NumCols()});
     const Tensor d_log_scale = Tensor::Empty(device, {blocks.Count()});
-    Launch(device, blocks.Count(), blocks.block_size * x.NumCols(),
-           kernels::NormaliseRowsBackward{input, dx.GetView(), d_bias.Data(), d_log_scale.Data(),
+    Launch(device, blocks.Count(), blocks.block_size * input.NumCols(),
+           kernels::NormaliseRowsBackward{{input.GetView(), bias.Data(), log_scale.Data()},
+                                          term.GetView(),
+                                          d_bias.Data(),
+                                          d_log_scale.Data(),
                                           blocks});
     bias.Grad().Add(SumRows(d_bias, bias.GetShape()));
     log_scale.Grad().Add(SumRows(d_log_scale, log_scale.GetShape()));
-    x.Grad().Add(std::move(dx));
-  });
+    dx.Add(std::move(term));
+  };
+  return WithBackward(Recomputable(compute(), compute), {x.Grad(), bias.Grad(), log_scale.Grad()},
+                      backward);
 }
 
 }  // namespace jebena

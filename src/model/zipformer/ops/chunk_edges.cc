@@ -91,32 +91,29 @@ Tensor AddWithEdgeGain(const Tensor &x, const Tensor &y, const Tensor &scale, co
   const Tensor rows = TransposeEach(scale, num_channels, width);
   const OpScope scope("EdgeGain");
   // A function, so that the backward pass keeps the layouts alive.
-  const auto edges = [=] {
-    return kernels::ChunkEdges{y.GetLayout().OnDevice(),
-                               chunks.layout.OnDevice(),
-                               chunks.size,
-                               width,
-                               num_channels,
-                               continues};
+  const auto edges = [=, frames = y.GetLayout()] {
+    return kernels::ChunkEdges{
+        frames.OnDevice(), chunks.layout.OnDevice(), chunks.size, width, num_channels, continues};
   };
   const Tensor result = Tensor::EmptyLike(y);
   Launch(y.GetDevice(), num_frames, num_channels,
          kernels::ApplyEdgeGain{edges(), x.GetView(), y.GetView(), result.GetView(), rows.Data()});
 
-  const Gradient dx = x.Grad();
-  return WithBackward(result, {dx, y.Grad(), rows.Grad()}, [=](Tensor gradient) {
-    Device &device = y.GetDevice();
+  const Gradient dx = x.Grad(), dy = y.Grad();
+  return WithBackward(result, {dx, dy, rows.Grad()}, [=, saved = Saved(y)](Tensor gradient) {
+    const Tensor scaled = saved.Values();
+    Device &device = scaled.GetDevice();
     const RowBlocks blocks{num_frames, 256};
     const Tensor partial_sums = Tensor::Empty(device, {blocks.Count(), rows.NumElements()});
     Launch(device, blocks.Count() * 2 * width, 8 * num_channels,
-           kernels::EdgeScaleGradient{edges(), y.GetView(), gradient.GetView(), partial_sums.Data(),
-                                      blocks});
+           kernels::EdgeScaleGradient{edges(), scaled.GetView(), gradient.GetView(),
+                                      partial_sums.Data(), blocks});
     rows.Grad().Add(SumRows(partial_sums, rows.GetShape()));
 
-    Tensor dy = Tensor::EmptyLike(y);
+    Tensor term = Tensor::EmptyLike(scaled);
     Launch(device, num_frames, num_channels,
-           kernels::ApplyEdgeGain{edges(), {}, gradient.GetView(), dy.GetView(), rows.Data()});
-    y.Grad().Add(std::move(dy));
+           kernels::ApplyEdgeGain{edges(), {}, gradient.GetView(), term.GetView(), rows.Data()});
+    dy.Add(std::move(term));
     dx.Add(std::move(gradient));
   });
 }

@@ -127,12 +127,14 @@ Tensor Downsample(const Tensor &x, const Tensor &logits) {
       x.GetLayout().Map([&](Index length) { return DivideRoundingUp(length, factor); });
   const Tensor y = Tensor::Frames(layout, {x.NumCols()});
   RunOnGroups<kernels::MergeGroups>(x, y, factor, weights.Data());
-  return WithBackward(y, {x.Grad(), logits.Grad()}, [=](const Tensor &dy) {
-    Device &device = x.GetDevice();
+  const Saved saved(x);
+  return WithBackward(y, {x.Grad(), logits.Grad()}, [=, dx = x.Grad()](const Tensor &dy) {
+    const Tensor input = saved.Values();
+    Device &device = input.GetDevice();
     const Tensor partial_sums = Tensor::Empty(device, {dy.NumRows(), factor});
     Launch(device, dy.NumRows(), factor * dy.NumCols(),
-           kernels::GroupWeightGradients{{x.GetLayout().OnDevice(), layout.OnDevice(), factor},
-                                         x.GetView(),
+           kernels::GroupWeightGradients{{input.GetLayout().OnDevice(), layout.OnDevice(), factor},
+                                         input.GetView(),
                                          dy.GetView(),
                                          partial_sums.Data()});
     const Tensor d_logits = SumRows(partial_sums, logits.GetShape());
@@ -140,9 +142,9 @@ Tensor Downsample(const Tensor &x, const Tensor &logits) {
            kernels::SoftmaxOfVectorBackward{weights.Data(), d_logits.Data(), factor});
     logits.Grad().Add(d_logits);
 
-    Tensor dx = Tensor::EmptyLike(x);
-    RunOnGroups<kernels::SpreadOverGroups>(dx, dy, factor, weights.Data());
-    x.Grad().Add(std::move(dx));
+    Tensor term = Tensor::EmptyLike(input);
+    RunOnGroups<kernels::SpreadOverGroups>(term, dy, factor, weights.Data());
+    dx.Add(std::move(term));
   });
 }
 
@@ -150,13 +152,18 @@ Tensor Upsample(const Tensor &x, Index factor, const Layout &layout) {
   const OpScope scope("Resampling");
   for (Index u = 0; u < layout.NumUtterances(); ++u)
     JEBENA_CHECK_EQ(DivideRoundingUp(layout.Length(u), factor), x.GetLayout().Length(u));
-  const Tensor y = Tensor::Frames(layout, {x.NumCols()});
-  RunOnGroups<kernels::SpreadOverGroups>(y, x, factor, nullptr);
-  return WithBackward(y, {x.Grad()}, [dx = x.Grad(), factor](const Tensor &dy) {
-    Tensor term = dx.NewTerm();
-    RunOnGroups<kernels::MergeGroups>(dy, term, factor, nullptr);
-    dx.Add(std::move(term));
-  });
+  const auto compute = [factor, layout, saved = Saved(x)] {
+    const Tensor slow = saved.Values();
+    Tensor y = Tensor::Frames(layout, {slow.NumCols()});
+    RunOnGroups<kernels::SpreadOverGroups>(y, slow, factor, nullptr);
+    return y;
+  };
+  return WithBackward(Recomputable(compute(), compute), {x.Grad()},
+                      [dx = x.Grad(), factor](const Tensor &dy) {
+                        Tensor term = dx.NewTerm();
+                        RunOnGroups<kernels::MergeGroups>(dy, term, factor, nullptr);
+                        dx.Add(std::move(term));
+                      });
 }
 
 }  // namespace jebena

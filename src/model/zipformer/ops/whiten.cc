@@ -95,11 +95,12 @@ struct AddScaledPush {
 
 }  // namespace kernels
 
-void Whiten(const Channels &x, const WhitenSettings &settings, const Tensor &result) {
+void Whiten(const Channels &input, const WhitenSettings &settings, const Tensor &result) {
   const OpScope scope("Whiten");
-  JEBENA_CHECK_EQ(x.count % settings.num_groups, 0);
-  if (x.tensor.NumRows() == 0) return;
-  ChangeGradient(x.tensor, [=](const Tensor &g) {
+  JEBENA_CHECK_EQ(input.count % settings.num_groups, 0);
+  if (input.tensor.NumRows() == 0) return;
+  ChangeGradient(input.tensor, [settings, result, saved = SavedChannels(input)](const Tensor &g) {
+    const Channels x = saved.Values();
     Device &device = g.GetDevice();
     const Index num_rows = g.NumRows(), group_size = x.count / settings.num_groups;
     const Tensor sums = ColumnSums(x.tensor);
@@ -112,7 +113,7 @@ void Whiten(const Channels &x, const WhitenSettings &settings, const Tensor &res
 
     std::vector<Gemm> covariances, pushes;
     for (Index first = 0; first < x.count; first += group_size) {
-      const MatrixRef group = centred.AsMatrix().Cols(first, group_size);
+      const MatrixRef group = centred.AsFactor().Cols(first, group_size);
       const MatrixRef square = covariance.AsMatrix().Rows(first, group_size);
       covariances.push_back({group.Transposed(), group, square});
       pushes.push_back({group, square, push.AsMatrix().Cols(first, group_size)});

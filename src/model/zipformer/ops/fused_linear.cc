@@ -1,0 +1,77 @@
+#include "model/zipformer/ops/fused_linear.h"
+
+#include <cmath>
+
+#include "device/cpu/cpu_transpose.h"
+#include "device/cpu/cpu_vectors.h"
+#include "device/vector_math.h"
+#include "nn/ops/linear_inference.h"
+#include "nn/ops/shape_ops.h"
+#include "tensor/tape.h"
+
+namespace jebena {
+namespace {
+
+// softplus(z) = max(z, 0) + ln(1 + e^-|z|), and a minimax fit gives the eighth root of the latter.
+struct CoarseSwoosh {
+  SwooshShape shape;
+  const float *x;
+  float *y;
+  Index count;
+
+  template <Index kLanes>
+  JEBENA_INLINE void Run() const {
+    const CoarseSwoosh own = *this;  // The compiler must assume that a store changes it.
+#pragma omp simd
+    for (Index i = 0; i < own.count; ++i) {
+      const float z = own.x[i] - own.shape.shift, a = Min(std::fabs(z), 12.0f), a2 = a * a;
+      const float root = (9.55240300e-01f - 8.62631978e-02f * a) +
+                         a2 * ((-5.76619263e-03f + 1.86594358e-03f * a) - 1.22863122e-04f * a2);
+      const float square = root * root, fourth = square * square;
+      own.y[i] = fourth * fourth + (Max(z, 0.0f) - (0.08f * own.x[i] + own.shape.offset));
+    }
+  }
+};
+
+struct FrameByChannels {
+  const float *frame;
+  float *transposed;
+  Index num_bins, num_channels;
+
+  template <Index kLanes>
+  JEBENA_INLINE void Run() const {
+    Transpose<kLanes>(frame, num_channels, num_bins, num_channels, transposed, num_bins);
+  }
+};
+
+bool TakesRows(const Weights &layer) {
+  return !Tape::IsRecording() && layer.weight.Packed() != nullptr;
+}
+
+}  // namespace
+
+Tensor LinearOfSwoosh(const Weights &layer, const SwooshShape &shape, Tensor x,
+                      const Tensor &mask) {
+  if (mask || !TakesRows(layer))
+    return Linear(Swoosh(shape, std::move(x), mask), layer.weight, layer.bias);
+  const auto compute = [shape, values = x.Data(), width = x.NumCols()](Index first, Index count,
+                                                                       float *rows) {
+    RunVectorized(CoarseSwoosh{shape, values + first * width, rows, count * width});
+  };
+  return InferLinear({x, compute}, layer.weight, layer.bias);
+}
+
+Tensor LinearOfImage(const Weights &layer, const Tensor &image) {
+  const Index num_bins = image.Dim(1), num_channels = image.Dim(2), width = num_bins * num_channels;
+  const Tensor frames = Reshape(image, {image.Dim(0), width});
+  if (!TakesRows(layer))
+    return Linear(frames, TransposeEach(layer.weight, num_channels, num_bins), layer.bias);
+  const auto compute = [=, values = image.Data()](Index first, Index count, float *rows) {
+    for (Index t = 0; t < count; ++t)
+      RunVectorized(
+          FrameByChannels{values + (first + t) * width, rows + t * width, num_bins, num_channels});
+  };
+  return InferLinear({frames, compute}, layer.weight, layer.bias);
+}
+
+}  // namespace jebena
