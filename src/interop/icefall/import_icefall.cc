@@ -11,6 +11,7 @@
 #include "interop/icefall/icefall_architecture.h"
 #include "io/codec.h"
 #include "search/second_blank.h"
+#include "text/characters.h"
 
 namespace jebena {
 namespace {
@@ -128,6 +129,21 @@ Network SumNetworks(const std::vector<Term> &terms, const IcefallImportOptions &
   return network;
 }
 
+// icefall's byte-level recipes write the bytes from 0x80 on as the letters from U+0121 on. No
+// language has so many of those letters, and none of Latin-1's.
+bool HasPiecesOfBytes(const Tokenizer &tokenizer) {
+  constexpr Index kLeastStandIns = 48;
+  std::set<char32_t> stand_ins;
+  for (Index id = 0; id < tokenizer.VocabSize(); ++id) {
+    for (const std::string &character : SplitIntoCharacters({tokenizer.Piece(id)})) {
+      const char32_t c = FirstCodePoint(character);
+      if (c >= 0xc0 && c <= 0xff) return false;
+      if (c >= 0x121 && c <= 0x1a6) stand_ins.insert(c);
+    }
+  }
+  return Size(stand_ins) >= kLeastStandIns;
+}
+
 }  // namespace
 
 void IcefallImportOptions::Register(OptionSet *options) {
@@ -144,6 +160,11 @@ Model ImportIcefall(const std::string &checkpoint_path, const std::string &token
   CheckOptionRange("avg", static_cast<double>(options.num_averaged), 0, 1000);
   Network network = SumNetworks(PlanAverage(checkpoint_path, options), options, device);
   const Tokenizer tokenizer = Tokenizer::FromFile(tokenizer_path);
+  if (HasPiecesOfBytes(tokenizer))
+    JEBENA_ERROR << tokenizer_path
+                 << " is from one of icefall's recipes with byte-level BPE, whose "
+                 << "tokens Jebena cannot turn into text. Import a model with ordinary BPE or "
+                 << "characters.";
   if (tokenizer.VocabSize() != network.config.vocab_size)
     JEBENA_ERROR << tokenizer_path << " has " << tokenizer.VocabSize() << " tokens, but "
                  << checkpoint_path << " was trained with " << network.config.vocab_size

@@ -1,5 +1,6 @@
 #include "interop/icefall/import_icefall.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -269,6 +270,13 @@ TEST_F(ImportIcefallTool, WritesNothingFromBadInput) {
   Fails("asr-import-icefall absent.pt bpe.model out", "absent.pt");
   Fails("asr-import-icefall model bpe.model out", "but a safetensors file");
   Fails("asr-import-icefall epoch-1.pt digits/bpe.model out", "was trained with 48");
+  std::string bytes = "<blk> 0\n<sos/eos> 1\n<unk> 2\n";
+  for (int i = 0; i < 60; ++i)  // U+0140 and on.
+    bytes += fmt::format("\xc5{} {}\n", static_cast<char>(0x80 + i), 3 + i);
+  scratch_.Write("bytes.txt", bytes);
+  Fails("asr-import-icefall epoch-1.pt bytes.txt out", "bytes.txt is from .* byte-level BPE");
+  scratch_.Write("letters.txt", bytes + "\xc3\xa9 63\n");
+  Fails("asr-import-icefall epoch-1.pt letters.txt out", "letters.txt has 64 tokens");
   Fails("asr-import-icefall --avg=-1 epoch-1.pt bpe.model out", "--avg is -1");
   Fails("asr-import-icefall epoch-1.pt bpe.model ./epoch-1.pt",
         "epoch-1.pt, which this command reads");
