@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/shell_command.h"
 #include "base/strings.h"
+#include "data/check/unknown_settings.h"
 #include "data/dir/location.h"
 #include "data/recordings.h"
 #include "io/table.h"
@@ -53,6 +54,10 @@ FeatureSource::FeatureSource(DataDir dir, const std::optional<FeatureConfig> &co
                  << SettingsOnOneLine(*dir_.feature_config) << ", but "
                  << SettingsOnOneLine(*config)
                  << " are needed. Make them again, or use --features=audio.";
+  } else if (config && !dir_.feature_config && HaveOtherSettings(dir_, *config)) {
+    JEBENA_ERROR << "The stored features of " << dir_.path << " are not what "
+                 << SettingsOnOneLine(*config) << " give from its audio. Make them again, or use "
+                 << "--features=audio. If they are right, put those settings in its feats.conf.";
   }
   dim_ = config_ ? config_->Dim() : FindStoredDim();
 }

@@ -21,7 +21,7 @@ void RunOptions::Register(OptionSet *options) {
   options->Register("max-unreadable", &max_unreadable,
                     "Stop when over this fraction of the utterances, and over 10, cannot be read");
   options->Register("allow-changed-audio", &allow_changed_audio,
-                    "Resume although training audio has changed, as long as its lengths have not");
+                    "Resume although training or dev audio has changed, but not its lengths");
   ranks.Register(options);
 }
 

@@ -52,6 +52,16 @@ TEST_F(StoredFeatures, OutliveMovedCopiedAndDeletedAudio) {
   }
 }
 
+TEST_F(StoredFeatures, OfUnknownSettingsMustBeThoseOfTheModel) {
+  const std::string expected = Succeeds("asr-decode model d -");
+  EXPECT_EQ(Succeeds("mv d/feats.conf .; asr-decode model d -"), expected);
+  Succeeds(R"(extract-segments scp:d/wav.scp d/segments ark:- |
+    compute-fbank-feats --config=fbank.conf --low-freq=300 ark:- ark:- |
+    add-deltas $(grep -e --delta feats.conf) ark:- ark,scp:d.ark,d/feats.scp)");
+  Fails("asr-decode model d -", "stored features of d are not what .* give from its audio");
+  Succeeds("mv feats.conf d; asr-decode model d -");
+}
+
 TEST_F(StoredFeatures, AreRefusedByEveryToolOnceTheAudioChanges) {
   Succeeds(Edit("audio/b 1.wav"));
   for (const char *command :
