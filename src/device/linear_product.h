@@ -1,11 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <variant>
 
 #include "device/bfloat16_matrix.h"
 #include "device/gemm.h"
 #include "device/int8_matrix.h"
+#include "device/row_function.h"
 
 namespace jebena {
 
@@ -19,9 +19,6 @@ struct PackedWeight {
   // The floats that weights in low precision stand for.
   std::vector<float> Unpack() const;
 };
-
-// Writes some rows of a matrix that is stored nowhere, end to end. Threads call it at once.
-using RowFunction = std::function<void(Index first_row, Index num_rows, float *rows)>;
 
 // y = x weight' + bias, with no gradient. A row's result has the same bits with any number of
 // threads. In low precision it has them in any batch, and in float32 as LinearOnCpu describes.

@@ -20,9 +20,8 @@ bool IsWorthQuantizing(const ParameterRequest &request) {
   const Shape &shape = request.shape;
   const bool is_matrix = Size(shape) >= 2 && NumElementsOf(shape) == shape[0] * shape[1];
   if (!is_matrix || !EndsWith(request.name, ".weight")) return false;
-  // Linear does not read these as they are stored, so they would lose precision and gain no speed.
-  for (const char *name : {"embedding.weight", "encoder_embed.out.weight"})
-    if (EndsWith(request.name, name)) return false;
+  // Its rows are only looked up, so it would lose precision and gain no speed.
+  if (EndsWith(request.name, "embedding.weight")) return false;
   // This weight's product is cached, so quantising saves only memory, and only if it is large.
   if (EndsWith(request.name, "linear_pos.weight")) return NumElementsOf(shape) >= 1 << 20;
   return shape[0] >= kMinSide && shape[1] >= kMinSide && shape[1] <= Int8Matrix::kMaxInputs;

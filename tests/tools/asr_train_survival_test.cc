@@ -93,8 +93,8 @@ constexpr char kAwaitSteps[] = R"sh(
 )sh";
 
 TEST_F(TrainingSurvives, TwentyKillsAtRandomMomentsBitForBit) {
-  AddClips("clip", 12, 2);
-  std::string options = "--batch-seconds=8 --num-epochs=40 --checkpoint-steps=2 ";
+  AddClips("clip", 12, 3);
+  std::string options = "--batch-seconds=12 --num-epochs=40 --checkpoint-steps=2 ";
   options += "--max-memory=" + std::to_string(LeastBudget(options)) + "M";
   Succeeds(Train(options, "straight", "clips"));
   EXPECT_GT(Largest("parts", "straight"), 1);

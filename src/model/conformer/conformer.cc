@@ -5,7 +5,6 @@
 #include "model/conformer/front_ends.h"
 #include "nn/layers/relative_attention.h"
 #include "nn/ops/masks.h"
-#include "nn/ops/residual.h"
 
 namespace jebena {
 namespace {
@@ -36,13 +35,10 @@ ConformerLayer::ConformerLayer(const Scope &scope, const ConformerConfig &config
 Tensor ConformerLayer::operator()(Tensor x, const ConformerFrames &frames,
                                   const Context &context) const {
   Site site = dropout_site_;
-  const auto add = [&](const Tensor &branch, const Tensor &scale = {}) {
-    x = AddBranch(x, Dropout(branch, context, ++site, context.dropout), scale);
-  };
-  add(feed_forward1_(feed_forward1_norm_(x, context), context), frames.half);
-  add(attention_(attention_norm_(x, context), frames));
-  add(convolution_(convolution_norm_(x, context), context));
-  add(feed_forward2_(feed_forward2_norm_(x, context), context), frames.half);
+  x = feed_forward1_({x, feed_forward1_norm_, context, ++site, frames.half});
+  x = attention_({x, attention_norm_, context, ++site}, frames);
+  x = convolution_({x, convolution_norm_, context, ++site});
+  x = feed_forward2_({x, feed_forward2_norm_, context, ++site, frames.half});
   return final_norm_(x, context);
 }
 

@@ -5,7 +5,6 @@
 #include "nn/layers/relative_attention.h"
 #include "nn/ops/activations.h"
 #include "nn/ops/depthwise_conv.h"
-#include "nn/ops/linear.h"
 #include "nn/ops/masks.h"
 
 namespace jebena {
@@ -30,10 +29,9 @@ ConformerFeedForward::ConformerFeedForward(const Scope &scope, const ConformerCo
       expand_(scope / "0", {config.feedforward_dim, config.dim}),
       contract_(scope / "3", {config.dim, config.feedforward_dim}) {}
 
-Tensor ConformerFeedForward::operator()(const Tensor &x, const Context &context) const {
-  const Tensor hidden = expand_(x);
-  const ElementDropout dropout(context, dropout_site_, context.dropout);
-  return contract_(Recomputed{[=] { return Swish(hidden, dropout); }});
+Tensor ConformerFeedForward::operator()(const ResidualBranch &branch) const {
+  const ElementDropout dropout(branch.context, dropout_site_, branch.context.dropout);
+  return branch.EndAfterSwish(branch.Begin(expand_.weight, expand_.bias), contract_, &dropout);
 }
 
 ConformerAttention::ConformerAttention(const Scope &scope, const ConformerConfig &config)
@@ -49,8 +47,9 @@ ConformerAttention::ConformerAttention(const Scope &scope, const ConformerConfig
       position_bias_(
           GlorotMatrix(scope, "pos_bias_v", config.num_heads, config.dim / config.num_heads)) {}
 
-Tensor ConformerAttention::operator()(const Tensor &x, const ConformerFrames &frames) const {
-  const Tensor projection = Linear(x, in_weight_, in_bias_);
+Tensor ConformerAttention::operator()(const ResidualBranch &branch,
+                                      const ConformerFrames &frames) const {
+  const Tensor projection = branch.Begin(in_weight_, in_bias_);
   const Tensor attended =
       frames.offsets ? RelativeAttention(projection, content_bias_, position_bias_, frames.offsets,
                                          position_weight_, frames.layout)
@@ -58,7 +57,7 @@ Tensor ConformerAttention::operator()(const Tensor &x, const ConformerFrames &fr
                            projection, content_bias_, position_bias_,
                            kept_offsets_->For(frames.layout, position_weight_, &frames.sinusoids),
                            frames.layout);
-  return Linear(attended, out_weight_, out_bias_);
+  return branch.End(attended, out_weight_, out_bias_);
 }
 
 ConformerConvolution::ConformerConvolution(const Scope &scope, const ConformerConfig &config)
@@ -67,11 +66,12 @@ ConformerConvolution::ConformerConvolution(const Scope &scope, const ConformerCo
       norm_(scope / "norm", config.dim, config.norm),
       contract_(scope / "pointwise_conv2", {config.dim, config.dim, 1}) {}
 
-Tensor ConformerConvolution::operator()(const Tensor &x, const Context &context) const {
-  const Tensor both = expand_(x);
+Tensor ConformerConvolution::operator()(const ResidualBranch &branch) const {
+  const Tensor both = branch.Begin(expand_.weight, expand_.bias);
   const Tensor gated =
       Gate(Channels::Part(both, 0, 2), GateFunction::kSigmoid, Channels::Part(both, 1, 2));
-  return contract_(Swish(norm_(DepthwiseConv(gated, depthwise_.weight, depthwise_.bias), context)));
+  const Tensor mixed = DepthwiseConv(gated, depthwise_.weight, depthwise_.bias);
+  return branch.EndAfterSwish(norm_(mixed, branch.context), contract_, /*dropout=*/nullptr);
 }
 
 }  // namespace jebena

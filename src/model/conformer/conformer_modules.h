@@ -1,18 +1,18 @@
 #pragma once
 
 #include "model/conformer/conformer_config.h"
-#include "nn/layers/linear_layer.h"
+#include "model/conformer/residual_branch.h"
 #include "nn/layers/relative_attention.h"
 
-// The parts of a Conformer, under the names of icefall's. Unless said otherwise, the input and the
-// result are [frames, dim].
+// The parts of a Conformer, under the names of icefall's. Each module gives the branch's x
+// [frames, dim] with its own result added.
 
 namespace jebena {
 
 class ConformerFeedForward {
  public:
   ConformerFeedForward(const Scope &scope, const ConformerConfig &config);
-  Tensor operator()(const Tensor &x, const Context &context) const;
+  Tensor operator()(const ResidualBranch &branch) const;
 
  private:
   Site dropout_site_;
@@ -30,7 +30,7 @@ struct ConformerFrames {
 class ConformerAttention {
  public:
   ConformerAttention(const Scope &scope, const ConformerConfig &config);
-  Tensor operator()(const Tensor &x, const ConformerFrames &frames) const;
+  Tensor operator()(const ResidualBranch &branch, const ConformerFrames &frames) const;
   bool HasConstantWeights() const { return position_weight_.IsConstant(); }
 
  private:
@@ -42,7 +42,7 @@ class ConformerAttention {
 class ConformerConvolution {
  public:
   ConformerConvolution(const Scope &scope, const ConformerConfig &config);
-  Tensor operator()(const Tensor &x, const Context &context) const;
+  Tensor operator()(const ResidualBranch &branch) const;
 
  private:
   LinearLayer expand_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "nn/layers/linear_layer.h"
+#include "nn/layers/linear_of_image.h"
 #include "nn/ops/copy_channels.h"
 #include "nn/ops/halving_conv.h"
 #include "nn/ops/row_sums.h"
@@ -54,8 +54,7 @@ class FourfoldFrontEnd : public Encoder {
     x = Reshape(x, {x.Dim(0), input_.num_bins, input_.num_channels});
     x = Relu(ConvolveAndHalve(x, first_));
     x = Relu(ConvolveAndHalve(x, second_));
-    // The stored weight has the channels outermost.
-    return Linear(Flattened(x), TransposeEach(out_.weight, x.Dim(2), x.Dim(1)), out_.bias);
+    return LinearOfImage(out_, x);
   }
 
   Index OutputDim() const override { return out_.weight.Dim(0); }

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "model/zipformer/ops/fused_linear.h"
+#include "model/zipformer/ops/linear_of_swoosh.h"
 #include "model/zipformer/ops/parameter_limits.h"
+#include "nn/layers/linear_of_image.h"
 #include "nn/ops/conv2d.h"
 #include "nn/ops/depthwise_conv.h"
 #include "nn/ops/masks.h"

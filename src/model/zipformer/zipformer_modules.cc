@@ -1,6 +1,6 @@
 #include "model/zipformer/zipformer_modules.h"
 
-#include "model/zipformer/ops/fused_linear.h"
+#include "model/zipformer/ops/linear_of_swoosh.h"
 #include "nn/ops/depthwise_conv.h"
 #include "nn/ops/masks.h"
 #include "nn/stream_state.h"

@@ -22,7 +22,6 @@ struct Weights {
 struct LinearLayer : Weights {
   using Weights::Weights;
   Tensor operator()(const Tensor &x) const { return Linear(x, weight, bias); }
-  Tensor operator()(const Recomputed &x) const { return Linear(x, weight, bias); }
 };
 
 }  // namespace jebena

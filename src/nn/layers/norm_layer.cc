@@ -18,6 +18,11 @@ Tensor NormLayer::operator()(const Tensor &x, const Context &context) const {
                        : LayerNorm(x, weight_, bias_);
 }
 
+RowFunction NormLayer::Rows(const Tensor &x) const {
+  JEBENA_CHECK(!running_.mean);
+  return LayerNormRows(x, weight_, bias_);
+}
+
 bool NormLayer::IsRunningStatistic(const std::string &name) {
   return EndsWith(name, ".running_mean") || EndsWith(name, ".running_var");
 }

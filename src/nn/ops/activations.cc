@@ -205,6 +205,15 @@ Tensor Swish(Tensor x, const ElementDropout &dropout) {
              ? Activate("Swish", std::move(x), kernels::SwishFunction{}, dropout)
              : Swish(std::move(x));
 }
+RowFunction SwishRows(const Tensor &x) {
+  return [=](Index first, Index count, float *rows) {
+    const Index dim = x.NumCols();
+    Launch(x.GetDevice(), count, dim,
+           kernels::Activate<kernels::SwishFunction, false, kernels::UnitScales>{
+               {}, {x.Data() + first * dim, dim}, {rows, dim}, count * dim, {}});
+  };
+}
+
 Tensor Relu(Tensor x) { return Activate("Relu", std::move(x), kernels::ReluFunction{}); }
 Tensor Tanh(Tensor x) { return Activate("Tanh", std::move(x), kernels::TanhFunction{}); }
 

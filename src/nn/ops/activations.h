@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/row_function.h"
 #include "tensor/saved.h"
 
 namespace jebena {
@@ -25,6 +26,8 @@ inline Tensor SwooshR(Tensor x) { return Swoosh(kSwooshR, std::move(x)); }
 Tensor Swish(Tensor x);
 // Dropout(Swish(x), dropout) in one pass.
 Tensor Swish(Tensor x, const ElementDropout &dropout);
+// Swish(x) for InferLinear, on the CPU.
+RowFunction SwishRows(const Tensor &x);
 Tensor Relu(Tensor x);
 Tensor Tanh(Tensor x);
 

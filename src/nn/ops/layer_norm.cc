@@ -85,4 +85,13 @@ Tensor LayerNorm(const Tensor &x, const Tensor &weight, const Tensor &bias) {
   });
 }
 
+RowFunction LayerNormRows(const Tensor &x, const Tensor &weight, const Tensor &bias) {
+  return [=](Index first, Index count, float *rows) {
+    const Index dim = x.NumCols();
+    Launch(x.GetDevice(), count, 2 * dim,
+           kernels::ApplyLayerNorm{
+               {x.Data() + first * dim, dim}, {rows, dim}, weight.Data(), bias.Data()});
+  };
+}
+
 }  // namespace jebena

@@ -28,8 +28,4 @@ Tensor Linear(const Tensor &x, const Tensor &weight, const Tensor &bias) {
   return WithBackward(y, {x.Grad(), weight.Grad(), bias.Grad()}, backward);
 }
 
-Tensor Linear(const Recomputed &x, const Tensor &weight, const Tensor &bias) {
-  return Linear(x.compute(), weight, bias);
-}
-
 }  // namespace jebena

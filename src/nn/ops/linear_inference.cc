@@ -1,8 +1,13 @@
 #include "nn/ops/linear_inference.h"
 
 #include "device/profile.h"
+#include "tensor/tape.h"
 
 namespace jebena {
+
+bool TakesOverOps(const Tensor &weight) {
+  return !Tape::IsRecording() && weight.Packed() != nullptr;
+}
 
 Tensor InferLinear(const RowsOf &x, const Tensor &weight, const Tensor &bias,
                    const Residual &residual) {

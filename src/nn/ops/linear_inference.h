@@ -17,7 +17,10 @@ struct Residual {
   float scale = 1;
 };
 
-// Linear with no gradient. A row function and a residual need a weight that is Packed.
+// Whether InferLinear with this weight can take a row function and a residual.
+bool TakesOverOps(const Tensor &weight);
+
+// Linear with no gradient.
 Tensor InferLinear(const RowsOf &x, const Tensor &weight, const Tensor &bias,
                    const Residual &residual = {});
 

@@ -1,4 +1,5 @@
-#include "model/zipformer/ops/fused_linear.h"
+#include "model/zipformer/ops/linear_of_swoosh.h"
+#include "nn/layers/linear_of_image.h"
 
 #include "device/linear_product.h"
 #include "support/tensors.h"

@@ -1,13 +1,10 @@
-#include "model/zipformer/ops/fused_linear.h"
+#include "model/zipformer/ops/linear_of_swoosh.h"
 
 #include <cmath>
 
-#include "device/cpu/cpu_transpose.h"
 #include "device/cpu/cpu_vectors.h"
 #include "device/vector_math.h"
 #include "nn/ops/linear_inference.h"
-#include "nn/ops/shape_ops.h"
-#include "tensor/tape.h"
 
 namespace jebena {
 namespace {
@@ -33,45 +30,17 @@ struct CoarseSwoosh {
   }
 };
 
-struct FrameByChannels {
-  const float *frame;
-  float *transposed;
-  Index num_bins, num_channels;
-
-  template <Index kLanes>
-  JEBENA_INLINE void Run() const {
-    Transpose<kLanes>(frame, num_channels, num_bins, num_channels, transposed, num_bins);
-  }
-};
-
-bool TakesRows(const Weights &layer) {
-  return !Tape::IsRecording() && layer.weight.Packed() != nullptr;
-}
-
 }  // namespace
 
 Tensor LinearOfSwoosh(const Weights &layer, const SwooshShape &shape, Tensor x,
                       const Tensor &mask) {
-  if (mask || !TakesRows(layer))
+  if (mask || !TakesOverOps(layer.weight))
     return Linear(Swoosh(shape, std::move(x), mask), layer.weight, layer.bias);
   const auto compute = [shape, values = x.Data(), width = x.NumCols()](Index first, Index count,
                                                                        float *rows) {
     RunVectorized(CoarseSwoosh{shape, values + first * width, rows, count * width});
   };
   return InferLinear({x, compute}, layer.weight, layer.bias);
-}
-
-Tensor LinearOfImage(const Weights &layer, const Tensor &image) {
-  const Index num_bins = image.Dim(1), num_channels = image.Dim(2), width = num_bins * num_channels;
-  const Tensor frames = Reshape(image, {image.Dim(0), width});
-  if (!TakesRows(layer))
-    return Linear(frames, TransposeEach(layer.weight, num_channels, num_bins), layer.bias);
-  const auto compute = [=, values = image.Data()](Index first, Index count, float *rows) {
-    for (Index t = 0; t < count; ++t)
-      RunVectorized(
-          FrameByChannels{values + (first + t) * width, rows + t * width, num_bins, num_channels});
-  };
-  return InferLinear({frames, compute}, layer.weight, layer.bias);
 }
 
 }  // namespace jebena
