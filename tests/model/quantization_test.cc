@@ -97,6 +97,24 @@ TEST(QuantizedModel, AConformerIsCloseToFloat32) {
   const double distance = RelativeDistance(EncodedNoise(int8), EncodedNoise(exact));
   EXPECT_GT(distance, 1e-4);
   EXPECT_LT(distance, 0.05);
+
+  const Network bf16(CpuDevice(ElementType::kBfloat16), config,
+                     AsConstants(FreshParameters(1), /*int8=*/false));
+  const double nearer = RelativeDistance(EncodedNoise(bf16), EncodedNoise(exact));
+  EXPECT_GT(nearer, 1e-4);
+  EXPECT_LT(nearer, 0.005);
+}
+
+TEST(Bfloat16Model, IsCloseToFloat32AndTheSameInAnyBatch) {
+  const Model model = Model::LoadForInference(DigitsModelPath(), {"cpu", 0, "bf16"});
+  const std::vector<float> alone = EncodedNoise(model.network);
+  const double distance = RelativeDistance(
+      alone, EncodedNoise(Model::LoadForInference(DigitsModelPath(), {"cpu"}).network));
+  EXPECT_GT(distance, 1e-4);
+  EXPECT_LT(distance, 0.01);
+  const Tensor batch =
+      model.network.Encode({NoiseFor(model.network, 300), NoiseFor(model.network, 45)});
+  EXPECT_EQ(batch.Unpack()[1].Values(), alone);
 }
 
 TEST_ON_EACH_DEVICE(QuantizedModel, IsDequantizedForInferenceAsForTraining) {
