@@ -22,7 +22,7 @@ using Poco::Net::WebSocket;
 
 constexpr int kMaxMessageBytes = 8'000'000;
 constexpr char kMessageLimit[] = "8 MB, the limit for a message";
-// A stream that has fallen behind catches up in blocks of this length, with one guess for each.
+// A stream that has fallen behind catches up in blocks of this length.
 constexpr Index kBlockSeconds = 8;
 
 // The client's side of the conversation.
@@ -38,11 +38,13 @@ class AudioMessages {
   // Whether it has closed the WebSocket, and so wants no more words.
   bool HasLeft() const { return has_left_; }
 
-  // Waits for audio, and appends all that has come, or at least `enough` samples of it. Throws an
+  // Appends the audio that has come, and waits for some if there is none to decode. It reads far
+  // ahead of the decoder, since clients give up if their pings wait behind audio. Throws an
   // ApiError if the input ends early or breaks the protocol.
-  void Receive(Index enough, std::vector<float> *samples) {
-    while (!is_done_ && Size(*samples) < enough &&
-           (samples->empty() || web_socket_.available() > 0))
+  void Receive(std::vector<float> *samples) {
+    constexpr Index kMaxSamplesAhead = 1 << 20;
+    while (!has_left_ && Size(*samples) < kMaxSamplesAhead &&
+           ((samples->empty() && !is_done_) || web_socket_.available() > 0))
       ReceiveFrame(samples);
   }
 
@@ -66,7 +68,7 @@ class AudioMessages {
     }
     const int opcode = flags & WebSocket::FRAME_OP_BITMASK;
     if (socket_.GetState() != ClientSocket::State::kOpen) throw EndOfInput(socket_, kMessageLimit);
-    if (opcode == WebSocket::FRAME_OP_CLOSE) is_done_ = has_left_ = true;
+    has_left_ = opcode == WebSocket::FRAME_OP_CLOSE;
     if (has_left_) return;
     if (opcode == WebSocket::FRAME_OP_PING)
       web_socket_.sendFrame(frame.begin(), static_cast<int>(frame.size()),
@@ -78,6 +80,7 @@ class AudioMessages {
   }
 
   void TakeMessage(const std::string &message, std::vector<float> *samples) {
+    if (is_done_) return;
     if (is_binary_ ? message.size() % sizeof(float) != 0 : message != "Done")
       throw ApiError(400, "invalid_message",
                      "Send binary messages of float32 samples, and then the text 'Done'.");
@@ -114,11 +117,11 @@ class LiveDecoder {
         session_(transcriber_->GetEngine(), transcriber_->ForStream(/*reports_guesses=*/true)),
         messages_(parameters.includes_subtitles) {}
 
-  // Returns the messages to send.
-  std::vector<std::string> Accept(const float *samples, Index count, bool is_last) {
+  // Returns the messages to send. While more audio waits, no time goes into decoding a guess.
+  std::vector<std::string> Accept(const float *samples, Index count, bool is_behind, bool is_last) {
     const double start = SteadySeconds();
     std::vector<Event> news;
-    for (Event &event : Decode(features_.Accept(samples, count, is_last), is_last)) {
+    for (Event &event : Decode(features_.Accept(samples, count, is_last), is_behind, is_last)) {
       WarnIfWordsAreMissing("The stream", event);
       if (event.kind == Event::Kind::kPassage || event.kind == Event::Kind::kGuess)
         news.push_back(std::move(event));
@@ -152,8 +155,9 @@ class LiveDecoder {
  private:
   double Seconds() const { return static_cast<double>(num_samples_) / sample_rate_; }
 
-  std::vector<Event> Decode(Matrix features, bool is_last) {
+  std::vector<Event> Decode(Matrix features, bool is_behind, bool is_last) {
     std::vector<Job> jobs = session_.Accept(std::move(features), is_last);
+    if (is_behind && !jobs.empty() && jobs.back().piece.is_guess) jobs.pop_back();
     std::vector<Job *> pointers;
     pointers.reserve(jobs.size());
     for (Job &job : jobs) pointers.push_back(&job);
@@ -184,25 +188,24 @@ void SendText(const std::string &text, WebSocket *web_socket) {
 void Relay(Index block_size, ClientSocket *socket, WebSocket *web_socket, LiveDecoder *decoder) {
   AudioMessages messages(web_socket, socket);
   std::optional<ApiError> fault;
+  std::vector<float> samples;
   for (bool is_last = false; !is_last;) {
-    std::vector<float> samples;
     try {
-      messages.Receive(block_size, &samples);
+      if (!fault) messages.Receive(&samples);
     } catch (const ApiError &error) {
       fault = error;
     }
-    if (messages.HasLeft()) return;
-    Index done = 0;
-    do {
-      if (socket->HasHungUp() && socket->GetState() != ClientSocket::State::kInterrupted) return;
-      const Index count = std::min(Size(samples) - done, block_size);
-      is_last = done + count == Size(samples) && (fault || messages.IsDone());
-      for (const std::string &text : decoder->Accept(samples.data() + done, count, is_last))
-        SendText(text, web_socket);
-      done += count;
-    } while (done < Size(samples));
+    if (messages.HasLeft() ||
+        (socket->HasHungUp() && socket->GetState() != ClientSocket::State::kInterrupted))
+      return;
+    const Index count = std::min(Size(samples), block_size);
+    const bool is_behind = count < Size(samples);
+    is_last = !is_behind && (fault || messages.IsDone());
+    for (const std::string &text : decoder->Accept(samples.data(), count, is_behind, is_last))
+      SendText(text, web_socket);
+    samples.erase(samples.begin(), samples.begin() + count);
   }
-  if (fault) throw *fault;
+  if (fault) throw ApiError(*fault);
   SendText("Done!", web_socket);
 }
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <future>
+#include <iostream>
 #include <list>
 #include <random>
 #include <thread>
@@ -57,7 +58,6 @@ class MixedLoad : public testing::Test {
     kill(server_.Process(), SIGTERM);
     EXPECT_EQ(server_.Wait(), 0);
     EXPECT_THAT(server_.Log(), testing::Not(testing::ContainsRegex("Internal|seven|eight")));
-    if (getenv("SHOWLOG")) std::cout << server_.Log();
   }
 
  private:

@@ -1,3 +1,7 @@
+#include <sys/wait.h>
+
+#include <csignal>
+
 #include "serve/serving.h"
 
 namespace jebena {
@@ -66,6 +70,18 @@ TEST(LiveStream, TakesFragmentsAndPingsAndEndsWithItsLastWords) {
   LiveClient silent(server.Port());
   silent.Send("Done");
   EXPECT_THAT(silent.ReceiveRest(), testing::ElementsAre(HasSubstr(R"("is_eof":true)"), "Done!"));
+}
+
+TEST(LiveStream, APingDoesNotWaitBehindAudio) {
+  const ServerProcess server(OfflineModel());
+  LiveClient client(server.Port(), "/?sample_rate=1000");
+  kill(server.Process(), SIGSTOP);  // So that it finds all three messages waiting.
+  waitpid(server.Process(), nullptr, WUNTRACED);
+  client.SendSamples(std::vector<float>(9000).data(), 9000);
+  client.Send("Done");
+  client.Send("Still there?", int{WebSocket::FRAME_FLAG_FIN} | WebSocket::FRAME_OP_PING);
+  kill(server.Process(), SIGCONT);
+  EXPECT_THAT(client.ReceiveRest(), testing::ElementsAre("Still there?", testing::_, "Done!"));
 }
 
 TEST(LiveStream, HotwordsServeOneStream) {
