@@ -2,6 +2,7 @@
 
 #include <Poco/Exception.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/socket.h>
 
 #include <memory>
@@ -64,7 +65,13 @@ void Serve(const std::string &model_path, const ServeOptions &options) {
     JEBENA_ERROR << "Cannot listen on port " << options.port << " (" << error.displayText() << ").";
   }
   JEBENA_LOG << "Listening on http://" << listener.address().toString();
-  while (!StopSignals::HaveArrived()) connections.Accept(listener);
+  for (double next_trim = 0; !StopSignals::HaveArrived();) {
+    connections.Accept(listener);
+    // Each of malloc's arenas would keep the most that its threads have ever held.
+    if (SteadySeconds() < next_trim) continue;
+    malloc_trim(0);
+    next_trim = SteadySeconds() + 2;
+  }
 
   routes.StartDraining();
   JEBENA_LOG << "Stopping. Requests and streams have " << options.drain_seconds << " s to finish.";

@@ -25,8 +25,8 @@ class MixedLoad : public testing::Test {
       to_damage_.push_back(ReadFile(DataPath("audio/speech." + kind)));
   }
 
-  // Returns the server's resident bytes once it is idle again.
-  double Run(Index num_requests) {
+  // Returns once the server is idle again.
+  void Run(Index num_requests) {
     std::atomic<Index> next{num_done_};
     num_done_ += num_requests;
     std::vector<std::future<void>> callers;
@@ -41,8 +41,9 @@ class MixedLoad : public testing::Test {
     for (std::future<void> &caller : callers) caller.get();
     server_.AwaitMetric(kActiveUploads, 0);
     server_.AwaitMetric(kActiveStreams, 0);
-    return server_.Metric("process_resident_memory_bytes");
   }
+
+  double ResidentBytes() const { return server_.Metric("process_resident_memory_bytes"); }
 
   void ExpectNothingIsLeft() {
     const auto count = [&](const std::string &folder) {
@@ -133,7 +134,12 @@ TEST_F(MixedLoad, EachCallerGetsItsOwnAnswerAndNothingIsLeft) {
 
 TEST_F(MixedLoad, MemoryIsFlatThroughTenThousandRequests) {
   if (std::getenv("JEBENA_LARGE_TESTS") == nullptr) GTEST_SKIP() << "'make test-large' runs it.";
-  const double warm = Run(2000), last = Run(8000);
+  const auto memory_after = [&](Index num_requests) {
+    Run(num_requests);
+    std::this_thread::sleep_for(std::chrono::seconds(3));  // It returns free memory every two.
+    return ResidentBytes();
+  };
+  const double warm = memory_after(2000), last = memory_after(8000);
   std::cout << "Resident MB: " << warm / 1e6 << " after 2,000, and " << last / 1e6
             << " after 10,000.\n";
   EXPECT_LT(last, warm + 16e6);
