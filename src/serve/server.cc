@@ -35,6 +35,12 @@ Poco::Net::ServerSocket BindTo(const ServeOptions &options, bool has_key) {
   }
 }
 
+// Left to itself, malloc raises them, and each arena keeps the most that it has ever held.
+void FixMallocThresholds() {
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  mallopt(M_TRIM_THRESHOLD, 1 << 18);
+}
+
 // Faults of the model or the options show now, and not at the first request.
 void TryModel(const Transcriber &transcriber, const ServeOptions &options) {
   transcriber.Loaded().FeatureSettings();
@@ -50,6 +56,7 @@ void TryModel(const Transcriber &transcriber, const ServeOptions &options) {
 
 void Serve(const std::string &model_path, const ServeOptions &options) {
   options.Check();
+  FixMallocThresholds();
   const std::string key = TakeApiKey(options.api_key_file);
   Poco::Net::ServerSocket listener = BindTo(options, !key.empty());
   Service service{options, std::make_shared<const Transcriber>(model_path, options.recognizer)};
@@ -67,9 +74,8 @@ void Serve(const std::string &model_path, const ServeOptions &options) {
   JEBENA_LOG << "Listening on http://" << listener.address().toString();
   for (double next_trim = 0; !StopSignals::HaveArrived();) {
     connections.Accept(listener);
-    // Each of malloc's arenas would keep the most that its threads have ever held.
     if (SteadySeconds() < next_trim) continue;
-    malloc_trim(0);
+    malloc_trim(0);  // Returns the free pages within the arenas.
     next_trim = SteadySeconds() + 2;
   }
 

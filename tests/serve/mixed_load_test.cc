@@ -142,7 +142,7 @@ TEST_F(MixedLoad, MemoryIsFlatThroughTenThousandRequests) {
   const double warm = memory_after(2000), last = memory_after(8000);
   std::cout << "Resident MB: " << warm / 1e6 << " after 2,000, and " << last / 1e6
             << " after 10,000.\n";
-  EXPECT_LT(last, warm + 16e6);
+  EXPECT_LT(last, warm + 6e6);
   ExpectNothingIsLeft();
 }
 

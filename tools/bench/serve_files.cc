@@ -30,6 +30,7 @@ Texts Transcribe(const Recognizer &recognizer, const std::vector<std::string> &p
                                             passage.words.end());
                              }});
   Texts texts;
+  texts.reserve(passages.size());
   for (const Passage &passage : passages) texts.push_back(passage.Text() + "\n");
   return texts;
 }
