@@ -7,6 +7,9 @@
 namespace jebena {
 
 struct ServeOptions {
+  // A short file, and the server's end, may have to wait for one batch of a long file.
+  ServeOptions() { recognizer.engine.batch_seconds = 60; }
+
   std::string host = "127.0.0.1";
   int port = 8000;
   std::string api_key_file;
