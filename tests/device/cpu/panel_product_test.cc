@@ -93,7 +93,10 @@ TEST(PanelKernels, GiveExactSumsInInt8) {
   for (const PanelKernel &kernel : Int8Kernels()) {
     for (const auto &shape : kPanelShapes) {
       for (const Index reach : {20, 60, 255}) CheckInt8Kernel(kernel, shape, reach, 32, false);
-      // 32 terms of 31 x 33 fit in 16 bits, and of 32 x 32 just do not.
+      // 32 terms of 31 x 33 fit in 16 bits, and of 32 x 32 just do not. Likewise for 16 of twice
+      // that.
+      CheckInt8Kernel(kernel, shape, 66, 31, true);
+      CheckInt8Kernel(kernel, shape, 64, 32, true);
       CheckInt8Kernel(kernel, shape, 33, 31, true);
       CheckInt8Kernel(kernel, shape, 32, 32, true);
       CheckInt8Kernel(kernel, shape, 255, -32, true);
