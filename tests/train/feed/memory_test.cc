@@ -62,6 +62,16 @@ TEST(PeakPredictor, IsWithinATenthOfEveryStepsPeak) {
   }
 }
 
+TEST(KnownPeaks, HoldWhateverChunksACausalStepDraws) {
+  const StepRig rig(CpuDevice(), "--causal\n--batch-count-start=4000");
+  const PeakPredictor predictor = PredictorFor(rig);
+  const Batch batch = NoiseBatch({{8000, {3, 3}}});
+  std::vector<Index> peaks;
+  for (Index step = 5001; step <= 5016; ++step) peaks.push_back(predictor.Peak(batch, step, false));
+  const auto [least, most] = std::minmax_element(peaks.begin(), peaks.end());
+  EXPECT_LT(*most, *least * 5 / 4);
+}
+
 TEST(KnownPeaks, BoundThoseOfOtherShapesAndSteps) {
   const auto draw_batch = [](RandomKey key) {
     std::vector<std::pair<Index, std::vector<Index>>> utterances(1 + key.Below(6, 0));

@@ -1,5 +1,7 @@
 #include "nn/ops/cpu_attention/panel_layout.h"
 
+#include "tensor/tape.h"
+
 namespace jebena {
 namespace {
 
@@ -49,6 +51,7 @@ PanelLayout::PanelLayout(const AttentionLayout &layout) : layout_(layout) {
       panels_.push_back(
           {u, Queries().Begin(u) + first, count, position, begin, end - begin, num_rows});
       num_rows += 1 + end - begin;
+      num_unmasked_rows_ += 1 + num_keys;
     }
     first_panels_.push_back(Size(panels_));
     first_rows_.push_back(first_rows_.back() + num_rows);
@@ -57,8 +60,9 @@ PanelLayout::PanelLayout(const AttentionLayout &layout) : layout_(layout) {
 }
 
 Tensor PanelLayout::AllocateWeights(Index num_heads) const {
-  return Tensor::Empty(Queries().GetDevice(),
-                       {num_heads * first_rows_.back() + kSpareRows, kPanelQueries});
+  // Each step of training draws its own mask, but its memory must follow from the shapes alone.
+  const Index num_rows = Tape::IsRecording() ? num_unmasked_rows_ : first_rows_.back();
+  return Tensor::Empty(Queries().GetDevice(), {num_heads * num_rows + kSpareRows, kPanelQueries});
 }
 
 Index PanelLayout::WeightsOffset(const QueryPanel &panel, Index num_heads, Index head) const {

@@ -112,6 +112,7 @@ class PanelLayout {
   AttentionLayout layout_;
   std::vector<QueryPanel> panels_;
   std::vector<Index> first_panels_{0}, first_rows_{0};  // [utterances + 1]; rows with one head.
+  Index num_unmasked_rows_ = 0;
   double num_pairs_ = 0;
 };
 
