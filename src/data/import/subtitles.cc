@@ -199,6 +199,12 @@ bool IsCapitalised(const std::string &label) {
                       [](const std::string &word) { return u_islower(FirstCodePoint(word)); });
 }
 
+// As in "ANN: Go on". In "USA: a big place" no sentence follows, so those letters were spoken.
+bool IsLabelInCapitals(const std::string &label, const std::string &rest) {
+  return Size(label) > 1 && !HasLowercase(label) && Lowercase(label) != label &&
+         HasLowercase(rest) && !u_islower(FirstCodePoint(Trim(rest.substr(1))));
+}
+
 // Zoom begins its cues with "Name: ", and captions for the deaf mark a new speaker with "NAME: ". A
 // sentence may have a colon too, but then the other cues have none. Returns whether there were any.
 bool TakeSpeakerLabels(std::vector<Cue> *cues) {
@@ -223,8 +229,7 @@ bool TakeSpeakerLabels(std::vector<Cue> *cues) {
   for (Cue &cue : *cues) {
     for (std::string &line : cue.lines) {
       const std::string label = LabelOf(line), rest = line.substr(label.size());
-      const bool is_in_capitals = Size(label) > 1 && !HasLowercase(label) &&
-                                  Lowercase(label) != label && HasLowercase(rest);
+      const bool is_in_capitals = IsLabelInCapitals(label, rest);
       const bool opens_every_cue = num_unlabelled == 0 && &line == cue.lines.data();
       if (!is_in_capitals && !(are_most_named && (opens_every_cue || is_name(label)))) continue;
       cue.voices.insert(label);

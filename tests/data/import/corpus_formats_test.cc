@@ -305,6 +305,7 @@ TEST_F(CorpusFormats, ANameBeforeACueIsItsSpeakerButASentenceKeepsItsColon) {
             "a|I said: b|c|d|e|Ann|-|Bob|-|Ann\n");
   EXPECT_EQ(import({"ANN:\u00a0Go on", "and on"}), "Go on|and on|ANN|-\n");
   EXPECT_EQ(import({"Warning: hot", "and more"}), "Warning: hot|and more|-|-\n");
+  EXPECT_EQ(import({"In the\nUSA: a lot", "OK: go"}), "In the USA: a lot|OK: go|-|-\n");
   EXPECT_EQ(import({"He said: go"}), "He said: go|-\n");
 }
 
