@@ -83,9 +83,10 @@ TEST_F(TrainingOnRanks, SeveralMatchOneWithinRounding) {
 }
 
 TEST_F(TrainingOnRanks, TwoEmulatedGpusMatchOneCpu) {
-  Succeeds(Conformer("--max-steps=2", "one") + "CUDA_VISIBLE_DEVICES=0 JEBENA_CUDA_BACK_END='" +
-           EmulatedBackEndPath() + "' JEBENA_NCCL='" + ToolPath("../lib/libemulated_nccl.so") +
-           "' " + Mpirun(2) + Conformer("--max-steps=2 --device=cuda", "two"));
+  Succeeds(Conformer("--max-steps=2 --precision=float32", "one") +
+           "CUDA_VISIBLE_DEVICES=0 JEBENA_CUDA_BACK_END='" + EmulatedBackEndPath() +
+           "' JEBENA_NCCL='" + ToolPath("../lib/libemulated_nccl.so") + "' " + Mpirun(2) +
+           Conformer("--max-steps=2 --device=cuda", "two"));
   EXPECT_THAT(log_, testing::HasSubstr("NCCL made 2 sums."));
   ExpectSameRun("two", "one");
 }

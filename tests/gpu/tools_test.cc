@@ -55,9 +55,9 @@ TEST_F(GpuTools, StreamsOfSeveralFilesShareTheDevice) {
 
 TEST_F(GpuTools, TrainingFollowsTheCpuAndResumesOnIt) {
   const std::string intervals = "--dev-steps=3 --checkpoint-steps=4 ";
-  Succeeds(Train(intervals + "--device=cpu", "cpu"));
+  Succeeds(Train(intervals + "--device=cpu --precision=float32", "cpu"));
   Succeeds(Emulated() + Train(intervals + "--device=cuda --max-steps=5", "gpu"));
-  Succeeds(Train(intervals + "--device=cpu", "gpu"));
+  Succeeds(Train(intervals + "--device=cpu --precision=float32", "gpu"));
   for (const char *name : {"step", "epoch", "loss", "dev_loss"}) {
     const std::vector<double> expected = Column(name, "cpu");
     ASSERT_GE(expected.size(), 2U);
@@ -93,12 +93,12 @@ TEST_F(GpuTools, RunningOutOfMemorySaysHowMuchAndWhatToLower) {
 TEST_F(GpuTools, WithoutAUsableGpuAutoTakesTheCpuAndCudaIsAnError) {
   for (const std::string &setting : {std::string("export CUDA_VISIBLE_DEVICES=\n"),
                                      Emulated() + "export JEBENA_EMULATED_SM=70\n"}) {
-    Succeeds(setting + "asr-transcribe --precision=bf16 model digits/b.wav");
+    Succeeds(setting + "asr-transcribe --precision=bf16 --profile model digits/b.wav");
     // Only a GPU that is there is worth a line.
     if (setting.find("EMULATED") != std::string::npos) {
       EXPECT_THAT(log_, HasSubstr("Using the CPU. "));
     }
-    EXPECT_THAT(log_, HasSubstr("so float32 is used"));
+    EXPECT_THAT(log_, HasSubstr("Linear (bf16)"));
     Fails(setting + "asr-transcribe --device=cuda model digits/b.wav",
           "--device=cuda: .*--device=cpu");
   }

@@ -291,8 +291,8 @@ TEST_F(TrainingSurvives, AnotherProgramTakingTheGpusMemory) {
   // Memory is otherwise taken in pieces too large to emulate a step of.
   const std::string gpu = "JEBENA_CUDA_BACK_END='" + EmulatedBackEndPath() +
                           "' JEBENA_CUDA_DEBUG=1 JEBENA_EMULATED_LEFT_KIB=";
-  Succeeds(Train(options + "--device=cpu", "cpu", "clips") + "\n" + gpu + "600 " +
-           Train(options + "--device=cuda", "exp", "clips"));
+  Succeeds(Train(options + "--device=cpu --precision=float32", "cpu", "clips") + "\n" + gpu +
+           "600 " + Train(options + "--device=cuda", "exp", "clips"));
   EXPECT_THAT(log_, testing::ContainsRegex("another program may have taken some. Trying again in"));
   EXPECT_THAT(Column("parts"), testing::Each(testing::Gt(1)));
   EXPECT_THAT(Column("utterances"), testing::ElementsAre(8, 8));
