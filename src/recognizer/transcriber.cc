@@ -22,12 +22,6 @@ double PieceSecondsFor(const Model &model) {
   return longest == 0 ? kLongestPiece : std::clamp(longest, kShortestPiece, kLongestPiece);
 }
 
-RecognizerOptions WithHotwords(RecognizerOptions options, const std::vector<std::string> &more) {
-  std::vector<std::string> &phrases = options.search.hotword_phrases;
-  phrases.insert(phrases.end(), more.begin(), more.end());
-  return options;
-}
-
 std::string NameOf(const Origin &origin, const Inputs &inputs) {
   return (origin.channel < 0 ? "" : "Channel " + NumberToText(origin.channel) + " of ") +
          inputs.name(origin.input);
@@ -102,18 +96,17 @@ Recognizer Transcriber::MakeRecognizer(const std::string &model_path,
   return Recognizer(std::make_shared<const Transcriber>(model_path, options));
 }
 
-Transcriber::Transcriber(const std::string &model_path, const RecognizerOptions &options)
-    : Transcriber(std::make_shared<const Engine>(model_path, options.engine), options) {}
-
 Transcriber::Transcriber(const Transcriber &base, const std::vector<std::string> &hotwords)
-    : Transcriber(base.engine_, WithHotwords(base.options_, hotwords)) {}
+    : options_(base.options_),
+      engine_(base.engine_),
+      searcher_(base.searcher_, hotwords),
+      filler_(Loaded(), searcher_, options_.fills_holes) {}
 
-Transcriber::Transcriber(std::shared_ptr<const Engine> engine, RecognizerOptions options)
+Transcriber::Transcriber(const std::string &model_path, RecognizerOptions options)
     : options_(std::move(options)),
-      engine_(std::move(engine)),
+      engine_(std::make_shared<const Engine>(model_path, options_.engine)),
       searcher_(Loaded().GetModel(), options_.search),
-      filler_(Loaded(), searcher_, options_.fills_holes),
-      search_([this](const auto &...arguments) { SearchPieces(arguments...); }) {
+      filler_(Loaded(), searcher_, options_.fills_holes) {
   if (options_.piece_seconds == -1) options_.piece_seconds = PieceSecondsFor(Loaded().GetModel());
   if (options_.piece_seconds != 0)
     CheckOptionRange("piece-seconds", options_.piece_seconds, 1, 1e4);

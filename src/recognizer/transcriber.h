@@ -29,8 +29,8 @@ class Transcriber {
  public:
   static Recognizer MakeRecognizer(const std::string &model_path, const RecognizerOptions &options);
 
-  Transcriber(const std::string &model_path, const RecognizerOptions &options);
-  // The same with more hotwords, on the same engine. It reads the search's files again.
+  Transcriber(const std::string &model_path, RecognizerOptions options);
+  // The same with more hotwords, on the same engine, language models and graph.
   Transcriber(const Transcriber &base, const std::vector<std::string> &hotwords);
   Transcriber(const Transcriber &) = delete;
   Transcriber &operator=(const Transcriber &) = delete;
@@ -47,8 +47,6 @@ class Transcriber {
   SessionOptions ForStream(bool reports_guesses) const;
 
  private:
-  Transcriber(std::shared_ptr<const Engine> engine, RecognizerOptions options);
-
   // A piece gets no transcript if it is silent or if no sentence of the graph fits. The holes of
   // the others are filled.
   void SearchPieces(const Tensor &encoded, const std::vector<Job *> &jobs) const;
@@ -57,7 +55,9 @@ class Transcriber {
   std::shared_ptr<const Engine> engine_;
   Searcher searcher_;
   HoleFiller filler_;
-  BatchSearch search_;
+  BatchSearch search_ = [this](const Tensor &encoded, const std::vector<Job *> &jobs) {
+    SearchPieces(encoded, jobs);
+  };
 };
 
 // Warns of a hole or of a stretch with no sentence, in the audio that `name` names.

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "lm/arpa.h"
-#include "search/bias/hotword_list.h"
 #include "search/graph/bigram_graph.h"
 #include "search/search_factory.h"
 #include "search/second_blank.h"
@@ -20,17 +19,15 @@ DecodingGraph LoadGraph(const Model &model, const SearchOptions &options) {
   return DecodingGraph::ForDecoding(grammar, model.tokenizer);
 }
 
-std::optional<Hotwords> LoadHotwords(const SearchOptions &options, const Tokenizer &tokenizer,
-                                     const DecodingGraph *graph) {
-  if (!options.HasHotwords()) return std::nullopt;
-  HotwordList list(options.hotword_boost);
-  if (!options.hotwords.empty()) {
-    Input input(options.hotwords);
-    list.Read(&input);
-  }
-  for (Index i = 0; i < Size(options.hotword_phrases); ++i)
-    list.Add(options.hotword_phrases[i], "Phrase " + std::to_string(i + 1));
-  return list.Compile(tokenizer, graph);
+SearchOptions ResolvedFor(const Model &model, const SearchOptions &given) {
+  SearchOptions options = given.Resolved(model.network, model.tokenizer.IsForeign());
+  options.second_blank = SecondBlank(model);
+  return options;
+}
+
+SearchOptions WithHotwords(SearchOptions options, const std::vector<std::string> &more) {
+  options.hotword_phrases.insert(options.hotword_phrases.end(), more.begin(), more.end());
+  return options;
 }
 
 // Different pieces can spell the same words.
@@ -45,24 +42,55 @@ void KeepDistinct(Index count, std::vector<Transcript> *transcripts) {
 }  // namespace
 
 Searcher::Searcher(const Model &model, const SearchOptions &options)
-    : model_(model), options_(options.Resolved(model.network, model.tokenizer.IsForeign())) {
-  options_.second_blank = SecondBlank(model);
-  SearchSetup setup{model.network, options_};
+    : model_(model),
+      given_(options),
+      options_(ResolvedFor(model, options)),
+      graph_(options_.method == SearchMethod::kGraph
+                 ? std::make_shared<const DecodingGraph>(LoadGraph(model, options_))
+                 : nullptr),
+      hotword_list_(options_.hotword_boost, model.tokenizer, graph_.get()) {
+  if (!options_.hotwords.empty()) {
+    Input input(options_.hotwords);
+    hotword_list_.Read(&input);
+  }
+  const LmWeights weights = options_.ForGraphSearch().weights;
+  if (!options_.rescore_lm.empty())
+    rescorer_ = std::make_shared<const Rescorer>(ReadArpa(options_.rescore_lm), *graph_,
+                                                 model.tokenizer, weights);
+  if (!graph_ && !options_.lm.empty())
+    scorer_.emplace(model.tokenizer,
+                    LmFusion(ReadArpa(options_.lm), model.tokenizer, weights.lm_weight),
+                    weights.word_bonus);
+  Assemble(options_.hotword_phrases);
+}
+
+// Hotwords may turn greedy search into beam search, but never change whether there is a graph.
+Searcher::Searcher(const Searcher &base, const std::vector<std::string> &hotwords)
+    : model_(base.model_),
+      given_(WithHotwords(base.given_, hotwords)),
+      options_(ResolvedFor(model_, given_)),
+      graph_(base.graph_),
+      rescorer_(base.rescorer_),
+      hotword_list_(base.hotword_list_),
+      scorer_(base.scorer_) {
+  Assemble(hotwords);
+}
+
+void Searcher::Assemble(const std::vector<std::string> &hotwords) {
+  for (Index i = 0; i < Size(hotwords); ++i)
+    hotword_list_.Add(hotwords[i], "Phrase " + std::to_string(i + 1));
+  SearchSetup setup{model_.network, options_};
   setup.graph_options = options_.ForGraphSearch();
-  const LmWeights weights = setup.graph_options.weights;
-  if (options_.method == SearchMethod::kGraph) {
-    setup.graphs = {&graph_.emplace(LoadGraph(model, options_))};
+  if (graph_) {
+    setup.graphs = {graph_.get()};
     if (!graph_->WritesPieces())
-      setup.graph_options.unspoken_tokens = UnspokenTokens(model.tokenizer);
-    graph_hotwords_ = LoadHotwords(options_, model.tokenizer, &*graph_);
-    if (graph_hotwords_) setup.graph_options.hotwords = &*graph_hotwords_;
-    if (!options_.rescore_lm.empty())
-      rescorer_.emplace(ReadArpa(options_.rescore_lm), *graph_, model.tokenizer, weights);
-  } else if (!options_.lm.empty() || options_.HasHotwords() || weights.word_bonus != 0) {
-    std::optional<LmFusion> lm;
-    if (!options_.lm.empty()) lm.emplace(ReadArpa(options_.lm), model.tokenizer, weights.lm_weight);
-    setup.scorer = &scorer_.emplace(model.tokenizer, std::move(lm), weights.word_bonus,
-                                    LoadHotwords(options_, model.tokenizer, nullptr));
+      setup.graph_options.unspoken_tokens = UnspokenTokens(model_.tokenizer);
+    if (options_.HasHotwords())
+      setup.graph_options.hotwords = &graph_hotwords_.emplace(hotword_list_.Compile());
+  } else if (scorer_ || options_.HasHotwords() || options_.word_bonus != 0) {
+    if (!scorer_) scorer_.emplace(model_.tokenizer, std::nullopt, options_.word_bonus);
+    if (options_.HasHotwords()) scorer_->SetHotwords(hotword_list_.Compile());
+    setup.scorer = &*scorer_;
   }
   algorithm_ = MakeSearch(std::move(setup));
 }

@@ -2,10 +2,12 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "graph/decoding_graph.h"
 #include "model/model.h"
+#include "search/bias/hotword_list.h"
 #include "search/bias/token_scorer.h"
 #include "search/graph/rescoring.h"
 #include "search/search_algorithm.h"
@@ -19,6 +21,9 @@ class Searcher {
  public:
   // Reads the files that the options name. The model must outlive it.
   Searcher(const Model &model, const SearchOptions &options);
+  // The same with more hotwords, each as a line of their file. It reads nothing, and shares the
+  // base's language models and graph.
+  Searcher(const Searcher &base, const std::vector<std::string> &hotwords);
   Searcher(const Searcher &) = delete;
   Searcher &operator=(const Searcher &) = delete;
 
@@ -37,6 +42,8 @@ class Searcher {
  private:
   friend class SearchStream;
 
+  // Compiles the hotwords, with these added, and makes the algorithm.
+  void Assemble(const std::vector<std::string> &hotwords);
   bool GraphWritesWords() const { return graph_ && !graph_->WritesPieces(); }
   bool GraphReadsCharacters() const { return graph_ && graph_->Characters() != nullptr; }
   Transcript WithWords(Transcript transcript) const;
@@ -47,11 +54,12 @@ class Searcher {
                                  const std::vector<std::string> &history) const;
 
   const Model &model_;
-  SearchOptions options_;
+  SearchOptions given_, options_;  // Before and after they are resolved.
+  std::shared_ptr<const DecodingGraph> graph_;
+  std::shared_ptr<const Rescorer> rescorer_;
+  HotwordList hotword_list_;
   std::optional<TokenScorer> scorer_;
-  std::optional<DecodingGraph> graph_;
   std::optional<Hotwords> graph_hotwords_;
-  std::optional<Rescorer> rescorer_;
   std::unique_ptr<SearchAlgorithm> algorithm_;  // It points to the members above.
 };
 

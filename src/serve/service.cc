@@ -8,11 +8,6 @@ namespace jebena {
 std::shared_ptr<const Transcriber> Service::TranscriberFor(
     const std::vector<std::string> &hotwords) const {
   if (hotwords.empty()) return transcriber;
-  // Each such request would read them again, and hold a copy.
-  const SearchOptions &search = options.recognizer.search;
-  if (!search.lm.empty() || !search.graph.empty() || !search.rescore_lm.empty())
-    throw ApiError(400, "invalid_hotwords",
-                   "A server with a language model or graph takes hotwords only from --hotwords.");
   try {
     return std::make_shared<const Transcriber>(*transcriber, hotwords);
   } catch (const MachineError &) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 
 #include "base/error.h"
 #include "base/line_reader.h"
@@ -67,7 +68,25 @@ std::vector<std::string> Readings(const std::string &phrase, const Tokenizer &to
   return is_ambiguous ? std::vector{phrase, Lowercase(phrase)} : std::vector{phrase};
 }
 
+// In the graph's outputs, or without one in the pieces.
+std::shared_ptr<const KeySpeller> MakeSpeller(const Tokenizer *tokenizer,
+                                              const DecodingGraph *graph) {
+  return std::make_shared<const KeySpeller>(
+      graph != nullptr ? KeysOfOutputs(*graph, *tokenizer) : KeysOfTokens(*tokenizer),
+      tokenizer->IsTurkic());
+}
+
 }  // namespace
+
+HotwordList::HotwordList(float default_boost, const Tokenizer &tokenizer,
+                         const DecodingGraph *graph)
+    : default_boost_(default_boost),
+      tokenizer_(&tokenizer),
+      graph_(graph),
+      pieces_(std::async(std::launch::deferred, MakeSpeller, &tokenizer, nullptr)),
+      units_(pieces_) {
+  if (graph != nullptr) units_ = std::async(std::launch::deferred, MakeSpeller, &tokenizer, graph);
+}
 
 void HotwordList::Read(Input *input) {
   LineReader lines(input);
@@ -89,41 +108,40 @@ void HotwordList::Add(std::string_view line, const std::string &where) {
   entries_.push_back({std::string(text), where, boost, boost_text.has_value()});
 }
 
-Hotwords HotwordList::Compile(const Tokenizer &tokenizer, const DecodingGraph *graph) const {
-  const KeySpeller pieces(KeysOfTokens(tokenizer), tokenizer.IsTurkic());
-  std::optional<KeySpeller> outputs;
-  if (graph != nullptr) outputs.emplace(KeysOfOutputs(*graph, tokenizer), tokenizer.IsTurkic());
-  const KeySpeller &units = outputs ? *outputs : pieces;
-  const char *lack = graph != nullptr && !graph->WritesPieces()
+Hotwords HotwordList::Compile() {
+  const KeySpeller &pieces = *pieces_.get(), &units = *units_.get();
+  const char *lack = graph_ != nullptr && !graph_->WritesPieces()
                          ? "the graph has no word for "
                          : "the model's tokens cannot spell ";
 
   std::vector<Hotwords::Phrase> phrases;
   std::vector<std::string> problems;
   std::unordered_map<std::string, Index> places;
-  for (const Entry &entry : entries_) {
+  for (Entry &entry : std::exchange(entries_, {})) {
     bool is_usable = false;
     std::string missing;
-    for (const std::string &text : Readings(entry.text, tokenizer)) {
+    for (const std::string &text : Readings(entry.text, *tokenizer_)) {
       KeySpeller::Spelling spelling = units.Spell(text);
       if (missing.empty()) missing = spelling.missing;
       if (spelling.num_units == 0) continue;
       is_usable = true;
       // A word of a graph counts for as many tokens as it would in beam search.
       const Index num_tokens =
-          std::max(spelling.num_units, outputs ? pieces.Spell(text).num_units : 0);
+          std::max(spelling.num_units, graph_ != nullptr ? pieces.Spell(text).num_units : 0);
       const auto [place, is_new] = places.try_emplace(spelling.key, Size(phrases));
       if (is_new) phrases.push_back({std::move(spelling.key), entry.boost, num_tokens});
       if (entry.has_own_boost) phrases[place->second].boost = entry.boost;
     }
-    if (!is_usable)
+    if (is_usable)
+      entries_.push_back(std::move(entry));
+    else
       problems.push_back(entry.where + ": The hotword " + Quoted(entry.text) + " is unusable: " +
                          (missing.empty() ? "it has no letters" : lack + Quoted(missing)) + ".");
   }
   if (phrases.empty() && !problems.empty())
     JEBENA_ERROR << problems.front() << (Size(problems) > 1 ? " So are all the others." : "");
   for (const std::string &problem : problems) JEBENA_WARN << problem;
-  return {phrases, units.UnitKeys()};
+  return {phrases, Hotwords::UnitKeys(units_.get(), &units.UnitKeys())};
 }
 
 }  // namespace jebena

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,21 +11,26 @@
 
 namespace jebena {
 
+class KeySpeller;
+
 // Phrases as a user gives them: each is "PHRASE", "PHRASE :BOOST" or "PHRASE<TAB>BOOST". Blank
-// lines and those that begin with # are skipped. A bad boost is an error.
+// lines and those that begin with # are skipped. A bad boost is an error. A copy is cheap
+// even for a large graph, and may take more phrases.
 class HotwordList {
  public:
   static constexpr float kLargestBoost = 100;
 
-  explicit HotwordList(float default_boost) : default_boost_(default_boost) {}
+  // Phrases are spelled in the graph's outputs, or in the tokeniser's pieces if `graph` is null.
+  // Both must outlive it.
+  HotwordList(float default_boost, const Tokenizer &tokenizer, const DecodingGraph *graph);
 
   void Read(Input *input);
   // `where` names the line in messages.
   void Add(std::string_view line, const std::string &where);
 
-  // In the units of the graph's outputs, or in the tokeniser's pieces if `graph` is null. Warns of
-  // each phrase that they cannot spell, and throws if that is all of them.
-  Hotwords Compile(const Tokenizer &tokenizer, const DecodingGraph *graph = nullptr) const;
+  // Warns of each phrase that cannot be spelled, and throws if that is all of them. It forgets such
+  // phrases, so that a copy does not tell of them again.
+  Hotwords Compile();
 
  private:
   struct Entry {
@@ -32,7 +39,13 @@ class HotwordList {
     bool has_own_boost;
   };
 
+  // Made when it is first needed.
+  using LazySpeller = std::shared_future<std::shared_ptr<const KeySpeller>>;
+
   float default_boost_;
+  const Tokenizer *tokenizer_;
+  const DecodingGraph *graph_;
+  LazySpeller pieces_, units_;
   std::vector<Entry> entries_;
 };
 

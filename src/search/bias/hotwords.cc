@@ -4,7 +4,7 @@
 
 namespace jebena {
 
-Hotwords::Hotwords(const std::vector<Phrase> &phrases, std::vector<std::string> unit_keys)
+Hotwords::Hotwords(const std::vector<Phrase> &phrases, UnitKeys unit_keys)
     : unit_keys_(std::move(unit_keys)) {
   AddChild(kNoId, 0);
   AddChild(kNothing, kKeyBoundary);
@@ -59,7 +59,7 @@ Hotwords::Match Hotwords::Next(Match match, char byte) const {
 
 float Hotwords::Advance(Match *match, Index unit) const {
   float change = -nodes_[*match].pending;
-  for (const char byte : unit_keys_[unit]) {
+  for (const char byte : (*unit_keys_)[unit]) {
     if (byte == kKeyBoundary && nodes_[*match].byte == kKeyBoundary) continue;
     *match = Next(*match, byte);
     change += nodes_[*match].reward;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -18,8 +19,9 @@ class Hotwords {
     float boost;  // For each of its tokens.
     Index num_tokens;
   };
+  using UnitKeys = std::shared_ptr<const std::vector<std::string>>;
   // The phrases' keys are distinct.
-  Hotwords(const std::vector<Phrase> &phrases, std::vector<std::string> unit_keys);
+  Hotwords(const std::vector<Phrase> &phrases, UnitKeys unit_keys);
 
   // The automaton's state: the longest suffix of the text that is a prefix of a phrase.
   using Match = Id;
@@ -47,7 +49,7 @@ class Hotwords {
   Match AddChild(Match match, char byte);
   Match Next(Match match, char byte) const;
 
-  std::vector<std::string> unit_keys_;
+  UnitKeys unit_keys_;
   std::vector<Node> nodes_;
   IdTable index_;  // Of the nodes, by parent and byte.
   float largest_boost_ = 0;

@@ -7,7 +7,8 @@ namespace jebena {
 
 TokenScorer::TokenScorer(const Tokenizer &tokenizer, std::optional<LmFusion> lm, float word_bonus,
                          std::optional<Hotwords> hotwords)
-    : lm_(std::move(lm)), hotwords_(std::move(hotwords)) {
+    : lm_(lm ? std::make_shared<const LmFusion>(std::move(*lm)) : nullptr),
+      hotwords_(std::move(hotwords)) {
   bool marks_words = false;  // If not, each token counts as one.
   for (Index token = 0; token < tokenizer.VocabSize(); ++token)
     marks_words = marks_words || (tokenizer.IsText(token) && BeginsWord(token, tokenizer));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -18,7 +19,9 @@ class TokenScorer {
   TokenScorer(const Tokenizer &tokenizer, std::optional<LmFusion> lm, float word_bonus,
               std::optional<Hotwords> hotwords = {});
 
-  bool HasLanguageModel() const { return lm_.has_value(); }
+  // Copies share the language model, and may have hotwords of their own.
+  void SetHotwords(Hotwords hotwords) { hotwords_ = std::move(hotwords); }
+  bool HasLanguageModel() const { return lm_ != nullptr; }
 
   // A function of the tokens so far.
   struct State {
@@ -35,7 +38,7 @@ class TokenScorer {
   double FinalScore(const State &state) const;
 
  private:
-  std::optional<LmFusion> lm_;
+  std::shared_ptr<const LmFusion> lm_;
   std::vector<float> word_bonuses_;  // By token.
   std::optional<Hotwords> hotwords_;
 };

@@ -20,9 +20,9 @@ using testing::HasSubstr;
 Hotwords Compiled(const std::string &file, const Tokenizer &tokenizer,
                   const DecodingGraph *graph = nullptr) {
   Input input = Input::FromBytes(file, "list");
-  HotwordList list(1);
+  HotwordList list(1, tokenizer, graph);
   list.Read(&input);
-  return list.Compile(tokenizer, graph);
+  return list.Compile();
 }
 
 float Earned(const Hotwords &hotwords, const std::vector<Index> &units) {
@@ -79,7 +79,8 @@ TEST(Hotwords, ATextEarnsWhatCountingEveryOccurrenceOfWholeWordsGives) {
     std::vector<Hotwords::Phrase> phrases;
     phrases.reserve(rewards.size());
     for (const auto &[phrase, reward] : rewards) phrases.push_back({phrase, reward / 2, 2});
-    const Hotwords hotwords(phrases, {"", "", "", " ", "a", "b", " a", " b", "ab"});
+    const std::vector<std::string> keys{"", "", "", " ", "a", "b", " a", " b", "ab"};
+    const Hotwords hotwords(phrases, std::make_shared<std::vector<std::string>>(keys));
 
     std::vector<Index> tokens(key.Below(20, draws++));
     for (Index &token : tokens) token = 3 + key.Below(6, draws++);
