@@ -122,8 +122,7 @@ std::optional<FfmpegResult> RunJob(const AudioBytes &bytes, FfmpegJob *job,
   TemporaryFile output;
   Index size = 0;
   FfmpegLog log;
-  FfmpegProcess ffmpeg(job->Arguments(), bytes.Descriptor());
-  if (watch) ffmpeg.Restrain();
+  FfmpegProcess ffmpeg(job->Arguments(), bytes.Descriptor(), /*is_for_upload=*/watch != nullptr);
   const FfmpegProcess::Consumer take_output = [&](std::string_view block) {
     output.Write(size, block);
     size += Size(block);

@@ -25,6 +25,16 @@ namespace {
   JEBENA_MACHINE_ERROR << "Cannot run ffmpeg: " << std::strerror(cause) << ".";
 }
 
+// It is still loading its libraries by now. Either call fails only if the limit is already
+// stricter.
+void Restrain(int process) {
+  constexpr int kAddedNiceness = 10;
+  constexpr rlim_t kMaxBytes = rlim_t{2} << 30;
+  setpriority(PRIO_PROCESS, process, getpriority(PRIO_PROCESS, 0) + kAddedNiceness);
+  const rlimit memory{kMaxBytes, kMaxBytes};
+  prlimit(process, RLIMIT_DATA, &memory, nullptr);
+}
+
 }  // namespace
 
 FfmpegProcess::Pipe::Pipe() {
@@ -47,7 +57,7 @@ std::string_view FfmpegProcess::Pipe::Read(std::string *buffer) {
   return std::string_view{*buffer}.substr(0, count < 0 ? 0 : count);
 }
 
-FfmpegProcess::FfmpegProcess(std::vector<std::string> arguments, int input)
+FfmpegProcess::FfmpegProcess(std::vector<std::string> arguments, int input, bool is_for_upload)
     : buffer_(1 << 16, '\0') {
   SpawnOptions ffmpeg;
   ffmpeg.arguments = std::move(arguments);
@@ -56,7 +66,9 @@ FfmpegProcess::FfmpegProcess(std::vector<std::string> arguments, int input)
   ffmpeg.input = input;
   ffmpeg.output = output_.ends[1];
   ffmpeg.errors = log_.ends[1];
+  ffmpeg.has_own_group = is_for_upload;
   if (const int error = Spawn(std::move(ffmpeg), &process_); error != 0) FailToRun(error);
+  if (is_for_upload) Restrain(process_);
   output_.Close(1);
   log_.Close(1);
 }
@@ -65,16 +77,6 @@ FfmpegProcess::~FfmpegProcess() {
   if (process_ < 0) return;
   kill(process_, SIGKILL);
   Wait();
-}
-
-// It is still loading its libraries by now. Either call fails only if the limit is already
-// stricter.
-void FfmpegProcess::Restrain() const {
-  constexpr int kAddedNiceness = 10;
-  constexpr rlim_t kMaxBytes = rlim_t{2} << 30;
-  setpriority(PRIO_PROCESS, process_, getpriority(PRIO_PROCESS, 0) + kAddedNiceness);
-  const rlimit memory{kMaxBytes, kMaxBytes};
-  prlimit(process_, RLIMIT_DATA, &memory, nullptr);
 }
 
 bool FfmpegProcess::Read(const Consumer &take_output, const Consumer &take_line) {

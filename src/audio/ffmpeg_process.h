@@ -11,15 +11,14 @@ namespace jebena {
 // can report a full disk. Failures are MachineErrors.
 class FfmpegProcess {
  public:
-  // `input` is a descriptor, which becomes its standard input.
-  FfmpegProcess(std::vector<std::string> arguments, int input);
+  // `input` is a descriptor, which becomes its standard input. For an upload, which may have been
+  // made to exhaust them, its priority and memory are limited. It is then also out of the reach of
+  // Ctrl-C, after which a server finishes its uploads.
+  FfmpegProcess(std::vector<std::string> arguments, int input, bool is_for_upload);
   // Kills it, unless it has been waited for.
   ~FfmpegProcess();
   FfmpegProcess(const FfmpegProcess &) = delete;
   FfmpegProcess &operator=(const FfmpegProcess &) = delete;
-
-  // Lowers its priority and limits its memory, for a file that may have been made to exhaust them.
-  void Restrain() const;
 
   using Consumer = std::function<void(std::string_view)>;
   // Waits for more output or more lines of the log, and hands them on. False at the end of both.

@@ -115,7 +115,9 @@ class LiveDecoder {
         transcriber_(service->TranscriberFor(parameters.hotwords)),
         features_(transcriber_->Loaded().FeatureSettings(), sample_rate_),
         session_(transcriber_->GetEngine(), transcriber_->ForStream(/*reports_guesses=*/true)),
-        messages_(parameters.includes_subtitles) {}
+        messages_(parameters.includes_subtitles) {
+    WarnIfNarrowBand("the stream", sample_rate_, transcriber_->Loaded().FeatureSettings());
+  }
 
   // Returns the messages to send. While more audio waits, no time goes into decoding a guess.
   std::vector<std::string> Accept(const float *samples, Index count, bool is_behind, bool is_last) {

@@ -112,6 +112,7 @@ void Parameters::Set(std::string name, const std::string &value) {
                                                       {"srt", Format::kSrt},
                                                       {"vtt", Format::kVtt},
                                                       {"verbose_json", Format::kVerboseJson}};
+  if (value.empty()) return;  // Forms and clients send an unset field so.
   if (EndsWith(name, "[]")) name.resize(name.size() - 2);
   if (name == "response_format") {
     if (kFormats.count(value) == 0)

@@ -63,6 +63,7 @@ void Serve(const std::string &model_path, const ServeOptions &options) {
   TryModel(*service.transcriber, options);
   Routes routes(&service, Access(key));
   Warnings::TakeOverLog("asr-serve");
+  WarnOfEachNarrowBandInput();
 
   const StopSignals signals;
   Connections connections(options, [&](Exchange *exchange) { routes.Answer(exchange); });

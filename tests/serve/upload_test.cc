@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "audio/resample.h"
 #include "serve/serving.h"
 
 namespace jebena {
@@ -88,6 +89,59 @@ TEST_F(Upload, HotwordsServeOneRequestAndStayOutOfTheLog) {
   kill(server_.Process(), SIGTERM);
   EXPECT_EQ(server_.Wait(), 0);
   EXPECT_THAT(server_.Log(), testing::Not(testing::ContainsRegex("five|seven|mega|WARNING")));
+}
+
+TEST_F(Upload, HotwordsJoinTheServersSearchWhoseFilesAreReadOnce) {
+  const std::string clip = DataPath("digits/a.wav");
+  for (const std::string search :
+       {"--method=beam", "--lm=lm.arpa", "--graph=graph", "--graph=graph --rescore-lm=lm.arpa"}) {
+    SCOPED_TRACE(search);
+    Output("ngram-train --order=2 '" + DataPath("digits/text") + "' lm.arpa && " +
+           "make-graph --lm=lm.arpa '" + OfflineModel() + "' graph");
+    scratch_.Write("own.txt", "four :40\n\u03a9mega\n");
+    scratch_.Write("both.txt", "four :40\nfive :45\n");
+    const std::string own = Transcribed(search + " --hotwords=own.txt", clip);
+    const std::string both = Transcribed(search + " --hotwords=both.txt", clip);
+    EXPECT_THAT(own, HasSubstr("four"));
+    EXPECT_THAT(both, HasSubstr("five"));
+    EXPECT_NE(own, both);
+
+    std::vector<std::string> options = SplitWords(search + " --hotwords=own.txt");
+    for (std::string &option : options)
+      if (!StartsWith(option, "--method"))
+        option.insert(option.find('=') + 1, scratch_.Path() + "/");
+    const ServerProcess server(OfflineModel(), options);
+    Output("rm -r own.txt lm.arpa graph");
+    const Answer answer = server.Ask(UploadRequest(FirstClip(), {{"hotwords", "five :45"}}));
+    EXPECT_EQ(Outcome(answer), Trim(both));
+    EXPECT_THAT(answer.body, testing::Not(HasSubstr("mega")));  // The server's own are private.
+    EXPECT_EQ(Outcome(server.Ask(UploadRequest(FirstClip()))), Trim(own));
+  }
+}
+
+TEST_F(Upload, AnEmptyFieldIsAsGoodAsNone) {
+  EXPECT_EQ(Outcome(server_.Ask(UploadRequest(FirstClip(), {{"response_format", ""}}))),
+            "nine seven seven");
+}
+
+TEST_F(Upload, EachCallerIsToldOfNarrowBandAudio) {
+  const Wave wave = Resample(ReadWave(DataPath("digits/a.wav")), 8000);
+  for (int i = 0; i < 2; ++i)
+    EXPECT_THAT(server_.Ask(UploadRequest(WavBytes(wave))).body, HasSubstr("narrow-band"));
+  LiveClient stream(server_.Port(), PathFor(wave));
+  stream.Send("Done");
+  EXPECT_THAT(stream.ReceiveRest().at(0), HasSubstr("narrow-band"));
+}
+
+TEST_F(Upload, ASignalToTheProcessGroupSparesTheFfmpegOfAnUpload) {
+  if (!HasProgram("ffmpeg")) GTEST_SKIP() << "ffmpeg is not installed.";
+  // The server leads a process group, all of which Ctrl-C would reach.
+  scratch_.Write("bin/ffmpeg",
+                 "#!/bin/sh\nkill -TERM -$PPID\nPATH=${PATH#*:} exec ffmpeg \"$@\"\n");
+  const std::string path(Trim(Output("chmod +x bin/ffmpeg && echo \"$PWD/bin:$PATH\"")));
+  ServerProcess server(OfflineModel(), {}, {"PATH=" + path});
+  EXPECT_EQ(server.Ask(UploadRequest(ReadFile(DataPath("audio/speech.m4a")))).Status(), 200);
+  EXPECT_EQ(server.Wait(), 0);
 }
 
 TEST_F(Upload, EachCallerIsToldOfAFileThatIsCutOff) {

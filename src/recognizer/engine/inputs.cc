@@ -14,6 +14,8 @@
 namespace jebena {
 namespace {
 
+std::atomic<bool> warns_of_each_input{false};
+
 class AudioFeatures {
  public:
   AudioFeatures(WaveBlocks read, std::string name, ChannelChoice channel,
@@ -150,12 +152,14 @@ void WarnIfNarrowBand(const std::string &name, int sample_rate, const FeatureCon
   const double top = high > 0 ? high : config.fbank.frames.SampleRate() / 2.0 + high;
   if (sample_rate >= kWideBandRate || sample_rate / 2.0 >= kLeastShare * top) return;
   static std::atomic<bool> has_warned{false};
-  if (has_warned.exchange(true)) return;
+  if (!warns_of_each_input && has_warned.exchange(true)) return;
   JEBENA_WARN << "The audio of " << name << " is narrow-band, at " << sample_rate
               << " Hz, but the model takes " << config.fbank.frames.SampleRate()
-              << " Hz. Expect more errors, unless it was trained on such audio too. Other inputs "
-              << "like it are not reported.";
+              << " Hz. Expect more errors, unless it was trained on such audio too."
+              << (warns_of_each_input ? "" : " Other inputs like it are not reported.");
 }
+
+void WarnOfEachNarrowBandInput() { warns_of_each_input = true; }
 
 void CheckSampleRate(int sample_rate) {
   if (sample_rate < kMinSampleRate || sample_rate > kMaxSampleRate)

@@ -53,6 +53,8 @@ Inputs InputsOfDir(const DataDir &dir, const Model &model, const std::string &mo
 
 // Warns, once in a process, if audio at this rate lacks much of the band that the features cover.
 void WarnIfNarrowBand(const std::string &name, int sample_rate, const FeatureConfig &config);
+// From now on it warns of every input, as a server must, whose warnings go to each one's sender.
+void WarnOfEachNarrowBandInput();
 
 // These throw an Error for what a caller of the public interface got wrong.
 void CheckSampleRate(int sample_rate);
