@@ -125,15 +125,15 @@ class RecognizerTest(unittest.TestCase):
         with self.assertRaisesRegex(jebena.Error, "Did you mean --beam-size"):
             jebena.Recognizer(OFFLINE_MODEL, beem_size=2)
 
-    def test_hotwords_are_a_list_or_a_file(self) -> None:
+    def test_hotwords_are_a_list_a_file_or_a_dict(self) -> None:
         path = self.scratch / "hotwords.txt"
         path.write_text("two :30\n")
         heard = [
             jebena.Recognizer(OFFLINE_MODEL, hotwords=hotwords).transcribe(SPEECH, RATE)
-            for hotwords in (["two :30"], path, None)
+            for hotwords in (["two :30"], path, {"two": 30}, None)
         ]
         self.assertIn("two", heard[0].text)
-        self.assertEqual(heard[1:], [heard[0], self.heard])
+        self.assertEqual(heard[1:], [heard[0], heard[0], self.heard])
 
     def test_a_batch_keeps_its_order_and_its_errors(self) -> None:
         good: list[jebena.Audio] = [DIGITS / "c.wav", SPEECH, read_wav(DIGITS / "b.wav")]

@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, TypeAlias, overload
 
 from ._audio import Audio, FilePath, audio_for_c, path_for_c, rate_for_c
@@ -11,13 +11,15 @@ from ._library import CAudio, Error, Handle, c_string, lib
 from ._results import Passage, outcomes_of, passages_of
 from ._stream import Stream
 
-Option: TypeAlias = FilePath | float | bool | Sequence[str] | None
+Option: TypeAlias = FilePath | float | bool | Sequence[str] | Mapping[str, float] | None
 
 
 def _flags(options: dict[str, Option]) -> Iterator[bytes]:
     for name, value in options.items():
         if isinstance(value, str | os.PathLike):
             yield b"--%s=%s" % (name.encode(), os.fsencode(value))
+        elif name == "hotwords" and isinstance(value, Mapping):
+            yield from (f"--hotword={phrase} :{boost}".encode() for phrase, boost in value.items())
         elif name == "hotwords" and isinstance(value, Iterable):
             yield from (f"--hotword={phrase}".encode() for phrase in value)
         elif value is not None:
@@ -36,7 +38,7 @@ class Recognizer:
     """A loaded model. Threads may share one, and their work then shares batches.
 
     The options are the flags of asr-transcribe that bear on recognition, such as `method="beam"`
-    and `num_threads=4`. `hotwords` is a file, or a list of phrases.
+    and `num_threads=4`. `hotwords` is a file, a list of phrases, or a dict of their boosts.
 
     Audio is a path, samples with their `rate`, or the pair `(samples, rate)`. Samples are int16, or
     floats with a full scale of 1. The shorter axis of a two-dimensional array is its channels.
