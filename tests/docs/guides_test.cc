@@ -47,6 +47,23 @@ constexpr char kReadersShell[] = R"sh(
   trap 'echo "Failed: $BASH_COMMAND" >&2' ERR
 )sh";
 
+// The server takes a free port in place of the page's, and curl's connections are led there.
+constexpr char kOnFreePort[] = R"sh(
+  asr-serve() {
+    grep -oP -- '--port=\K[0-9]+' <<<"$*" >asked-port
+    exec "$tools/asr-serve" "${@/#--port=*/--port=0}" 2>serve.log
+  }
+  curl() {
+    until port=$(grep -soP 'Listening on .*:\K[0-9]+' serve.log); do
+      kill -0 $! || { cat serve.log >&2 && return 1; }
+      sleep 0.1
+    done
+    [[ $* == *"http://localhost:$(<asked-port)/"* ]]
+    command curl --noproxy '*' --connect-to "::127.0.0.1:$port" "$@"
+  }
+  trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
+)sh";
+
 // Runs the blocks of a page that are marked `bash`, in order and in one shell. Examples that cannot
 // run here, and what commands print, are marked `text`.
 class Guide : public testing::Test {
@@ -59,8 +76,8 @@ class Guide : public testing::Test {
   }
 
   // Returns what the commands print.
-  std::string Follow(const std::string &page) const {
-    return Run(kReadersShell + Markdown(ReadFile(SourcePath(page))).commands);
+  std::string Follow(const std::string &page, const std::string &first = "") const {
+    return Run(kReadersShell + first + Markdown(ReadFile(SourcePath(page))).commands);
   }
 
   std::string Run(const std::string &commands) const {
@@ -83,6 +100,23 @@ TEST_F(Guide, TranscribeEndsWithSubtitles) {
   EXPECT_THAT(Follow("docs/transcribe.md"), HasSubstr(R"({"file":"talk.wav")"));
   EXPECT_THAT(scratch_.Read("talk.srt"), ContainsRegex("^1\n00:00:0[0-9,]+ --> "));
   EXPECT_EQ(Run("ls subtitles"), "b.vtt\nc.vtt\n");
+}
+
+TEST_F(Guide, ServeAnswersAsAsrTranscribeDoesAndStops) {
+  const std::string output = Follow("docs/serve.md", kOnFreePort);
+  const std::string words(Trim(Run("asr-transcribe parakeet.safetensors talk.wav")));
+  EXPECT_THAT(output, HasSubstr("{\"status\":\"ok\"}\n{\"text\":\"" + words + "\""));
+  EXPECT_THAT(scratch_.Read("talk.srt"), ContainsRegex("^1\n00:00:0[0-9,]+ --> "));
+  EXPECT_THAT(scratch_.Read("serve.log"), HasSubstr("Stopping."));
+}
+
+TEST_F(Guide, OnnxExportsForUtterancesAndForStreams) {
+  Run(R"sh(
+    install -D "$source/tests/data/digits/pauses-v1.safetensors" exp/final.safetensors
+    install -D "$source/tests/data/digits/causal-v1.safetensors" exp/causal/final.safetensors)sh");
+  Follow("docs/onnx.md", "PATH=$tools:$PATH\n");
+  for (const std::string dir : {"onnx", "onnx-live"})
+    EXPECT_EQ(Run("ls " + dir), "decoder.onnx\nencoder.onnx\njoiner.onnx\ntokens.txt\n");
 }
 
 TEST_F(Guide, OwnDataEndsWithAModelOfTheChosenKind) {
