@@ -84,9 +84,9 @@ def serve_training(network: Network, features: Tensor, tokens: Tensor, bf16: boo
         )
 
     def step() -> None:
+        # Around both passes, since icefall's own backward functions restore only CUDA's autocast.
         with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
-            losses = compute_losses(network.parts, network(features, lengths_of(features)), tokens)
-        backward(losses)
+            backward(compute_losses(network.parts, network(features, lengths_of(features)), tokens))
         if network.is_conformer:
             torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
         optimizer.step()
