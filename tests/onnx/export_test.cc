@@ -137,10 +137,10 @@ TEST_F(ExportTool, GivesAStreamTheStatesThatSherpaMakesFromTheMetadata) {
 }
 
 TEST_F(ExportTool, FollowsItsGuide) {
-  const CommandResult result = Run(
-      "set -e; mkdir -p exp/causal; cp $digits/model-v1.safetensors exp/final.safetensors; "
-      "cp $digits/causal-v1.safetensors exp/causal/final.safetensors\n" +
-      Markdown(ReadFile(SourcePath("docs/onnx.md"))).commands + "ls */encoder.onnx | wc -l");
+  const CommandResult result =
+      Run("set -e; mkdir -p exp/causal; cp $digits/model-v1.safetensors exp/final.safetensors; "
+          "cp $digits/causal-v1.safetensors exp/causal/final.safetensors\n" +
+          Markdown(ReadFile(SourcePath("docs/onnx.md"))).commands + "ls */encoder.onnx | wc -l");
   EXPECT_EQ(result.out, "2\n") << result.err;
 }
 

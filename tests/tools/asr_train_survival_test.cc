@@ -318,11 +318,12 @@ TEST_F(TrainingSurvives, LargeZipformerSOnUnevenClipsInTwoGigabytes) {
   AddClips("long", 1, 50, 100);
   AddClips("wordy", 1, 5, 2000);
   const std::string train =
-      "asr-train --size=small --batch-seconds=200 --num-epochs=1 --num-threads=2 clips data digits";
-  ExpectToTrainWithin(2048, train + " exp");
+      "asr-train --size=small --batch-seconds=200 --num-epochs=1 --num-threads=2 "
+      "--precision=float32 clips data digits";
+  ExpectToTrainWithin(1700, train + " exp");
   EXPECT_THAT(log_, testing::HasSubstr("Utterance long0, with 100 tokens, alone needs more"));
   EXPECT_THAT(log_, testing::HasSubstr("Utterances skipped: 1 in training"));
-  ExpectToTrainWithin(2400, train + " roomier");
+  ExpectToTrainWithin(2048, train + " roomier");
   EXPECT_THAT(log_, testing::HasSubstr("Utterances skipped: 0 in training"));
 }
 

@@ -77,6 +77,7 @@ Tensor AddKept(const Tensor &x, const Tensor &branch, const Tensor &keep, Tensor
 
 }  // namespace
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a branch that is handed over is reused.
 Tensor AddBranch(const Tensor &x, Tensor branch, const Tensor &keep) {
   const OpScope scope("AddBranch");
   JEBENA_CHECK(x.GetShape() == branch.GetShape());

@@ -13,6 +13,6 @@ struct WhitenSettings {
 
 // If the channels' metric is at or above the limit, adds the metric's gradient to theirs (see
 // balancer.h). `result`, float32 [2], receives 1 if it was below the limit, else 0; and the metric.
-void Whiten(const Channels &x, const WhitenSettings &settings, const Tensor &result);
+void Whiten(const Channels &input, const WhitenSettings &settings, const Tensor &result);
 
 }  // namespace jebena
