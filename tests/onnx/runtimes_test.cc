@@ -112,7 +112,7 @@ class Runtimes : public testing::Test {
 
   // After the joiner's first layer, and with the fillers of an encoder of 80 ms.
   static std::vector<float> Projected(const Model &model, const Tensor &encoded) {
-    const std::vector<float> frames = Affine(model, "joiner.encoder_proj", encoded.ToHost());
+    std::vector<float> frames = Affine(model, "joiner.encoder_proj", encoded.ToHost());
     if (model.network.encoder->SubsamplingFactor() == 4) return frames;
     const Index dim = model.network.config.architecture.joiner_dim;
     std::vector<float> filled;
