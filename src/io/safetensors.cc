@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/parallel.h"
 #include "base/strings.h"
 #include "io/short_floats.h"
 #include "io/wild_values.h"
@@ -234,11 +235,20 @@ void SafetensorsReader::Parse(bool releases_floats) {
   });
   if (entry == metadata_.end()) return;
   const auto stored = metadata_.extract(entry);
+  // This pass over the file is most of a large model's start.
+  const std::vector<std::string> names = Names();
+  std::vector<std::uint64_t> hashes(names.size());
+  constexpr Index kBytesPerThread = 1 << 22;
+  const Index grain = 1 + Size(names) * kBytesPerThread / (Size(data) + 1);
+  ParallelFor(Size(names), grain, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      StoredTensor &tensor = tensors_.at(names[i]);
+      hashes[i] = HashAndInspectValues(&tensor);
+      if (releases_floats && tensor.type == StoredType::kF32) ReleasePages(names[i]);
+    }
+  });
   const auto hash_values = [&](const std::string &name) {
-    StoredTensor &tensor = tensors_.at(name);
-    const std::uint64_t hash = HashAndInspectValues(&tensor);
-    if (releases_floats && tensor.type == StoredType::kF32) ReleasePages(name);
-    return hash;
+    return hashes[std::lower_bound(names.begin(), names.end(), name) - names.begin()];
   };
   if (stored.key() != kChecksumKey || stored.mapped() != Checksum(metadata_, tensors_, hash_values))
     JEBENA_ERROR << "its contents do not match its checksum";

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/option_set.h"
+#include "base/parallel.h"
 #include "base/strings.h"
 #include "model/tensor_file.h"
 
@@ -103,6 +104,7 @@ Model Model::Load(const std::string &path, Device &device) {
 }
 
 Model Model::LoadForInference(const std::string &path, const DeviceOptions &options) {
+  SetNumThreads(options.num_threads);  // They also check the file.
   // Packing the weights as they load must not keep those in float32 in memory too.
   const SafetensorsReader file = OpenModelFile(
       path, /*releases_floats=*/options.precision == "int8" || options.precision == "bf16");
