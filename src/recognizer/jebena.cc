@@ -62,10 +62,7 @@ struct Stream::State {
     CheckSamples(samples, count);
     has_ended = true;  // For good, if what follows throws: its audio would be missing.
     std::vector<Job> jobs = session.Accept(features.Accept(samples, count, is_last), is_last);
-    std::vector<Job *> pointers;
-    pointers.reserve(jobs.size());
-    for (Job &job : jobs) pointers.push_back(&job);
-    transcriber->GetEngine().Run(pointers);
+    transcriber->GetEngine().RunAll(&jobs);
     std::vector<Passage> passages;
     for (Job &job : jobs) {
       if (!job.fault.empty()) JEBENA_ERROR << "Cannot decode the stream. " << job.fault;

@@ -160,10 +160,7 @@ class LiveDecoder {
   std::vector<Event> Decode(Matrix features, bool is_behind, bool is_last) {
     std::vector<Job> jobs = session_.Accept(std::move(features), is_last);
     if (is_behind && !jobs.empty() && jobs.back().piece.is_guess) jobs.pop_back();
-    std::vector<Job *> pointers;
-    pointers.reserve(jobs.size());
-    for (Job &job : jobs) pointers.push_back(&job);
-    transcriber_->GetEngine().Run(pointers);
+    transcriber_->GetEngine().RunAll(&jobs);
     std::vector<Event> events;
     for (Job &job : jobs) {
       if (!job.fault.empty()) JEBENA_ERROR << "Cannot decode a stream. " << job.fault;

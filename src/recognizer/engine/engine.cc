@@ -100,6 +100,13 @@ void Engine::Run(const std::vector<Job *> &jobs, const std::function<bool()> &is
   if (caller.bug) std::rethrow_exception(caller.bug);
 }
 
+void Engine::RunAll(std::vector<Job> *jobs) const {
+  std::vector<Job *> pointers;
+  pointers.reserve(jobs->size());
+  for (Job &job : *jobs) pointers.push_back(&job);
+  Run(pointers);
+}
+
 void Engine::RunStep(StepQueue::Step *step) const {
   std::optional<SerialScope> serial;
   if (step->is_serial) serial.emplace();

@@ -37,6 +37,7 @@ class Engine {
   // Returns when these jobs are done; meanwhile this thread may step those of others. No two have
   // the same stream. `is_abandoned` is asked at each of this thread's turns, and fails the rest.
   void Run(const std::vector<Job *> &jobs, const std::function<bool()> &is_abandoned = {}) const;
+  void RunAll(std::vector<Job> *jobs) const;
 
  private:
   void RunStep(StepQueue::Step *step) const;
