@@ -5,12 +5,14 @@ set -euo pipefail
 
 usage="Installs what is missing for building, testing and the recipes: Debian or Ubuntu packages, or,
 without root or apt, a conda-forge environment in tools/env (or in \$JEBENA_ENV).
-Usage: tools/install_dependencies.sh [--python] [--lint] [--bench] [--slurm] [--onnx] [--conda]
+Usage: tools/install_dependencies.sh [--python] [--lint] [--bench] [--slurm] [--onnx]
+         [--browser] [--conda]
   --python  Also install Python with NumPy and venv, for the tests of the Python package.
   --lint    Also install the tools of 'make lint'.
   --bench   Also install Python, for 'make bench'.
   --slurm   Also install Slurm, for tools/local_slurm.sh and its tests. Only apt has it.
   --onnx    Also install ONNX Runtime and sherpa-onnx, for the tests of asr-export-onnx.
+  --browser Also install Chromium, for the tests of asr-serve's page. Only with apt.
   --conda   Use conda-forge even where apt would work."
 
 debian_packages=(g++ cmake ninja-build ccache pkg-config libdnnl-dev libsndfile1-dev libsoxr-dev
@@ -119,6 +121,7 @@ for argument in "$@"; do
     --bench) debian_packages+=(python3) conda_packages+=(python) ;;
     --slurm) debian_packages+=("${debian_slurm_packages[@]}") ;;
     --onnx) debian_packages+=(python3-venv) conda_packages+=(python) for_onnx=true ;;
+    --browser) debian_packages+=(chromium) ;;
     --conda) use_conda=true ;;
     --help) echo "$usage" && exit ;;
     *) die "Unknown option $argument. See --help." ;;
