@@ -97,18 +97,27 @@ Index FeatureSource::NumFrames(Index utterance, double speed) const {
   });
 }
 
-Matrix FeatureSource::Compute(Wave wave, const Playback &playback) const {
-  const FeatureExtractor &extractor = extractor_.value();
+Wave FeatureSource::Play(Wave wave, const Playback &playback) const {
   if (playback.speed != 1) wave = ChangeSpeed(wave, playback.speed);
-  if (!playback.distort) return extractor.Compute(wave);
-  const FbankOptions &fbank = extractor.Config().fbank;
+  if (!playback.distort) return wave;
+  const FbankOptions &fbank = config_.value().fbank;
   if (wave.NumChannels() != 1)
     wave = fbank.channel >= 0 ? SelectChannel(wave, fbank.channel) : MixChannels(wave);
   // Augmentation runs at the lower of the audio's and the features' sample rates. Noise then adds
   // no band that the speech lacks, and the SNR counts no band that the features lack.
   if (wave.sample_rate > fbank.frames.SampleRate())
     wave = Resample(wave, fbank.frames.SampleRate());
-  return extractor.Compute(playback.distort(std::move(wave)));
+  return playback.distort(std::move(wave));
+}
+
+Matrix FeatureSource::Compute(Wave wave, const Playback &playback) const {
+  return extractor_.value().Compute(Play(std::move(wave), playback));
+}
+
+FrameSpan FeatureSource::ReadFrames(Index utterance, const Playback &playback) const {
+  JEBENA_CHECK(FromAudio());
+  const Utterance entry = dir_.utterances[utterance];
+  return Naming(entry, [&] { return Frame(Play(recordings_->Read(entry), playback)); });
 }
 
 Matrix FeatureSource::Read(Index utterance, const Playback &playback) const {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "base/matrix.h"
 #include "data/dir/data_dir.h"
@@ -57,8 +58,12 @@ class FeatureSource {
   Matrix Read(Index utterance, const Playback &playback) const;
   // The features of other audio, computed as the directory's are.
   Matrix Compute(Wave wave, const Playback &playback = {}) const;
+  // These stop before the filterbank, which a GPU is to compute. They need audio.
+  FrameSpan ReadFrames(Index utterance, const Playback &playback) const;
+  FrameSpan Frame(Wave wave) const { return extractor_.value().Frame(std::move(wave)); }
 
  private:
+  Wave Play(Wave wave, const Playback &playback) const;
   Index FindStoredDim() const;
   void CheckDim(Index dim, const std::string &location) const;
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
+#include <string_view>
 
 #include "device/launch.h"
 
@@ -13,6 +15,7 @@ namespace kernels {
 struct FbankOfFrames {
   const float *samples;        // All waves, end to end.
   const Index *wave_offsets;   // [utterances + 1]
+  const Index *first_frames;   // [utterances]
   const RandomKey *dither;     // [utterances], or null.
   Boundaries utterances;       // The utterances' boundaries, in frames.
   const float *window;         // [length]
@@ -46,7 +49,8 @@ struct FbankOfFrames {
 
   template <class Lanes>
   JEBENA_DEVICE void Load(Index frame, float *x, Lanes lanes) const {
-    const Index u = utterances.UtteranceOf(frame), t = frame - utterances.Begin(u);
+    const Index u = utterances.UtteranceOf(frame),
+                t = first_frames[u] + frame - utterances.Begin(u);
     const Index first = first_sample + t * shift, count = wave_offsets[u + 1] - wave_offsets[u];
     const float *wave = samples + wave_offsets[u];
     if (first >= 0 && first + length <= count) {
@@ -243,20 +247,21 @@ void UploadFbankTables(const FbankOptions &options, FbankArrays *arrays,
   kernel->transform = arrays->Upload(options.CepstralTransform().Values());
 }
 
-}  // namespace
+struct WaveFrames {
+  const Wave *wave;
+  Index first, count;
+};
 
-Tensor ComputeFbankBatch(const FbankOptions &options, const std::vector<Wave> &waves,
+Tensor FbankOfWaveFrames(const FbankOptions &options, const std::vector<WaveFrames> &spans,
                          const std::vector<RandomKey> &dither, Device &device) {
-  options.Check();
-  JEBENA_CHECK(dither.empty() || dither.size() == waves.size());
-  std::vector<float> samples;
-  std::vector<Index> wave_offsets = {0}, lengths;
-  for (const Wave &wave : waves) {
-    JEBENA_CHECK_EQ(wave.NumChannels(), 1);
-    JEBENA_CHECK_EQ(wave.sample_rate, options.frames.SampleRate());
-    samples.insert(samples.end(), wave.samples.Values().begin(), wave.samples.Values().end());
-    wave_offsets.push_back(Size(samples));
-    lengths.push_back(options.frames.NumFrames(wave.NumSamples()));
+  JEBENA_CHECK(dither.empty() || dither.size() == spans.size());
+  std::vector<Index> wave_offsets = {0}, first_frames, lengths;
+  for (const auto &[wave, first, count] : spans) {
+    JEBENA_CHECK_EQ(wave->NumChannels(), 1);
+    JEBENA_CHECK_EQ(wave->sample_rate, options.frames.SampleRate());
+    wave_offsets.push_back(wave_offsets.back() + wave->NumSamples());
+    first_frames.push_back(first);
+    lengths.push_back(count);
   }
   const Layout layout(device, lengths);
   Tensor features =
@@ -266,7 +271,12 @@ Tensor ComputeFbankBatch(const FbankOptions &options, const std::vector<Wave> &w
   kernels::FbankOfFrames kernel{};
   SetFbankScalars(options, &kernel);
   UploadFbankTables(options, &arrays, &kernel);
-  kernel.samples = arrays.Upload(samples);
+  auto *samples = arrays.Allocate<float>(wave_offsets.back());
+  for (Index u = 0; u < Size(spans); ++u)
+    device.Upload(samples + wave_offsets[u], spans[u].wave->samples.Data(),
+                  spans[u].wave->NumSamples() * Index{sizeof(float)});
+  kernel.samples = samples;
+  kernel.first_frames = arrays.Upload(first_frames);
   kernel.wave_offsets = arrays.Upload(wave_offsets);
   if (options.frames.dither != 0) kernel.dither = arrays.Upload(dither);
   kernel.utterances = layout.OnDevice();
@@ -280,6 +290,34 @@ Tensor ComputeFbankBatch(const FbankOptions &options, const std::vector<Wave> &w
     Launch(device, layout.NumUtterances(), layout.MaxLength() * options.Dim(),
            kernels::SubtractUtteranceMean{features.Data(), options.Dim(), layout.OnDevice()});
   return features;
+}
+
+}  // namespace
+
+Tensor ComputeFbankBatch(const FbankOptions &options, const std::vector<Wave> &waves,
+                         const std::vector<RandomKey> &dither, Device &device) {
+  options.Check();
+  std::vector<WaveFrames> whole;
+  whole.reserve(waves.size());
+  for (const Wave &wave : waves)
+    whole.push_back({&wave, 0, options.frames.NumFrames(wave.NumSamples())});
+  return FbankOfWaveFrames(options, whole, dither, device);
+}
+
+Tensor ComputeFbankOfSpans(const FbankOptions &options, const std::vector<const FrameSpan *> &spans,
+                           Device &device) {
+  options.Check();
+  std::vector<WaveFrames> frames;
+  frames.reserve(spans.size());
+  for (const FrameSpan *span : spans)
+    frames.push_back({&span->wave, span->first_frame, span->num_frames});
+  return FbankOfWaveFrames(options, frames, {}, device);
+}
+
+bool ComputesFeatures(const DeviceTraits &device, const FbankOptions &options) {
+  const char *on_host = std::getenv("JEBENA_HOST_FEATURES");
+  return device.is_gpu && options.use_log_fbank && !options.subtract_mean &&
+         (on_host == nullptr || std::string_view(on_host) != "1");
 }
 
 }  // namespace jebena

@@ -1,10 +1,16 @@
 #include "feat/feature_extractor.h"
 
+#include <utility>
+
 #include "audio/resample.h"
 #include "base/parallel.h"
 #include "feat/fbank_batch.h"
 
 namespace jebena {
+
+bool FeatureExtractor::Conforms(const Wave &wave) const {
+  return wave.NumChannels() == 1 && wave.sample_rate == config_.fbank.frames.SampleRate();
+}
 
 Wave FeatureExtractor::Conform(const Wave &wave) const {
   const FbankOptions &options = config_.fbank;
@@ -16,9 +22,8 @@ Wave FeatureExtractor::Conform(const Wave &wave) const {
 }
 
 Matrix FeatureExtractor::Compute(const Wave &wave, std::optional<RandomKey> dither) const {
-  const bool conforms =
-      wave.NumChannels() == 1 && wave.sample_rate == config_.fbank.frames.SampleRate();
-  Matrix features = conforms ? fbank_.Compute(wave, dither) : fbank_.Compute(Conform(wave), dither);
+  Matrix features =
+      Conforms(wave) ? fbank_.Compute(wave, dither) : fbank_.Compute(Conform(wave), dither);
   if (config_.deltas.order == 0) return features;
   return AddDeltas(features, config_.deltas);
 }
@@ -38,6 +43,12 @@ Tensor FeatureExtractor::Compute(const std::vector<Wave> &waves, Device &device,
   Tensor features = ComputeFbankBatch(config_.fbank, conformed, dither, device);
   if (config_.deltas.order == 0) return features;
   return AddDeltas(features, config_.deltas);
+}
+
+FrameSpan FeatureExtractor::Frame(Wave wave) const {
+  if (!Conforms(wave)) wave = Conform(wave);
+  const Index num_frames = config_.fbank.frames.NumFrames(wave.NumSamples());
+  return {std::move(wave), 0, num_frames};
 }
 
 Index FeatureExtractor::NumFrames(Index num_samples, int sample_rate) const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "feat/feature_config.h"
+#include "feat/frame_stream.h"
 
 namespace jebena {
 
@@ -24,11 +25,14 @@ class FeatureExtractor {
   // GPU computes them itself, to within rounding; mixing and resampling stay on the host.
   Tensor Compute(const std::vector<Wave> &waves, Device &device,
                  const std::vector<RandomKey> &dither = {}) const;
+  // All that Compute does before the filterbank.
+  FrameSpan Frame(Wave wave) const;
   // The rows that Compute gives for such a wave.
   Index NumFrames(Index num_samples, int sample_rate) const;
 
  private:
   // Mono, at the configuration's rate.
+  bool Conforms(const Wave &wave) const;
   Wave Conform(const Wave &wave) const;
 
   FeatureConfig config_;

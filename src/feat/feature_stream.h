@@ -1,12 +1,11 @@
 #pragma once
 
-#include <memory>
 #include <utility>
 #include <vector>
 
-#include "audio/resampler.h"
 #include "feat/feature_config.h"
 #include "feat/frame_queue.h"
+#include "feat/frame_stream.h"
 #include "feat/input_transform.h"
 
 // Features of audio that comes in blocks, in constant memory. Each call returns the rows that have
@@ -41,26 +40,35 @@ class TransformStream {
   InputTransform normalisation_;  // The transform without deltas.
 };
 
+// The features of a FrameStream's spans.
+class SpanFeatures {
+ public:
+  explicit SpanFeatures(const FeatureConfig &config)
+      : fbank_(config.fbank), deltas_(config.deltas, config.fbank.Dim()) {}
+
+  Matrix Accept(const FrameSpan &span, bool is_last) {
+    return deltas_.Accept(fbank_.ComputeFrames(span.wave, span.first_frame, span.num_frames),
+                          is_last);
+  }
+
+ private:
+  Fbank fbank_;
+  DeltaStream deltas_;
+};
+
 // As FeatureExtractor, for mono audio; but --subtract-mean is left to the caller.
 class FeatureStream {
  public:
-  FeatureStream(const FeatureConfig &config, int sample_rate);
+  FeatureStream(const FeatureConfig &config, int sample_rate)
+      : features_(config), frames_(config.fbank, sample_rate) {}
 
-  Matrix Accept(const float *samples, Index count, bool is_last);
+  Matrix Accept(const float *samples, Index count, bool is_last) {
+    return features_.Accept(frames_.Accept(samples, count, is_last), is_last);
+  }
 
  private:
-  void Conform(const float *samples, Index count, bool is_last);
-
-  FrameOptions frames_;
-  Fbank fbank_;
-  Index fbank_dim_;
-  DeltaStream deltas_;
-  int sample_rate_;
-  std::unique_ptr<Resampler> resampler_;  // None if the rate is right.
-  Index num_accepted_ = 0;
-  // At the features' rate, less those of the frames dropped. `next_frame_` counts from there too.
-  std::vector<float> samples_;
-  Index num_dropped_frames_ = 0, next_frame_ = 0;
+  SpanFeatures features_;
+  FrameStream frames_;
 };
 
 }  // namespace jebena

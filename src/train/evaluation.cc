@@ -65,7 +65,7 @@ std::optional<Evaluation> Evaluate(const Network &network, const ObjectiveOption
       feed->Run(&*shard, [&] {
         result = before;
         for (const Batch &part : shard->parts) {
-          const Tensor encoded = network.Encode(part.features);
+          const Tensor encoded = EncodeBatch(network, part);
           result.losses += EvaluationLosses(network, encoded, part, objective, denominator).Await();
           const std::vector<Hypothesis> hypotheses = Search(network, encoded, {});
           for (Index u = 0; u < Size(hypotheses); ++u)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <filesystem>
 
 #include "base/files.h"
@@ -96,8 +97,8 @@ std::string DescribeParts(const std::vector<Batch> &parts) {
   std::vector<std::string> ids;
   for (const Batch &batch : parts) {
     for (Index u = 0; u < Size(batch.ids); ++u) {
-      frames += batch.features[u].NumRows();
-      longest = std::max(longest, batch.features[u].NumRows());
+      frames += batch.NumFrames(u);
+      longest = std::max(longest, batch.NumFrames(u));
       tokens += Size(batch.transcripts[u]);
       ids.push_back(batch.ids[u]);
     }
@@ -120,10 +121,13 @@ void SaveStep(const Model &model, const std::vector<Batch> &parts, const TrainOp
   if (model.network.bigram) AddBigram(*model.network.bigram, &file);
   std::vector<Index> starts;
   Index u = 0;
+  std::deque<std::vector<Matrix>> computed;  // On the CPU, since the GPU may be what has failed.
   for (const Batch &batch : parts) {
     starts.push_back(u);
+    if (!batch.deferred.empty())
+      computed.push_back(ComputeDeferred(batch.deferred, CpuDevice()).Unpack());
     for (Index i = 0; i < Size(batch.ids); ++i, ++u) {
-      const Matrix &features = batch.features[i];
+      const Matrix &features = batch.deferred.empty() ? batch.features[i] : computed.back()[i];
       AddBytes(FieldName(u, "id"), batch.ids[i], &file);
       AddBytes(FieldName(u, "text"), batch.texts[i], &file);
       file.Add(FieldName(u, "features"), {features.NumRows(), features.NumCols()}, features.Data());

@@ -1,8 +1,11 @@
 #include <gmock/gmock.h>
 
+#include "audio/audio_file.h"
 #include "base/strings.h"
 #include "support/devices.h"
+#include "support/paths.h"
 #include "support/speech_tools.h"
+#include "support/waves.h"
 
 namespace jebena {
 namespace {
@@ -51,6 +54,44 @@ TEST_F(GpuTools, StreamsOfSeveralFilesShareTheDevice) {
   const std::string stream =
       "asr-transcribe --streaming --num-threads=2 digits/causal-v1.safetensors digits/{a,b,c}.wav";
   EXPECT_EQ(Succeeds(Emulated() + stream), Succeeds("CUDA_VISIBLE_DEVICES= " + stream));
+}
+
+TEST_F(GpuTools, DecodingComputesFeaturesOnTheGpuUnlessToldNotTo) {
+  const std::string faulty = Emulated() + "export JEBENA_EMULATED_FAULT=FbankOfFrames\n";
+  const std::string parakeet =
+      "asr-transcribe '" + DataPath("parakeet/model-v2.safetensors") + "' ";
+  for (const std::string &command :
+       {std::string("asr-decode model data -"), parakeet + "digits/c.wav"})
+    Fails(faulty + command, "illegal memory access");
+  const std::string words = Succeeds("CUDA_VISIBLE_DEVICES= " + parakeet + "digits/c.wav");
+  EXPECT_EQ(Succeeds(Emulated() + parakeet + "digits/c.wav"), words);
+  EXPECT_EQ(Succeeds(faulty + "JEBENA_HOST_FEATURES=1 " + parakeet + "digits/c.wav"), words);
+}
+
+TEST_F(GpuTools, PiecesOfAnyLengthsComeOutInOrder) {
+  Succeeds(R"(mkdir pieces; cp data/wav.scp pieces/
+    printf '%s\n' 'p a 0 0.9' 'q b 0 0.3' 'r b 0 0.7' 's c 0 0.02' 't c 0 0.3' 'u a 1 1.8' \
+      > pieces/segments)");
+  const std::string decode = "asr-decode --batch-seconds=1.1 --format=ctm model pieces - ";
+  const std::string columns = "| cut -d ' ' -f 1-5";
+  EXPECT_EQ(Succeeds(Emulated() + decode + columns),
+            Succeeds("CUDA_VISIBLE_DEVICES= " + decode + columns));
+}
+
+TEST_F(GpuTools, AFileOfSeveralBlocksAndABadOneAreDecodedAsOnTheCpu) {
+  scratch_.Write("bad.wav", "RIFF");
+  // The first block ends within the speech.
+  const Wave speech = ReadWave(DataPath("digits/c.wav"));
+  Wave late{speech.sample_rate, Matrix(1, 120000 + speech.NumSamples())};
+  std::copy_n(speech.samples.Data(), speech.NumSamples(), late.samples.Data() + 120000);
+  scratch_.Write("long.wav", WavBytes(late));
+  const std::string decode =
+      "asr-transcribe --batch-seconds=2 digits/pauses-v1.safetensors long.wav bad.wav "
+      "digits/b.wav ";
+  const std::string words = Succeeds("CUDA_VISIBLE_DEVICES= " + decode + "|| true");
+  EXPECT_THAT(words, ContainsRegex("long.wav\t[a-z]+"));
+  EXPECT_EQ(Succeeds(Emulated() + decode + "|| true"), words);
+  EXPECT_THAT(log_, HasSubstr("bad.wav"));
 }
 
 TEST_F(GpuTools, TrainingFollowsTheCpuAndResumesOnIt) {

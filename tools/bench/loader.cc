@@ -25,6 +25,8 @@ void RunBenchmark(CommandLine &command_line) {
   command_line.Register("num-threads", &num_threads, "0 is one for each usable processor");
   command_line.Register("num-batches", &num_batches, "Batches to time, after one that warms up");
   command_line.Register("batch-seconds", &batch_seconds, "The audio in a batch");
+  DeviceTraits device;
+  command_line.Register("for-gpu", &device.is_gpu, "Leave out what a GPU would compute");
   const auto [data, lang] = command_line.Parse<2>();
   CheckOptionRange("num-batches", num_batches, 1, 1e6);
   SetNumThreads(num_threads);
@@ -42,7 +44,7 @@ void RunBenchmark(CommandLine &command_line) {
                       supervision, options, Corpus::Use::kTraining);
   const BatchPlan plan = corpus.PlanEpoch(0);
   const auto load = [&](Index step) {
-    return LoadInParallel(corpus, plan[step % Size(plan)], step).seconds;
+    return LoadInParallel(corpus, plan[step % Size(plan)], step, device).seconds;
   };
 
   load(0);

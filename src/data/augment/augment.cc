@@ -1,12 +1,12 @@
 #include "data/augment/augment.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <vector>
 
 #include "base/option_range.h"
 #include "base/option_set.h"
+#include "data/augment/feature_warp.h"
 #include "feat/moments.h"
 
 namespace jebena {
@@ -15,31 +15,13 @@ namespace {
 // In [-limit, limit).
 float DrawSigned(float limit, RandomKey key, Index i) { return limit * (2 * key.Uniform(i) - 1); }
 
-// Keys' cubic convolution kernel with a = -3/4, for distances from 0 to 2.
-float CubicWeight(float distance) {
-  if (distance <= 1) return (1.25f * distance - 2.25f) * distance * distance + 1;
-  return -0.75f * (distance - 1) * (distance - 2) * (distance - 2);
-}
-
-// Stretches `old_length` rows of `dim` values to `new_length`, treating each as its interval's
-// centre.
+// Stretches `old_length` rows of `dim` values to `new_length`.
 void ResampleRows(const float *source, Index old_length, Index dim, float *destination,
                   Index new_length) {
-  const double step = static_cast<double>(old_length) / static_cast<double>(new_length);
   for (Index t = 0; t < new_length; ++t) {
-    const double position = (static_cast<double>(t) + 0.5) * step - 0.5;
-    const Index first = static_cast<Index>(std::floor(position)) - 1;
-    std::array<const float *, 4> rows{};
-    std::array<float, 4> weights{};
-    for (Index k = 0; k < 4; ++k) {
-      rows[k] = source + std::clamp<Index>(first + k, 0, old_length - 1) * dim;
-      weights[k] =
-          CubicWeight(std::abs(static_cast<float>(position - static_cast<double>(first + k))));
-    }
+    const CubicTaps taps = CubicTaps::At(t, old_length, new_length);
 #pragma omp simd
-    for (Index c = 0; c < dim; ++c)
-      destination[t * dim + c] = weights[0] * rows[0][c] + weights[1] * rows[1][c] +
-                                 weights[2] * rows[2][c] + weights[3] * rows[3][c];
+    for (Index c = 0; c < dim; ++c) destination[t * dim + c] = taps.Mix(source, dim, c);
   }
 }
 
@@ -47,20 +29,15 @@ Index StretchedLength(Index num_frames, float stretch) {
   return std::llround(static_cast<double>(num_frames) * (1.0 + stretch));
 }
 
-Matrix StretchTime(const Matrix &features, float limit, Index min_frames, RandomKey key) {
-  const Index old_length = features.NumRows();
-  const Index new_length = std::max(StretchedLength(old_length, DrawSigned(limit, key, 0)),
-                                    std::clamp<Index>(min_frames, 1, old_length));
+Matrix StretchTime(const Matrix &features, Index new_length) {
   Matrix result(new_length, features.NumCols());
-  ResampleRows(features.Data(), old_length, features.NumCols(), result.Data(), new_length);
+  ResampleRows(features.Data(), features.NumRows(), features.NumCols(), result.Data(), new_length);
   return result;
 }
 
-// Moves one frame by up to `limit`, and stretches the parts on either side to suit.
-Matrix WarpTime(const Matrix &features, Index limit, RandomKey key) {
+// Moves one frame, and stretches the parts on either side to suit.
+Matrix WarpTime(const Matrix &features, Index from, Index to) {
   const Index length = features.NumRows(), dim = features.NumCols();
-  const Index from = limit + 1 + key.Below(length - 2 * limit - 1, 0);
-  const Index to = from - limit + key.Below(2 * limit + 1, 1);
   Matrix result(length, dim);
   ResampleRows(features.Data(), from, dim, result.Data(), to);
   ResampleRows(features.Row(from), length - from, dim, result.Row(to), length - to);
@@ -69,18 +46,22 @@ Matrix WarpTime(const Matrix &features, Index limit, RandomKey key) {
 
 // One bin in the middle half takes its value from up to `limit` bins away, and the shift falls
 // linearly to nothing at both ends. That resembles a vocal tract of another length.
-void WarpBins(float limit, Index num_bins, RandomKey key, Matrix *features) {
+void DrawBinWarp(float limit, Index num_bins, RandomKey key, FeatureWarp *warp) {
   const auto top = static_cast<float>(num_bins - 1);
   const float anchor = top * (0.25f + 0.5f * key.Uniform(0));
   const float shift = DrawSigned(std::min(limit, top / 4), key, 1);
-  std::vector<Index> below(num_bins);
-  std::vector<float> fraction(num_bins), old(num_bins);
   for (Index bin = 0; bin < num_bins; ++bin) {
     const auto place = static_cast<float>(bin);
     const float source = place + shift * std::min(place / anchor, (top - place) / (top - anchor));
-    below[bin] = std::clamp<Index>(static_cast<Index>(source), 0, num_bins - 2);
-    fraction[bin] = source - static_cast<float>(below[bin]);
+    warp->below.push_back(std::clamp<Index>(static_cast<Index>(source), 0, num_bins - 2));
+    warp->fractions.push_back(source - static_cast<float>(warp->below.back()));
   }
+}
+
+void WarpBins(const std::vector<Index> &below, const std::vector<float> &fraction,
+              Matrix *features) {
+  const Index num_bins = Size(below);
+  std::vector<float> old(num_bins);
   // Bins come in a few runs that move by the same whole number, and within a run the loop
   // vectorises.
   std::vector<Index> run_ends;
@@ -101,11 +82,10 @@ void WarpBins(float limit, Index num_bins, RandomKey key, Matrix *features) {
   }
 }
 
-void ApplyGainAndTilt(const AugmentOptions &options, Index num_bins, RandomKey key,
-                      Matrix *features) {
+std::vector<float> DrawGainAndTilt(const AugmentOptions &options, Index num_bins, RandomKey key) {
   const float gain = DrawSigned(options.gain, key, 0), tilt = DrawSigned(options.tilt, key, 1);
   const auto top = static_cast<float>(std::max<Index>(num_bins - 1, 1));
-  std::vector<float> offsets(features->NumCols());
+  std::vector<float> offsets(num_bins);
   for (Index bin = 0; bin < num_bins; ++bin)
     offsets[bin] = gain + tilt * (2 * static_cast<float>(bin) / top - 1);
   constexpr Index kNumRipples = 4;
@@ -115,7 +95,7 @@ void ApplyGainAndTilt(const AugmentOptions &options, Index num_bins, RandomKey k
     for (Index bin = 0; bin < num_bins; ++bin)
       offsets[bin] += height * std::cos(step * static_cast<float>(bin));
   }
-  SubtractFromRows(offsets, features);
+  return offsets;
 }
 
 }  // namespace
@@ -160,23 +140,42 @@ Index AugmentOptions::MaxFrames(Index num_frames) const {
   return StretchedLength(num_frames, time_stretch);
 }
 
+FeatureWarp FeatureWarp::Draw(Index num_frames, Index num_bins, Index min_frames,
+                              const AugmentOptions &options, RandomKey key) {
+  options.Check();
+  FeatureWarp warp{num_frames};
+  if (num_frames * num_bins == 0) return warp;
+  if (options.time_stretch > 0)
+    warp.num_frames = std::max(
+        StretchedLength(num_frames, DrawSigned(options.time_stretch, key.With("stretch"), 0)),
+        std::clamp<Index>(min_frames, 1, num_frames));
+  if (options.mel_warp > 0 && num_bins > 2)
+    DrawBinWarp(options.mel_warp, num_bins, key.With("mel warp"), &warp);
+  if (options.gain > 0 || options.tilt > 0 || options.ripple > 0)
+    warp.offsets = DrawGainAndTilt(options, num_bins, key.With("gain"));
+
+  const Index limit = options.time_warp;
+  if (limit > 0 && warp.num_frames > 2 * limit + 1 &&
+      key.With("chance").Uniform(0) < options.spec_augment_probability) {
+    const RandomKey place = key.With("time warp");
+    warp.from = limit + 1 + place.Below(warp.num_frames - 2 * limit - 1, 0);
+    warp.to = warp.from - limit + place.Below(2 * limit + 1, 1);
+  }
+  return warp;
+}
+
 Matrix WarpFeatures(Matrix features, Index num_blocks, Index min_frames,
                     const AugmentOptions &options, RandomKey key) {
-  options.Check();
   JEBENA_CHECK(num_blocks > 0 && features.NumCols() % num_blocks == 0);
-  if (features.NumElements() == 0) return features;
-  const Index num_bins = features.NumCols() / num_blocks;
-  if (options.time_stretch > 0)
-    features = StretchTime(features, options.time_stretch, min_frames, key.With("stretch"));
-  if (options.mel_warp > 0 && num_bins > 2)
-    WarpBins(options.mel_warp, num_bins, key.With("mel warp"), &features);
-  if (options.gain > 0 || options.tilt > 0 || options.ripple > 0)
-    ApplyGainAndTilt(options, num_bins, key.With("gain"), &features);
-
-  const RandomKey chance = key.With("chance");
-  if (options.time_warp > 0 && features.NumRows() > 2 * options.time_warp + 1 &&
-      chance.Uniform(0) < options.spec_augment_probability)
-    features = WarpTime(features, options.time_warp, key.With("time warp"));
+  FeatureWarp warp = FeatureWarp::Draw(features.NumRows(), features.NumCols() / num_blocks,
+                                       min_frames, options, key);
+  if (warp.num_frames != features.NumRows()) features = StretchTime(features, warp.num_frames);
+  if (!warp.below.empty()) WarpBins(warp.below, warp.fractions, &features);
+  if (!warp.offsets.empty()) {
+    warp.offsets.resize(features.NumCols());
+    SubtractFromRows(warp.offsets, &features);
+  }
+  if (warp.from != warp.to) features = WarpTime(features, warp.from, warp.to);
   return features;
 }
 

@@ -5,7 +5,6 @@
 
 #include "base/option_set.h"
 #include "data/augment/option_interval.h"
-#include "device/vector_math.h"
 
 namespace jebena {
 
@@ -53,14 +52,11 @@ VolumeChange::VolumeChange(const FeatureConfig &config, float decibels)
 }
 
 void VolumeChange::Apply(float *frame) const {
-  constexpr float kRounding = 0.01f;  // How far compression may move a value on the floor.
   const Index dim = Size(shifts_);
   const float *scales = scales_.data(), *shifts = shifts_.data(), *floors = floors_.data();
 #pragma omp simd
-  for (Index c = 0; c < dim; ++c) {
-    const float x = frame[c], floor = floors[c], changed = Max(scales[c] * x + shifts[c], floor);
-    frame[c] = x > floor + kRounding ? changed : x;
-  }
+  for (Index c = 0; c < dim; ++c)
+    frame[c] = Column{scales[c], shifts[c], floors[c]}.Apply(frame[c]);
 }
 
 }  // namespace jebena

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/random.h"
+#include "device/vector_math.h"
 #include "feat/feature_config.h"
 
 namespace jebena {
@@ -22,13 +23,24 @@ struct VolumeOptions {
 // stays there, and cepstra and deltas are treated as if nothing reached it.
 class VolumeChange {
  public:
+  struct Column {
+    float scale, shift, floor;
+
+    JEBENA_INLINE float Apply(float x) const {
+      constexpr float kRounding = 0.01f;  // How far compression may move a value on the floor.
+      const float changed = Max(scale * x + shift, floor);
+      return x > floor + kRounding ? changed : x;
+    }
+  };
+
   VolumeChange(const FeatureConfig &config, float decibels);
 
   // frame: [config.Dim()].
   void Apply(float *frame) const;
+  Column ColumnAt(Index c) const { return {scales_[c], shifts_[c], floors_[c]}; }
 
  private:
-  // By column: x becomes max(scale x + shift, floor).
+  // By column; apart, so that the loop vectorises.
   std::vector<float> scales_, shifts_, floors_;
 };
 

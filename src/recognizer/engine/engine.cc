@@ -157,10 +157,12 @@ void Engine::DecodePieces(const std::vector<Job *> &jobs) const {
   const auto decode = [&] {
     const Network &network = model_->GetModel().network;
     std::vector<Matrix> inputs(jobs.size(), Matrix(0, network.config.InputDim()));
-    for (Index i = 0; i < Size(jobs); ++i) {
-      if (jobs[i]->NumFrames() > 0)
-        inputs[i] = model_->NetworkInput(jobs[i]->piece.features, jobs[i]->speaker_mean);
-    }
+    ParallelFor(Size(jobs), 4, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        if (jobs[i]->NumFrames() > 0)
+          inputs[i] = model_->NetworkInput(jobs[i]->piece.features, jobs[i]->speaker_mean);
+      }
+    });
     (*jobs.front()->search)(EncodeSideBySide(network, std::move(inputs)), jobs);
   };
   const std::string fault = FaultOf(

@@ -21,7 +21,7 @@ struct EngineOptions {
 };
 
 // Takes the jobs of any number of threads through one model, in the steps that a StepQueue makes of
-// them. Batches have no padding, so there is nothing to gain from sorting by length.
+// them. Jobs are taken in their order, as they fit.
 class Engine {
  public:
   Engine(const std::string &model_path, const EngineOptions &options);

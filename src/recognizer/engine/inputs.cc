@@ -16,26 +16,26 @@ namespace {
 
 std::atomic<bool> warns_of_each_input{false};
 
-class AudioFeatures {
+class AudioFrames {
  public:
-  AudioFeatures(WaveBlocks read, std::string name, ChannelChoice channel,
-                const FeatureConfig &config)
+  AudioFrames(WaveBlocks read, std::string name, ChannelChoice channel, const FeatureConfig &config)
       : read_(std::move(read)),
         name_(std::move(name)),
         channel_(std::move(channel)),
         config_(config) {}
 
-  FeatureBlock Next() {
+  AudioBlock Next() {
     const std::optional<Wave> wave = read_();
-    if (!wave && streams_.empty()) return {{Matrix(0, config_.Dim())}, /*is_last=*/true};
+    if (!wave && streams_.empty())
+      return {{FrameSpan{{config_.fbank.frames.SampleRate(), Matrix(1, 0)}}}, /*is_last=*/true};
     if (streams_.empty()) {
       WarnIfNarrowBand(name_, wave->sample_rate, config_);
       no_samples_ = {wave->sample_rate, Matrix(wave->NumChannels(), 0)};
     }
-    FeatureBlock block{{}, /*is_last=*/!wave};
+    AudioBlock block{{}, /*is_last=*/!wave};
     const std::vector<Wave> signals = SignalsOf(wave ? *wave : no_samples_, block.is_last);
     for (Index i = 0; i < Size(signals); ++i) {
-      if (i == Size(streams_)) streams_.emplace_back(config_, signals[i].sample_rate);
+      if (i == Size(streams_)) streams_.emplace_back(config_.fbank, signals[i].sample_rate);
       block.signals.push_back(
           streams_[i].Accept(signals[i].samples.Data(), signals[i].NumSamples(), block.is_last));
     }
@@ -61,27 +61,61 @@ class AudioFeatures {
   const FeatureConfig &config_;
   ChannelMixer mixer_;
   Wave no_samples_;
-  std::vector<FeatureStream> streams_;
+  std::vector<FrameStream> streams_;
 };
 
 template <class... Arguments>
-std::function<FeatureBlock()> FeaturesOfAudio(const Arguments &...arguments) {
-  return [features = std::make_shared<AudioFeatures>(arguments...)] { return features->Next(); };
+std::function<AudioBlock()> FramesOfAudio(const Arguments &...arguments) {
+  return [frames = std::make_shared<AudioFrames>(arguments...)] { return frames->Next(); };
 }
 
-// As FeatureSource::Read, which does not tell the audio's rate.
-Matrix FeaturesOfUtterance(const Utterance &utterance, const FeatureSource &source,
-                           Recordings *recordings) {
+InputOpener OpenerOfAudio(const std::function<std::function<AudioBlock()>(Index)> &open_audio,
+                          const FeatureConfig &config) {
+  InputOpener open = [open_audio, &config](Index i) {
+    return
+        [&config, read = open_audio(i), streams = std::make_shared<std::vector<SpanFeatures>>()] {
+          const AudioBlock audio = read();
+          FeatureBlock block{{}, audio.is_last};
+          for (Index s = 0; s < Size(audio.signals); ++s) {
+            if (s == Size(*streams)) streams->emplace_back(config);
+            block.signals.push_back((*streams)[s].Accept(audio.signals[s], audio.is_last));
+          }
+          return block;
+        };
+  };
+  open.audio = open_audio;
+  return open;
+}
+
+// Gives use(the utterance's audio). FeatureSource::Read would not tell the audio's rate.
+template <class Use>
+auto WithAudioOf(const Utterance &utterance, const FeatureSource &source, Recordings *recordings,
+                 const Use &use) {
   try {
     Wave wave = recordings->Read(utterance);
     WarnIfNarrowBand(utterance.id, wave.sample_rate, source.Config().value());
+    return use(std::move(wave));
+  } catch (const Error &error) {
+    Rethrow(error, "Utterance " + utterance.id + ": " + error.what());
+  }
+}
+
+Matrix FeaturesOfUtterance(const Utterance &utterance, const FeatureSource &source,
+                           Recordings *recordings) {
+  return WithAudioOf(utterance, source, recordings, [&](Wave wave) {
     Matrix features = source.Compute(std::move(wave));
     if (features.NumRows() == 0) return Matrix(0, source.Dim());
     CheckFinite(features, utterance.location);
     return features;
-  } catch (const Error &error) {
-    Rethrow(error, "Utterance " + utterance.id + ": " + error.what());
-  }
+  });
+}
+
+AudioBlock FramesOfUtterance(const Utterance &utterance, const FeatureSource &source,
+                             Recordings *recordings) {
+  AudioBlock block{{}, /*is_last=*/true};
+  block.signals.push_back(WithAudioOf(utterance, source, recordings,
+                                      [&](Wave wave) { return source.Frame(std::move(wave)); }));
+  return block;
 }
 
 std::vector<float> NoMean(Index /*input*/) { return {}; }
@@ -99,17 +133,19 @@ Inputs InputsOfFiles(const std::vector<std::string> &paths, const AudioOptions &
   options.raw.Check();
   const auto name = [&](Index i) { return paths[i] == "-" ? "standard input" : paths[i]; };
   const auto open = [&, name](Index i) {
-    return FeaturesOfAudio(OpenAudioStream(paths[i], options.raw, options.ends_at_interrupt),
-                           name(i), options.channel, config);
+    return FramesOfAudio(OpenAudioStream(paths[i], options.raw, options.ends_at_interrupt), name(i),
+                         options.channel, config);
   };
-  return {Size(paths), name, open, NoMean, std::any_of(paths.begin(), paths.end(), IsLiveInput)};
+  return {Size(paths), name, OpenerOfAudio(open, config), NoMean,
+          std::any_of(paths.begin(), paths.end(), IsLiveInput)};
 }
 
 Inputs InputsOfBlocks(const WaveBlocks &read, const std::string &name,
                       const FeatureConfig &config) {
-  return {1, [=](Index) { return name; },
-          [=, &config](Index) { return FeaturesOfAudio(read, name, ChannelChoice(), config); },
-          NoMean};
+  const auto open = [=, &config](Index) {
+    return FramesOfAudio(read, name, ChannelChoice(), config);
+  };
+  return {1, [=](Index) { return name; }, OpenerOfAudio(open, config), NoMean};
 }
 
 Inputs InputsOfSamples(const float *samples, Index count, int sample_rate,
@@ -138,9 +174,17 @@ Inputs InputsOfDir(const DataDir &dir, const Model &model, const std::string &mo
     if (!features.FromAudio()) return features.Read(u);
     return FeaturesOfUtterance(features.Dir().utterances[u], features, recordings.get());
   };
-  const auto open = [read](Index u) {
+  InputOpener open = [read](Index u) {
     return [read, u] { return FeatureBlock{{read(u)}, /*is_last=*/true}; };
   };
+  if (input->Source().FromAudio()) {
+    open.audio = [input, recordings](Index u) {
+      return [input, recordings, u] {
+        const FeatureSource &features = input->Source();
+        return FramesOfUtterance(features.Dir().utterances[u], features, recordings.get());
+      };
+    };
+  }
   return {Size(dir.utterances), [&](Index u) { return dir.utterances[u].id; }, open,
           [input](Index u) { return input->SpeakerMean(u); }};
 }

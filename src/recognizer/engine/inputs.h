@@ -8,6 +8,7 @@
 #include "audio/channel_choice.h"
 #include "audio/raw_format.h"
 #include "data/dir/data_dir.h"
+#include "feat/frame_stream.h"
 #include "model/model.h"
 
 namespace jebena {
@@ -18,12 +19,25 @@ struct FeatureBlock {
   bool is_last;
 };
 
+// The same before the filterbank.
+struct AudioBlock {
+  std::vector<FrameSpan> signals;
+  bool is_last;
+};
+
+// Gives, for an input, a function that reads on at each call.
+struct InputOpener : std::function<std::function<FeatureBlock()>(Index)> {
+  using function::function;
+
+  // If set, another way to the same inputs, which leaves their features to a GPU.
+  std::function<std::function<AudioBlock()>(Index)> audio;
+};
+
 // Recordings to decode. Threads may read different ones. An Error names its recording.
 struct Inputs {
   Index count;
   std::function<std::string(Index)> name;
-  // Gives a function that reads on at each call.
-  std::function<std::function<FeatureBlock()>(Index)> open;
+  InputOpener open;
   // Empty if each piece is its own speaker.
   std::function<std::vector<float>(Index)> speaker_mean;
   bool is_live = false;  // Whether reading ahead might wait for a speaker.

@@ -10,6 +10,8 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "feat/fbank_batch.h"
+#include "recognizer/engine/read_ahead.h"
 
 namespace jebena {
 namespace {
@@ -21,11 +23,24 @@ struct SessionJob {
 };
 using JobRound = std::vector<SessionJob>;
 
-// Reads inputs, and deals their jobs into rounds of about one batch.
+// A GPU's search takes a step for each frame of a batch's longest piece, so it pays to have pieces
+// of one length together. Those who wait for a live input or a stream must not wait for that.
+bool SortsByLength(const Engine &engine, const Inputs &inputs, const SessionOptions &options) {
+  return engine.Loaded().GetModel().network.GetDevice().IsGpu() && !inputs.is_live &&
+         options.streaming == nullptr;
+}
+
+// Reads inputs, and deals their jobs into rounds of about one batch, or of several for sorting.
 class JobReader {
  public:
   JobReader(const Engine &engine, const Inputs &inputs, const SessionOptions &options)
-      : engine_(engine), inputs_(inputs), options_(options) {}
+      : engine_(engine),
+        inputs_(inputs),
+        options_(options),
+        sorts_(SortsByLength(engine, inputs, options)),
+        leaves_features_(sorts_ && inputs.open.audio &&
+                         ComputesFeatures(engine.Loaded().GetModel().network.GetDevice().Traits(),
+                                          engine.Loaded().FeatureSettings().fbank)) {}
 
   bool HasEnded() const { return open_.empty() && next_input_ == inputs_.count; }
   // Reads no more of an input that has failed, which if it is live might never end.
@@ -33,9 +48,13 @@ class JobReader {
   JobRound Next() { return options_.streaming != nullptr ? NextSideBySide() : NextInOrder(); }
 
  private:
+  static constexpr Index kHeadStartFrames = 4000, kMaxJobs = 4096;  // Silent ones take no frames.
+  static constexpr Index kMaxBatchesToSort = 8;
+
   struct Reading {
     Index input;
     std::function<FeatureBlock()> next{};
+    std::unique_ptr<ReadAhead> ahead{};  // In its place, if a GPU computes the features.
     std::vector<std::shared_ptr<Session>> sessions{};
     std::deque<SessionJob> jobs{};
     Index num_frames = 0;
@@ -55,24 +74,52 @@ class JobReader {
     });
   }
 
+  // Opens inputs until their audio is worth a launch, or until one must stay open.
+  void OpenForGpu() {
+    std::vector<ReadAhead *> all;
+    Index num_frames = 0;
+    for (bool has_long_input = false; !has_long_input && next_input_ < inputs_.count &&
+                                      num_frames < ReadAhead::FramesAtOnce(engine_) &&
+                                      Size(open_) < kMaxJobs;) {
+      const Index first = Size(open_);
+      OpenUpTo(first + Index{2} * NumThreads());
+      ForEachOpen(first, [&](Reading *reading) {
+        reading->ahead = std::make_unique<ReadAhead>(engine_, inputs_, reading->input);
+        reading->ahead->Read(kHeadStartFrames);
+      });
+      for (Index i = first; i < Size(open_); ++i) {
+        all.push_back(open_[i].ahead.get());
+        num_frames += all.back()->NumFramesWaiting();
+        has_long_input |= !all.back()->HasReadAll();
+      }
+    }
+    ReadAhead::Compute(engine_, all);
+  }
+
   // Threads start on several inputs at once, which finishes the short ones. A long one is read only
   // as its jobs are taken.
   JobRound NextInOrder() {
-    constexpr Index kHeadStartFrames = 4000, kMaxJobs = 4096;  // Silent ones take no frames.
+    const Index max_frames = num_batches_ * engine_.MaxBatchFrames();
+    // Rounds grow from one batch, so that the first results come soon.
+    if (sorts_) num_batches_ = std::min(2 * num_batches_, kMaxBatchesToSort);
     JobRound round;
     for (Index num_frames = 0; !HasEnded();) {
       if (open_.empty()) {
-        OpenUpTo(Index{2} * NumThreads());
+        if (leaves_features_)
+          OpenForGpu();
+        else
+          OpenUpTo(Index{2} * NumThreads());
         ForEachOpen(0, [&](Reading *reading) {
-          while (!inputs_.is_live && !reading->has_ended && reading->num_frames < kHeadStartFrames)
+          while (!inputs_.is_live && !reading->has_ended &&
+                 (reading->ahead ? !reading->ahead->HasRunOut()
+                                 : reading->num_frames < kHeadStartFrames))
             ReadOn(reading);
         });
       }
       Reading &front = open_.front();
       while (front.jobs.empty()) ReadOn(&front);
       num_frames += front.jobs.front().job.NumFrames();
-      if (!round.empty() && (num_frames > engine_.MaxBatchFrames() || Size(round) == kMaxJobs))
-        break;
+      if (!round.empty() && (num_frames > max_frames || Size(round) == kMaxJobs)) break;
       round.push_back(std::move(front.jobs.front()));
       front.jobs.pop_front();
       if (round.back().session != nullptr) continue;
@@ -119,12 +166,13 @@ class JobReader {
     if (!end.fault.empty() || reading->input == abandoned_) reading->has_ended = true;
     if (!reading->has_ended) return;
     reading->next = nullptr;
+    reading->ahead = nullptr;
     reading->jobs.push_back({nullptr, std::move(end)});
   }
 
   void ReadBlock(Reading *reading) const {
-    if (!reading->next) reading->next = inputs_.open(reading->input);
-    FeatureBlock block = reading->next();
+    if (!reading->next && !reading->ahead) reading->next = inputs_.open(reading->input);
+    FeatureBlock block = reading->ahead ? reading->ahead->Next() : reading->next();
     reading->has_ended = block.is_last;
     const int num_signals = static_cast<int>(block.signals.size());
     for (int i = 0; i < num_signals; ++i) {
@@ -142,8 +190,9 @@ class JobReader {
   const Engine &engine_;
   const Inputs &inputs_;
   const SessionOptions &options_;
+  bool sorts_, leaves_features_;
   std::deque<Reading> open_;
-  Index next_input_ = 0;
+  Index next_input_ = 0, num_batches_ = 1;
   std::atomic<Index> abandoned_{-1};
 };
 
@@ -166,6 +215,9 @@ void RunInputs(const Engine &engine, const Inputs &inputs, const SessionOptions 
     std::vector<Job *> jobs;
     for (auto &[session, job] : round)
       if (faults.count(static_cast<Index>(job.origin.input)) == 0) jobs.push_back(&job);
+    if (SortsByLength(engine, inputs, options))
+      std::stable_sort(jobs.begin(), jobs.end(),
+                       [](const Job *a, const Job *b) { return a->NumFrames() > b->NumFrames(); });
     engine.Run(jobs, inputs.is_abandoned);
     for (auto &[session, job] : round) {
       const auto input = static_cast<Index>(job.origin.input);

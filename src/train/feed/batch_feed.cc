@@ -58,7 +58,7 @@ Shard BatchFeed::Load(const std::vector<Index> &planned, std::optional<Index> st
 
   Shard shard;
   shard.step = step;
-  Batch batch = LoadInParallel(corpus_, own, step);
+  Batch batch = LoadInParallel(corpus_, own, step, predictor_.Traits());
   shard.unreadable = std::move(batch.faults);
   shard.counts.seconds = batch.seconds;
   if (group_.IsRoot()) shard.counts.too_large = Size(planned) - Size(usable);

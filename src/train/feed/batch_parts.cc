@@ -23,6 +23,7 @@ Batch TakeUtterances(const std::vector<Index> &chosen, Batch *batch) {
   take(&Batch::ids);
   take(&Batch::texts);
   take(&Batch::features);
+  take(&Batch::deferred);
   take(&Batch::transcripts);
   take(&Batch::spellings);
   return part;
@@ -53,8 +54,8 @@ std::vector<Part> SplitToFit(Part whole, Index budget,
     parts.push_back(std::move(whole));
     return parts;
   }
-  std::vector<Index> frames;
-  for (const Matrix &features : whole.batch.features) frames.push_back(features.NumRows());
+  std::vector<Index> frames(num_utterances);
+  for (Index u = 0; u < num_utterances; ++u) frames[u] = whole.batch.NumFrames(u);
   // Parts are not quite equal, and each has costs of its own, so aim a little low.
   const Index count = std::min(
       num_utterances, DivideRoundingUp(whole.peak, std::max<Index>(budget - budget / 6, 1)));

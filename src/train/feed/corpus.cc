@@ -9,6 +9,7 @@
 #include "base/stop_signals.h"
 #include "base/strings.h"
 #include "data/even_sample.h"
+#include "feat/fbank_batch.h"
 
 namespace jebena {
 
@@ -161,15 +162,18 @@ Corpus::Extent Corpus::ExtentOf(Index example) const {
 
 Batch Corpus::Placeholder(Index example) const {
   Batch batch;
-  Append(example, Matrix(ExtentOf(example).frames, input_.Dim()), &batch);
+  Append(example, {Matrix(ExtentOf(example).frames, input_.Dim())}, &batch);
   return batch;
 }
 
-Batch Corpus::Load(const std::vector<Index> &planned, std::optional<Index> step) const {
+Batch Corpus::Load(const std::vector<Index> &planned, std::optional<Index> step,
+                   const DeviceTraits &device) const {
+  const FeatureSource &source = input_.Source();
+  const bool defers = source.FromAudio() && ComputesFeatures(device, source.Config().value().fbank);
   Batch batch;
   for (const Index example : planned) {
     try {
-      Append(example, Read(example, step), &batch);
+      Append(example, Read(example, step, defers), &batch);
     } catch (const Error &error) {
       // The signal that stops a run may also end its commands, and must still lead to a checkpoint.
       const bool is_machine = dynamic_cast<const MachineError *>(&error) != nullptr;
@@ -182,30 +186,40 @@ Batch Corpus::Load(const std::vector<Index> &planned, std::optional<Index> step)
   return batch;
 }
 
-void Corpus::Append(Index example, Matrix features, Batch *batch) const {
+void Corpus::Append(Index example, Features features, Batch *batch) const {
   const std::string text(IsNoiseClip(example) ? std::string_view()
                                               : Utterances().Text(examples_[example].utterance));
   batch->ids.push_back(IdOf(example));
   batch->texts.push_back(text);
-  batch->features.push_back(std::move(features));
+  if (features.deferred)
+    batch->deferred.push_back(std::move(*features.deferred));
+  else
+    batch->features.push_back(std::move(features.computed));
   batch->transcripts.push_back(supervision_.FirstSpelling(text));
   if (supervision_.HasLexicon()) batch->spellings.push_back(supervision_.Spellings(text));
   batch->seconds += SecondsOf(num_frames_[example]);
 }
 
-Matrix Corpus::Read(Index example, std::optional<Index> step) const {
+Corpus::Features Corpus::Read(Index example, std::optional<Index> step, bool defers) const {
   JEBENA_CHECK(!step || use_ == Use::kTraining);
   const RandomKey key = AugmentationKey(options_, step.value_or(0), IdOf(example));
-  Matrix features = IsNoiseClip(example) ? ReadNoiseClip(num_frames_[example], key.With("clip"))
-                                         : ReadUtterance(examples_[example], step, key);
+  Features features = IsNoiseClip(example)
+                          ? ReadNoiseClip(num_frames_[example], key.With("clip"), defers)
+                          : ReadUtterance(examples_[example], step, key, defers);
   if (!step || *step < options_.augment_from_step) return features;
-  const Index min_frames =
-      IsNoiseClip(example) ? features.NumRows() : examples_[example].min_frames;
-  return WarpFeatures(std::move(features), input_.NumBlocks(), min_frames, options_.augment, key);
+  const Index num_frames = features.NumFrames(), num_blocks = input_.NumBlocks();
+  const Index min_frames = IsNoiseClip(example) ? num_frames : examples_[example].min_frames;
+  if (features.deferred)
+    features.deferred->warp =
+        FeatureWarp::Draw(num_frames, input_.Dim() / num_blocks, min_frames, options_.augment, key);
+  else
+    features.computed =
+        WarpFeatures(std::move(features.computed), num_blocks, min_frames, options_.augment, key);
+  return features;
 }
 
-Matrix Corpus::ReadUtterance(const Example &example, std::optional<Index> step,
-                             RandomKey key) const {
+Corpus::Features Corpus::ReadUtterance(const Example &example, std::optional<Index> step,
+                                       RandomKey key, bool defers) const {
   Playback playback;
   float decibels = 0;
   if (step && input_.Source().FromAudio())
@@ -214,23 +228,31 @@ Matrix Corpus::ReadUtterance(const Example &example, std::optional<Index> step,
     playback.distort = augmenter_->DrawDistortion(key.With("acoustics"));
     decibels = options_.volume.Draw(key.With("volume"));
   }
-  Matrix features = input_.Read(example.utterance, playback, decibels);
-  if (playback.speed > 1 && features.NumRows() < example.min_frames) {
+  const auto read = [&, u = example.utterance]() -> Features {
+    if (!defers) return {input_.Read(u, playback, decibels)};
+    return {{},
+            DeferredFeatures(input_, input_.Source().ReadFrames(u, playback), input_.SpeakerMean(u),
+                             decibels)};
+  };
+  Features features = read();
+  if (playback.speed > 1 && features.NumFrames() < example.min_frames) {
     playback.speed = 1;
-    features = input_.Read(example.utterance, playback, decibels);
+    features = read();
   }
   // The length was checked before, but perhaps as an estimate, and at another speed.
   constexpr double kTolerance = 1.1;
   const double pauses = SecondsOf(MaxPaddingFrames()) / options_.max_utterance_seconds;
-  CheckLength(example, features.NumRows(), kTolerance / playback.speed + pauses);
+  CheckLength(example, features.NumFrames(), kTolerance / playback.speed + pauses);
   return features;
 }
 
-Matrix Corpus::ReadNoiseClip(Index num_frames, RandomKey key) const {
+Corpus::Features Corpus::ReadNoiseClip(Index num_frames, RandomKey key, bool defers) const {
   const FrameOptions &frames = input_.Source().Config().value().fbank.frames;
   const Index num_samples =
       (num_frames - 1) * frames.Shift() + (frames.snip_edges ? frames.Length() : frames.Shift());
-  return input_.Compute(augmenter_->DrawNoiseClip(num_samples, frames.SampleRate(), key));
+  Wave clip = augmenter_->DrawNoiseClip(num_samples, frames.SampleRate(), key);
+  if (!defers) return {input_.Compute(std::move(clip))};
+  return {{}, DeferredFeatures(input_, input_.Source().Frame(std::move(clip)))};
 }
 
 // `tolerance` is a factor on the longest length.

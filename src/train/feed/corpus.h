@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "data/batch_plan.h"
-#include "data/model_input.h"
+#include "data/deferred_features.h"
 #include "model/model.h"
 #include "train/feed/durations.h"
 #include "train/feed/supervision.h"
@@ -16,15 +16,25 @@
 
 namespace jebena {
 
-// Utterances ready for the network; each vector but `faults` has an entry for each.
+// Utterances ready for the network; each vector in use but `faults` has an entry for each.
 struct Batch {
   std::vector<std::string> ids, texts;
   std::vector<Matrix> features;
+  std::vector<DeferredFeatures> deferred;  // In their place, if a GPU is to compute them.
   std::vector<std::vector<Index>> transcripts;
   std::vector<Graph> spellings;  // With a lexicon.
   double seconds = 0;
   Index num_skipped = 0;            // Planned, but found unusable when read.
   std::vector<std::string> faults;  // The reason for each of those, which names it.
+
+  Index NumFrames(Index u) const {
+    return deferred.empty() ? features[u].NumRows() : deferred[u].NumFrames();
+  }
+  // float32 [frames, dim].
+  Tensor PackFeatures(Device &device, Index dim) const {
+    return deferred.empty() ? Tensor::Pack(device, features, dim)
+                            : ComputeDeferred(deferred, device);
+  }
 };
 
 // A transcribed data directory as one model can use it. An utterance that cannot be read, is too
@@ -62,8 +72,9 @@ class Corpus {
   BatchPlan PlanSorted() const;
 
   // As stored, or augmented for a training step. The masks come later, on the device. An example's
-  // features do not depend on the others'.
-  Batch Load(const std::vector<Index> &planned, std::optional<Index> step = std::nullopt) const;
+  // features do not depend on the others'. They are deferred if `device` computes them.
+  Batch Load(const std::vector<Index> &planned, std::optional<Index> step = std::nullopt,
+             const DeviceTraits &device = {}) const;
   // An upper bound on what Load gives, unless the example's length is an estimate or from a wrong
   // table.
   Extent ExtentOf(Index example) const;
@@ -73,6 +84,11 @@ class Corpus {
  private:
   struct Example {
     Index utterance, num_tokens, min_frames;
+  };
+  struct Features {
+    Matrix computed;
+    std::optional<DeferredFeatures> deferred{};
+    Index NumFrames() const { return deferred ? deferred->NumFrames() : computed.NumRows(); }
   };
 
   const UtteranceList &Utterances() const { return input_.Source().Dir().utterances; }
@@ -84,10 +100,11 @@ class Corpus {
   void SetUpAugmentation();
   Index BatchFrames() const;
   Index MaxPaddingFrames() const;
-  void Append(Index example, Matrix features, Batch *batch) const;
-  Matrix Read(Index example, std::optional<Index> step) const;
-  Matrix ReadUtterance(const Example &example, std::optional<Index> step, RandomKey key) const;
-  Matrix ReadNoiseClip(Index num_frames, RandomKey key) const;
+  void Append(Index example, Features features, Batch *batch) const;
+  Features Read(Index example, std::optional<Index> step, bool defers) const;
+  Features ReadUtterance(const Example &example, std::optional<Index> step, RandomKey key,
+                         bool defers) const;
+  Features ReadNoiseClip(Index num_frames, RandomKey key, bool defers) const;
   void CheckLength(const Example &example, Index num_frames, double tolerance) const;
   void ReportSkipped(Index utterance, const std::string &reason) const;
 

@@ -14,8 +14,8 @@ constexpr double kLeastReach = 1.1;
 
 KnownPeaks::Totals KnownPeaks::TotalsOf(const Batch &batch) {
   Totals totals{};
-  for (Index u = 0; u < Size(batch.features); ++u) {
-    const auto frames = static_cast<double>(batch.features[u].NumRows() + 1);
+  for (Index u = 0; u < Size(batch.transcripts); ++u) {
+    const auto frames = static_cast<double>(batch.NumFrames(u) + 1);
     const auto tokens = static_cast<double>(Size(batch.transcripts[u]) + 1);
     const Totals terms{1, frames, tokens, frames * frames, frames * tokens};
     for (Index i = 0; i < Size(terms); ++i) totals[i] += terms[i];
@@ -36,7 +36,7 @@ std::optional<Index> KnownPeaks::BoundWithin(Index limit, const Batch &batch) co
 }
 
 void KnownPeaks::Add(const Batch &batch, Index peak, Index limit) {
-  if (batch.features.empty() ||
+  if (batch.transcripts.empty() ||
       kPeakMargin * kLeastReach * static_cast<double>(peak) > static_cast<double>(limit))
     return;
   const std::lock_guard lock(mutex_);

@@ -17,6 +17,7 @@ void AppendBatch(Batch more, Batch *batch) {
   append(&Batch::ids);
   append(&Batch::texts);
   append(&Batch::features);
+  append(&Batch::deferred);
   append(&Batch::transcripts);
   append(&Batch::spellings);
   append(&Batch::faults);
@@ -27,7 +28,7 @@ void AppendBatch(Batch more, Batch *batch) {
 }  // namespace
 
 Batch LoadInParallel(const Corpus &corpus, const std::vector<Index> &planned,
-                     std::optional<Index> step) {
+                     std::optional<Index> step, const DeviceTraits &device) {
   const Index count = Size(planned);
   std::vector<Batch> loaded(count);
   std::vector<std::exception_ptr> errors(count);
@@ -37,7 +38,7 @@ Batch LoadInParallel(const Corpus &corpus, const std::vector<Index> &planned,
   ParallelFor(std::min(count, kMaxLoadingThreads), 1, [&](Index /*begin*/, Index /*end*/) {
     for (Index u = next++; u < count; u = next++) {
       try {
-        loaded[u] = corpus.Load({planned[u]}, step);
+        loaded[u] = corpus.Load({planned[u]}, step, device);
       } catch (...) {
         errors[u] = std::current_exception();
         next = count;

@@ -12,6 +12,6 @@ inline constexpr Index kMaxLoadingThreads = 16;
 
 // What corpus.Load gives, bit for bit, with the utterances shared among ParallelFor's threads.
 Batch LoadInParallel(const Corpus &corpus, const std::vector<Index> &planned,
-                     std::optional<Index> step);
+                     std::optional<Index> step, const DeviceTraits &device = {});
 
 }  // namespace jebena

@@ -33,7 +33,7 @@ Index PeakPredictor::Peak(const Batch &batch, std::optional<Index> step, bool is
     ReserveGradients(
         shape_only_network_);  // The optimiser and the ranks may ask for those without a term.
   } else {
-    EvaluationLosses(shape_only_network_, shape_only_network_.Encode(batch.features), batch,
+    EvaluationLosses(shape_only_network_, EncodeBatch(shape_only_network_, batch), batch,
                      options_.objective, denominator);
   }
   return slab.Peak() - resident;

@@ -18,6 +18,7 @@ class PeakPredictor {
   // Of a training step, or without one, of evaluation. `is_part` says that the step has other
   // parts, so that all gradients exist from its start.
   Index Peak(const Batch &batch, std::optional<Index> step, bool is_part) const;
+  const DeviceTraits &Traits() const { return device_->Traits(); }
 
  private:
   TrainOptions options_;

@@ -7,11 +7,13 @@
 #include "audio/audio_file.h"
 #include "base/parallel.h"
 #include "base/strings.h"
+#include "recognizer/engine/run_inputs.h"
 #include "recognizer/transcriber.h"
 #include "support/devices.h"
 #include "support/paths.h"
 #include "support/recordings.h"
 #include "support/scratch.h"
+#include "support/waves.h"
 
 namespace jebena {
 namespace {
@@ -94,6 +96,31 @@ TEST(Engine, ABadPieceFailsAlone) {
   EXPECT_THAT(jobs[3].fault, testing::ContainsRegex("Out of memory.*--piece-seconds"));
   for (const int i : {0, 1, 2, 4})
     EXPECT_TRUE(jobs[i].fault.empty() && Size(jobs[i].transcripts) == 1);
+}
+
+TEST(Engine, AGpusBatchesHavePiecesOfOneLengthAndTheResultsKeepTheirOrder) {
+  setenv("JEBENA_CUDA_BACK_END", EmulatedBackEndPath().c_str(), 1);
+  const Engine engine(DataPath("digits/model-v1.safetensors"), {0.6, {"", {"cuda"}}});
+  unsetenv("JEBENA_CUDA_BACK_END");
+  const std::vector<Index> lengths = {60, 10, 30, 10, 10, 30, 10, 10, 10};
+  const auto open = [&](Index i) {
+    return [&, i] {
+      const Index dim = engine.Loaded().GetModel().FeatureDim();
+      return FeatureBlock{{RandomFeatures(lengths[i], dim, 1)}, /*is_last=*/true};
+    };
+  };
+  const Inputs inputs{Size(lengths), [](Index) { return ""; }, open,
+                      [](Index) { return std::vector<float>(); }};
+  std::vector<std::vector<Index>> batches;
+  const BatchSearch search = [&](const Tensor &, const std::vector<Job *> &batch) {
+    batches.emplace_back();
+    for (const Job *job : batch) batches.back().push_back(job->NumFrames());
+  };
+  std::vector<Index> done;
+  RunInputs(engine, inputs, {&search},
+            {[&](Session &, const Job &job) { done.push_back(job.NumFrames()); }, ThrowFault});
+  EXPECT_EQ(batches, (std::vector<std::vector<Index>>{{60}, {30, 30}, std::vector<Index>(6, 10)}));
+  EXPECT_EQ(done, lengths);
 }
 
 // tools/check_threads.sh runs this under ThreadSanitizer.
