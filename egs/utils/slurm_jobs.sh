@@ -21,6 +21,17 @@ command -v sbatch >/dev/null ||
   die "sbatch is not on the PATH. Run this on a Slurm cluster, or use run_jobs.sh."
 [[ $log_pattern != *\\* ]] || die "Slurm cannot write a log with a backslash in it: $log_pattern"
 
+# Within an allocation, these describe it. The jobs would inherit them, and their srun would ask for
+# that allocation's memory, tasks and binding. Those that lead to the cluster stay.
+if [[ -n ${SLURM_JOB_ID:-} ]]; then
+  for variable in "${!SLURM_@}" "${!SLURMD_@}" "${!SRUN_@}" "${!PMIX_@}" "${!PMI_@}"; do
+    case $variable in
+      SLURM_CONF | SLURM_CONF_SERVER | SLURM_CLUSTERS | SLURM_JWT | SLURM_MPI_TYPE | PMIX_MCA_*) ;;
+      *) unset "$variable" ;;
+    esac
+  done
+fi
+
 name=${log_pattern##*/}
 options=(--parsable --export=ALL "--job-name=${name%%.*}" --open-mode=append
   "--array=$first-$last${max_jobs_run:+%$max_jobs_run}"

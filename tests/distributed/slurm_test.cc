@@ -54,6 +54,17 @@ TEST_F(Slurm, JobsGetTheirNumbersArgumentsAndResources) {
   EXPECT_THAT(scratch_.Read("my 100%/3"), testing::HasSubstr("\n2\n2\n100\n"));
 }
 
+TEST_F(Slurm, AJobInheritsNothingOfTheAllocationThatSubmitsIt) {
+  SKIP_WITHOUT_MPI();
+  const CommandResult result = Run(R"(
+    srun --mpi=pmix --mem=50M --cpu-bind=none --ntasks=1 env SLURM_STEP_NUM_TASKS=3 \
+      "$runner" --num-ranks 2 --mem 200M log "$driver" --device=cpu exchange '&&' \
+      "$driver" --device=cpu exchange)");
+  EXPECT_EQ(result.status, 0) << result.err;
+  for (const char *line : {"1/2, local 1/2, MPI: 0 wrong", "0/1, local 0/1, no MPI: 0 wrong"})
+    EXPECT_THAT(scratch_.Read("log"), testing::HasSubstr(line));
+}
+
 TEST_F(Slurm, AFailedJobsLogIsNamed) {
   scratch_.Write("part.1", "");
   const CommandResult result = Run(R"("$runner" JOB=1:2 log.JOB cat part.JOB '|' sort)");
