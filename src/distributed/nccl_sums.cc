@@ -4,12 +4,16 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <utility>
 
 #include "base/error.h"
 #include "base/strings.h"
 
 namespace jebena {
 namespace {
+
+constexpr char kConnecting[] =
+    "connecting the GPUs (each rank needs its own, and srun --gpus-per-task needs --gpu-bind=none)";
 
 // Returns what went wrong, or nothing.
 std::string LoadFunctions(nccl::Functions *functions) {
@@ -45,25 +49,45 @@ std::unique_ptr<Nccl> Nccl::Connect(Device &device, HostCollectives *host) {
 
 // NCCL takes the GPU that is current on this thread, which opening the device has made it.
 Nccl::Nccl(const nccl::Functions &functions, Device &device, HostCollectives *host)
-    : functions_(functions), device_(device), host_(*host) {
+    : functions_(functions), device_(device), host_(*host), stream_(OpenSideStream(device)) {
   nccl::UniqueId id{};
   if (host_.Rank() == 0) Check(functions_.get_unique_id(&id), "starting");
   host_.Gather(std::string(id.bytes, sizeof(id.bytes)))[0].copy(id.bytes, sizeof(id.bytes));
   const Deadline deadline(host_.Timeout(), "NCCL has not connected the GPUs");
-  Check(functions_.comm_init_rank(&communicator_, host_.Count(), id, host_.Rank()),
-        "connecting the GPUs, of which each rank needs its own");
+  Check(functions_.comm_init_rank(&communicator_, host_.Count(), id, host_.Rank()), kConnecting);
+  // NCCL makes its connections, and waits for the other ranks, in its first sum.
+  const Tensor zero = Tensor::Zeros(device, {1});
+  stream_->Fork();
+  Check(functions_.all_reduce(zero.Data(), zero.Data(), 1, nccl::kFloat32, nccl::kSum,
+                              communicator_, stream_->Native()),
+        kConnecting);
+  stream_->Join();
+  Await(*device.StartDownload(nullptr, 0));
 }
 
-void Nccl::StartSum(float *values, Index count) {
-  Check(functions_.all_reduce(values, values, count, nccl::kFloat32, nccl::kSum, communicator_,
-                              device_.NativeStream()),
+// The device waits for the earlier sum only now, so no more than two buckets are ever packed.
+void Nccl::StartSum(const std::vector<Tensor> &bucket) {
+  PackedBucket packed(bucket);
+  const Tensor values = packed.Values();
+  if (values.NumElements() == 0) return;
+  FinishSums();
+  in_flight_ = std::move(packed);
+  stream_->Fork();
+  Check(functions_.all_reduce(values.Data(), values.Data(), values.NumElements(), nccl::kFloat32,
+                              nccl::kSum, communicator_, stream_->Native()),
         "starting a sum");
 }
 
+void Nccl::FinishSums() {
+  if (!in_flight_) return;
+  stream_->Join();
+  in_flight_->Unpack();
+  in_flight_.reset();
+}
+
 // After a network error the stream may never finish, so it is polled and not waited for.
-void Nccl::Await() {
-  const std::unique_ptr<Transfer> end = device_.StartDownload(nullptr, 0);
-  while (!end->HasArrived()) {
+void Nccl::Await(const Transfer &transfer) {
+  while (!transfer.HasArrived()) {
     int error = nccl::kSuccess;
     Check(functions_.comm_get_async_error(communicator_, &error), "a sum");
     Check(error, "a sum");

@@ -19,6 +19,8 @@ class ProcessGroup {
   Index Rank() const { return ranks_.Rank(); }
   Index WorldSize() const { return ranks_.Count(); }
   Index LocalWorldSize() const { return ranks_.LocalCount(); }
+  // For the sums that GPUs make among themselves, which carry no flags.
+  const Ranks &GetRanks() const { return ranks_; }
   // Only rank 0 locks the directory, writes files and logs.
   bool IsRoot() const { return Rank() == 0; }
 

@@ -7,7 +7,6 @@
 #include <cerrno>
 #include <cstdlib>
 #include <exception>
-#include <optional>
 
 #include "base/option_range.h"
 #include "base/option_set.h"
@@ -21,8 +20,8 @@
 namespace jebena {
 namespace {
 
-// In floats. A bucket on the host stays in the cache from its packing to its unpacking; one on a
-// GPU is large enough to hide the latency of a ring.
+// In floats. A bucket on the host stays in the cache from its packing to its unpacking; a GPU's is
+// large, since the host waits for each.
 constexpr Index kHostBucket = 1 << 19, kGpuBucket = Ranks::kBucketBytes / sizeof(float);
 
 constexpr double kLongTimeoutFactor = 10;
@@ -84,12 +83,16 @@ void RankOptions::Register(OptionSet *options) {
   options->Register("rank-timeout", &timeout,
                     "Under mpirun or srun, the seconds that a rank waits for the others before it "
                     "ends the job");
+  options->Register("bucket-kib", &bucket_kib,
+                    "The gradients that GPUs exchange at a time, during the backward pass");
 }
 
 Ranks::Ranks() = default;
 
 Ranks::Ranks(const RankOptions &options) : exceptions_at_start_(std::uncaught_exceptions()) {
   CheckOptionRange("rank-timeout", options.timeout, 0.1, 1e7);
+  CheckOptionRange("bucket-kib", options.bucket_kib, 1, kBucketBytes >> 10);
+  bucket_bytes_ = options.bucket_kib << 10;
   Messenger *messenger = JoinLaunchedTasks(options.timeout);
   if (messenger == nullptr) return;
   host_ = std::make_unique<HostCollectives>(messenger, options.timeout);
@@ -137,14 +140,12 @@ void Ranks::Sum(const std::vector<Tensor> &tensors) const {
   Index total = 0;
   for (const Tensor &tensor : tensors) total += tensor.NumElements();
   host_->Barrier("a sum of tensors", total);
+  if (nccl_) return SumBetweenGpus(tensors);
   if (total == 0) return;
 
   Device &device = tensors[0].GetDevice();
   const Index bucket_size = std::min(total, device.IsGpu() ? kGpuBucket : kHostBucket);
   const Tensor bucket = Tensor::Empty(device, {bucket_size});
-  // A lost rank would block any of these calls, once the GPU's queue is full.
-  std::optional<Deadline> deadline;
-  if (nccl_) deadline.emplace(host_->Timeout(), "NCCL has not summed the gradients");
   for (const std::vector<Piece> &pieces : CutIntoBuckets(tensors, bucket_size)) {
     Index filled = 0;
     for (const Piece &piece : pieces) {
@@ -158,11 +159,30 @@ void Ranks::Sum(const std::vector<Tensor> &tensors) const {
       filled += piece.count;
     }
   }
-  if (nccl_) nccl_->Await();
+}
+
+void Ranks::SumBetweenGpus(const std::vector<Tensor> &tensors) const {
+  const std::unique_ptr<Deadline> deadline = WatchGpu();
+  const std::vector<Index> starts = BucketStarts(tensors, bucket_bytes_);
+  for (Index b = 0; b + 1 < Size(starts); ++b)
+    nccl_->StartSum({tensors.begin() + starts[b], tensors.begin() + starts[b + 1]});
+  nccl_->FinishSums();
+}
+
+void Ranks::StartSum(const std::vector<Tensor> &bucket) const { nccl_->StartSum(bucket); }
+
+std::unique_ptr<Deadline> Ranks::WatchGpu() const {
+  if (!nccl_) return nullptr;
+  return std::make_unique<Deadline>(host_->Timeout(), "NCCL has not summed the gradients");
+}
+
+void Ranks::Await(const Transfer &transfer) const {
+  const std::unique_ptr<Deadline> deadline = WatchGpu();
+  if (nccl_) nccl_->Await(transfer);
+  transfer.Await();
 }
 
 void Ranks::SumBucket(Device &device, float *bucket, Index count) const {
-  if (nccl_) return nccl_->StartSum(bucket, count);
   if (device.IsHost()) return host_->Sum(bucket, count);
   std::vector<float> on_host(count);
   device.Download(on_host.data(), bucket, count * sizeof(float));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "device/device_options.h"
+#include "distributed/deadline.h"
 #include "tensor/tensor.h"
 
 namespace jebena {
@@ -14,6 +15,7 @@ class Nccl;
 
 struct RankOptions {
   double timeout = 600;  // Seconds that a rank waits for the others.
+  Index bucket_kib = 32 << 10;
 
   void Register(OptionSet *options);
 };
@@ -25,8 +27,10 @@ struct RankOptions {
 // time-out ends the job, and so does an exception that unwinds through this object on any rank.
 class Ranks {
  public:
-  // The most of a device's memory that Sum takes.
+  // The largest bucket. Sums take the memory of one on a CPU, and of two on a GPU.
   static constexpr Index kBucketBytes = 32 << 20;
+  // What NCCL takes of a card, for its buffers and its kernels' code: an estimate.
+  static constexpr Index kNcclHeadroom = 512 << 20;
 
   // A single rank, whatever started the process.
   Ranks();
@@ -51,6 +55,17 @@ class Ranks {
   // Replaces each float32 tensor by its sum over the ranks, which all get the same bits. The terms
   // are added in the order of the ranks; but between GPUs, in the order of NCCL's rings.
   void Sum(const std::vector<Tensor> &tensors) const;
+  // Whether NCCL makes the sums. Then Sum only queues them, and these can be used too.
+  bool SumsBetweenGpus() const { return nccl_ != nullptr; }
+  Index BucketBytes() const { return bucket_bytes_; }
+  // Starts to sum one bucket beside the device's other work, which may use it after the next Sum.
+  void StartSum(const std::vector<Tensor> &bucket) const;
+  // A lost rank leaves a GPU stuck in a sum, and then any call to the device may block. While the
+  // result exists, that ends the job after the time-out. Null without NCCL.
+  std::unique_ptr<Deadline> WatchGpu() const;
+  // Waits for a transfer that may follow sums.
+  void Await(const Transfer &transfer) const;
+
   std::vector<double> Sum(const std::vector<double> &values) const;
   // Every rank's bytes, by rank.
   std::vector<std::string> Gather(const std::string &bytes) const;
@@ -63,10 +78,12 @@ class Ranks {
   [[noreturn]] void Abort(const std::string &message) const;
 
  private:
+  void SumBetweenGpus(const std::vector<Tensor> &tensors) const;
   void SumBucket(Device &device, float *bucket, Index count) const;
 
   int rank_ = 0, count_ = 1, local_rank_ = 0, local_count_ = 1;
   int exceptions_at_start_ = 0;
+  Index bucket_bytes_ = kBucketBytes;
   std::unique_ptr<HostCollectives> host_;  // Null for a single rank.
   mutable std::unique_ptr<Nccl> nccl_;     // Null unless OpenDevice has given every rank a GPU.
 };

@@ -31,11 +31,8 @@ void StepRunner::Start(const StepRecord &record, Shard shard) {
   Step &step = in_flight_.emplace_back(Step{record, std::move(shard)});
   try {
     if (record.counts.utterances > 0) {
-      feed_.Run(&step.shard, [&] {
-        step.losses =
-            AccumulateGradients(network, step.shard.parts, options_, record.number, denominator_);
-      });
-      if (group_.WorldSize() > 1) AllReduceGradients();
+      RunPasses(&step);
+      const std::unique_ptr<Deadline> deadline = group_.GetRanks().WatchGpu();
       step.report = optimizer_.Update(record.learning_rate);
       DropGradients(network);
     }
@@ -45,13 +42,38 @@ void StepRunner::Start(const StepRecord &record, Shard shard) {
   }
 }
 
+// Leaves the gradients summed over the ranks. GPUs exchange them during the backward pass.
+void StepRunner::RunPasses(Step *step) const {
+  const Ranks &ranks = group_.GetRanks();
+  std::optional<GradientBuckets> buckets;
+  if (ranks.SumsBetweenGpus()) {
+    std::vector<Tensor> parameters;
+    parameters.reserve(trained_.size());
+    for (const NamedTensor &parameter : trained_) parameters.push_back(parameter.tensor);
+    buckets.emplace(parameters, ranks.BucketBytes(),
+                    [&](const std::vector<Tensor> &bucket) { ranks.StartSum(bucket); });
+  }
+  {
+    const std::unique_ptr<Deadline> deadline = ranks.WatchGpu();
+    feed_.Run(&step->shard, [&] {
+      step->losses =
+          AccumulateGradients(model_.network, step->shard.parts, options_, step->record.number,
+                              denominator_, buckets ? &*buckets : nullptr);
+    });
+    if (buckets) buckets->Finish();
+  }
+  if (group_.WorldSize() > 1) AllReduceGradients(/*are_sent=*/buckets.has_value());
+}
+
 // Gradients are summed. The regularisers' state and batch norm's statistics are averaged, so that
 // any rank could write the checkpoint. A Whiten's flag is then non-zero if its metric was below the
 // limit on any rank, which agrees with that rank's copy on the host.
-void StepRunner::AllReduceGradients() const {
+void StepRunner::AllReduceGradients(bool are_sent) const {
   const ParameterStore &store = model_.network.store;
   std::vector<Tensor> gradients, statistics;
-  for (const NamedTensor &parameter : trained_) gradients.push_back(parameter.tensor.Grad().Sum());
+  if (!are_sent)
+    for (const NamedTensor &parameter : trained_)
+      gradients.push_back(parameter.tensor.Grad().Sum());
   for (const NamedTensor &state : store.training_state) statistics.push_back(state.tensor);
   for (const auto &[name, tensor] : store.parameters)
     if (NormLayer::IsRunningStatistic(name)) statistics.push_back(tensor);
@@ -60,7 +82,7 @@ void StepRunner::AllReduceGradients() const {
 
 StepRecord StepRunner::Finish() {
   try {
-    in_flight_.front().end->Await();
+    group_.GetRanks().Await(*in_flight_.front().end);
   } catch (const Error &error) {
     SaveStepsAndFail(error);
   }

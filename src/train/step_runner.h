@@ -33,7 +33,8 @@ class StepRunner {
     std::unique_ptr<Transfer> end{};  // Of no bytes; it arrives when the step is done.
   };
 
-  void AllReduceGradients() const;
+  void RunPasses(Step *step) const;
+  void AllReduceGradients(bool are_sent) const;
   void HandleNonFinite(Step step);
   std::string Save(const Step &step, const std::string &stem) const;
   [[noreturn]] void SaveStepsAndFail(const Error &error) const;

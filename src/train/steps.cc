@@ -18,6 +18,7 @@ Batch WithSecondViews(const Batch &batch) {
   };
   for (const std::string &id : batch.ids) both.ids.push_back(id + " again");
   append(&both.features, batch.features);
+  append(&both.deferred, batch.deferred);
   append(&both.transcripts, batch.transcripts);
   append(&both.spellings, batch.spellings);
   return both;
@@ -25,7 +26,7 @@ Batch WithSecondViews(const Batch &batch) {
 
 Tensor MaskedFeatures(const Network &network, const Batch &batch, const TrainOptions &options,
                       Index step) {
-  Tensor features = Tensor::Pack(network.GetDevice(), batch.features, network.config.InputDim());
+  Tensor features = batch.PackFeatures(network.GetDevice(), network.config.InputDim());
   if (step < options.augment_from_step) return features;
   AugmentOptions masks = options.augment;
   if (options.objective.Has("cr-ctc")) {
@@ -82,16 +83,28 @@ void DropGradients(const Network &network) {
 std::vector<PendingLosses> AccumulateGradients(const Network &network,
                                                const std::vector<Batch> &parts,
                                                const TrainOptions &options, Index step,
-                                               const Denominator *denominator) {
+                                               const Denominator *denominator,
+                                               GradientBuckets *buckets) {
   DropGradients(network);
   if (Size(parts) > 1) ReserveGradients(network);
-  const Gradient any_gradient = network.TrainedParameters().back().tensor.Grad();
+  // The first parameter's bucket is the last to go.
+  const Gradient any_gradient = network.TrainedParameters().front().tensor.Grad();
   std::vector<PendingLosses> losses;
   for (const Batch &part : parts) {
-    losses.push_back(ComputeGradients(network, part, options, step, denominator));
+    const auto pass = [&] {
+      losses.push_back(ComputeGradients(network, part, options, step, denominator));
+    };
+    if (buckets != nullptr && &part == &parts.back())
+      buckets->SendDuring(pass);
+    else
+      pass();
     losses.back().PropagateNonFinite(any_gradient);
   }
   return losses;
+}
+
+Tensor EncodeBatch(const Network &network, const Batch &batch) {
+  return (*network.encoder)(batch.PackFeatures(network.GetDevice(), network.config.InputDim()), {});
 }
 
 PendingLosses EvaluationLosses(const Network &network, const Tensor &encoded, const Batch &batch,

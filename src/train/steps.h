@@ -1,5 +1,6 @@
 #pragma once
 
+#include "distributed/gradient_buckets.h"
 #include "train/feed/corpus.h"
 
 namespace jebena {
@@ -21,11 +22,15 @@ void ReserveGradients(const Network &network);
 void DropGradients(const Network &network);
 
 // ComputeGradients for each part in turn, starting from no gradients. A loss that is not finite
-// makes the gradient so too.
+// makes the gradient so too. `buckets` are sent during the last part.
 std::vector<PendingLosses> AccumulateGradients(const Network &network,
                                                const std::vector<Batch> &parts,
                                                const TrainOptions &options, Index step,
-                                               const Denominator *denominator);
+                                               const Denominator *denominator,
+                                               GradientBuckets *buckets = nullptr);
+
+// Outside training.
+Tensor EncodeBatch(const Network &network, const Batch &batch);
 
 // Outside training. `encoded` is the encoder's output for the batch.
 PendingLosses EvaluationLosses(const Network &network, const Tensor &encoded, const Batch &batch,

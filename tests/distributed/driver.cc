@@ -29,6 +29,7 @@ Index CountWrongSums(const Ranks &ranks, Device &device, const std::vector<Index
     tensors.push_back(Tensor::FromHost(device, {size}, terms));
   }
   ranks.Sum(tensors);
+  ranks.Await(*device.StartDownload(nullptr, 0));
   i = 0;
   for (const Tensor &tensor : tensors) {
     for (const float sum : tensor.ToHost()) {

@@ -95,7 +95,11 @@ TEST(Ranks, EmulatedGpusSumThroughNcclOrElseThroughTheHost) {
   SKIP_WITHOUT_MPI();
   const CommandResult with_nccl = PlayOnGpus("", "--cards=2");
   EXPECT_EQ(with_nccl.out, kPair) << with_nccl.err;
-  EXPECT_THAT(with_nccl.err, HasSubstr("NCCL made 2 sums."));
+  EXPECT_THAT(with_nccl.err, HasSubstr("NCCL made 3 sums."));  // The first connects.
+  // The tensor of 1,000 is then a bucket of its own.
+  const CommandResult in_buckets = PlayOnGpus("", "--cards=2 --bucket-kib=1");
+  EXPECT_EQ(in_buckets.out, kPair) << in_buckets.err;
+  EXPECT_THAT(in_buckets.err, HasSubstr("NCCL made 4 sums."));
   const CommandResult without = PlayOnGpus("JEBENA_NCCL=absent.so", "--cards=2");
   EXPECT_EQ(without.out, kPair) << without.err;
   EXPECT_THAT(without.err, HasSubstr("NCCL cannot be loaded (absent.so"));

@@ -82,13 +82,18 @@ TEST_F(TrainingOnRanks, SeveralMatchOneWithinRounding) {
   ExpectSameRun("four", "one");
 }
 
-TEST_F(TrainingOnRanks, TwoEmulatedGpusMatchOneCpu) {
-  Succeeds(Conformer("--max-steps=2 --precision=float32", "one") +
-           "CUDA_VISIBLE_DEVICES=0 JEBENA_CUDA_BACK_END='" + EmulatedBackEndPath() +
-           "' JEBENA_NCCL='" + ToolPath("../lib/libemulated_nccl.so") + "' " + Mpirun(2) +
-           Conformer("--max-steps=2 --device=cuda", "two"));
-  EXPECT_THAT(log_, testing::HasSubstr("NCCL made 2 sums."));
+TEST_F(TrainingOnRanks, TwoEmulatedGpusMatchOneCpuAndBucketsChangeNoBit) {
+  const auto on_gpus = [&](const std::string &nccl, const std::string &experiment) {
+    Succeeds("CUDA_VISIBLE_DEVICES=0 JEBENA_CUDA_BACK_END='" + EmulatedBackEndPath() +
+             "' JEBENA_NCCL='" + nccl + "' " + Mpirun(2) +
+             Conformer("--max-steps=2 --device=cuda --bucket-kib=2", experiment));
+  };
+  Succeeds(Conformer("--max-steps=2 --precision=float32", "one"));
+  on_gpus(ToolPath("../lib/libemulated_nccl.so"), "two");
+  EXPECT_THAT(log_, testing::ContainsRegex("NCCL made [1-9][0-9] sums."));
   ExpectSameRun("two", "one");
+  on_gpus("absent.so", "through-host");
+  Succeeds("cmp two/final.safetensors through-host/final.safetensors");
 }
 
 TEST_F(TrainingOnRanks, AfterAKilledRankTheJobResumesBitForBit) {

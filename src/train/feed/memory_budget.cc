@@ -56,6 +56,7 @@ MemoryBudget::MemoryBudget(Index max_memory, const Network &network, const Corpu
   if (is_gpu_) {
     available = capacity + kGpuHeadroom;
     usual_outside = least_outside = kGpuHeadroom + kGpuPieceSize;
+    if (num_ranks > 1) fixed += Ranks::kBucketBytes + Ranks::kNcclHeadroom;
   } else {
     const Index held = ResidentMemory();
     available = held + FreeHostMemory() / local_ranks;
