@@ -243,18 +243,27 @@ void AudioFile::MeasureMp3(const Bytes &bytes) {
   const Mp3Contents contents = Mp3Decoder::Scan(*encoded_);
   if (contents.changes_format) JEBENA_ERROR << "its sample rate or channels change midway.";
   if (contents.num_samples == 0) return;
-  // An info frame's length leaves out the encoder's delay and padding.
+  // An info frame's length leaves out the encoder's delay and padding. If it speaks only for the
+  // first of several joined files, it is left out.
   constexpr Index kMaxDelayAndPadding = 4 * Mp3Contents::kMaxSamplesPerFrame;
-  if (contents.has_info_frame && contents.num_samples <= num_samples_ + kMaxDelayAndPadding) {
-    is_cut_off_ = contents.num_samples < num_samples_;
-    num_samples_ = std::min(num_samples_, contents.num_samples);
-    return;
-  }
-  // Any info frame speaks only for the first of several joined files, so it is left out.
-  EncodedAudio audio(bytes);
-  audio.Append(contents.first_byte, bytes->NumBytes());
-  encoded_ = std::make_shared<const EncodedAudio>(std::move(audio));
-  num_samples_ = contents.num_samples;
+  const bool uses_info_frame =
+      contents.has_info_frame && contents.num_samples <= num_samples_ + kMaxDelayAndPadding;
+  is_cut_off_ = uses_info_frame && contents.num_samples < num_samples_;
+  num_samples_ =
+      uses_info_frame ? std::min(num_samples_, contents.num_samples) : contents.num_samples;
+  encoded_ = std::make_shared<const EncodedAudio>(
+      contents.Mended(bytes, uses_info_frame ? 0 : contents.first_byte));
+  if (contents.holes.empty() || !ShouldWarn("holes")) return;
+  const auto unknown =
+      std::find_if(contents.holes.begin(), contents.holes.end(),
+                   [](const Mp3Contents::Hole &hole) { return hole.num_frames == 0; });
+  const bool keeps_time = unknown == contents.holes.end();
+  const Index sample = (keeps_time ? contents.holes.front() : *unknown).sample;
+  JEBENA_WARN << fmt::format("{} is damaged at {:.2f} s. {}", name_,
+                             static_cast<double>(sample) / sample_rate_,
+                             keeps_time ? "Silence takes the place of what is lost."
+                                        : "It does not show how much sound is lost, so later times "
+                                          "count only the sound that is left.");
 }
 
 std::unique_ptr<Decoder> AudioFile::OpenDecoder() const {

@@ -1,11 +1,49 @@
 #include "audio/mp3_decoder.h"
 
 #include <algorithm>
+#include <cmath>
 #include <new>
 #include <optional>
 #include <utility>
 
 namespace jebena {
+namespace {
+
+// Files that were joined have tags or an info frame between them, and have lost nothing.
+bool IsJoin(ByteWindow *window, Index begin, Index end) {
+  constexpr Index kInfoMarkWithin = 40;  // After the header and the side information.
+  const std::string next(window->View(end, kInfoMarkWithin));
+  return next.find("Xing") != std::string::npos || next.find("Info") != std::string::npos ||
+         window->Has(begin, "TAG") || window->Has(begin, "ID3") || window->Has(begin, "APETAGEX") ||
+         window->Has(begin, "LYRICSBEGIN");
+}
+
+// 0 unless the bytes are a whole number of frames, whose padding follows their mean size.
+Index NumFramesIn(Index num_bytes, double frame_size) {
+  const double count = std::round(static_cast<double>(num_bytes) / frame_size);
+  const double tolerance = 1.5 + count / 100;
+  return std::abs(static_cast<double>(num_bytes) - count * frame_size) <= tolerance
+             ? static_cast<Index>(count)
+             : 0;
+}
+
+}  // namespace
+
+EncodedAudio Mp3Contents::Mended(const std::shared_ptr<const AudioBytes> &bytes,
+                                 Index begin) const {
+  constexpr Index kHeaderSize = 4;
+  EncodedAudio audio(bytes);
+  for (const Hole &hole : holes) {
+    if (hole.num_frames == 0) continue;
+    audio.Append(std::exchange(begin, hole.end), hole.begin);
+    for (Index i = 0; i < hole.num_frames; ++i) {
+      audio.Append(hole.end, hole.end + kHeaderSize);
+      audio.AppendZeros(hole.next_frame_size - kHeaderSize);
+    }
+  }
+  audio.Append(begin, bytes->NumBytes());
+  return audio;
+}
 
 struct Mp3Decoder::Frame {
   Index begin = 0, end = 0;  // In bytes.
@@ -73,10 +111,17 @@ Mp3Contents Mp3Decoder::Scan(const EncodedAudio &audio) {
   constexpr Index kMinFramesInRun = 3;
   std::optional<Frame> first;
   Index num_stray_samples = 0;  // Since the last run. They count if another follows.
+  ByteWindow window(audio.Source());
+  Index last_end = 0, num_bytes_in_runs = 0, num_frames_in_runs = 0;
+  Index least_size = audio.NumBytes(), greatest_size = 0;  // Of the frames in runs.
+  std::vector<Index> strays_in_holes;
   for (bool has_next = true; has_next;) {
     const Frame start = next;
     Index num_frames = 0, num_samples = 0, end = 0;
+    Index least = least_size, greatest = greatest_size;
     do {
+      least = std::min(least, next.end - next.begin);
+      greatest = std::max(greatest, next.end - next.begin);
       ++num_frames;
       num_samples += next.num_samples;
       end = next.end;
@@ -89,13 +134,33 @@ Mp3Contents Mp3Decoder::Scan(const EncodedAudio &audio) {
             start.HasFormatOf(*first) ? num_samples : num_frames * first->num_samples;
       continue;
     }
-    if (!first) first = start;
-    if (start.HasFormatOf(*first))
-      contents.num_samples += num_samples + std::exchange(num_stray_samples, 0);
-    else
+    if (!start.HasFormatOf(first.value_or(start))) {
       contents.changes_format = true;
+      continue;
+    }
+    if (first && start.begin > last_end && !IsJoin(&window, last_end, start.begin)) {
+      contents.holes.push_back(
+          {last_end, start.begin, contents.num_samples, 0, start.end - start.begin});
+      strays_in_holes.push_back(num_stray_samples);
+    }
+    if (!first) first = start;
+    contents.num_samples += num_samples + std::exchange(num_stray_samples, 0);
+    last_end = end, least_size = least, greatest_size = greatest;
+    num_bytes_in_runs += end - start.begin, num_frames_in_runs += num_frames;
   }
-  if (first) contents.first_byte = first->begin;
+  if (!first) return contents;
+  contents.first_byte = first->begin;
+  if (greatest_size - least_size > 1) return contents;  // The bit rate varies.
+  Index num_added = 0;
+  for (Index i = 0; i < Size(contents.holes); ++i) {
+    Mp3Contents::Hole &hole = contents.holes[i];
+    hole.sample += num_added;
+    hole.num_frames =
+        NumFramesIn(hole.end - hole.begin, static_cast<double>(num_bytes_in_runs) /
+                                               static_cast<double>(num_frames_in_runs));
+    if (hole.num_frames > 0) num_added += hole.num_frames * first->num_samples - strays_in_holes[i];
+  }
+  contents.num_samples += num_added;
   return contents;
 }
 

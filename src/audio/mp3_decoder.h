@@ -14,10 +14,23 @@ namespace jebena {
 struct Mp3Contents {
   static constexpr Index kMaxSamplesPerFrame = 1152;
 
+  // Bytes between frames that are no tag.
+  struct Hole {
+    Index begin = 0, end = 0;
+    Index sample = 0;  // How many come before it.
+    // How many frames it held, which only a constant bit rate tells; else 0.
+    Index num_frames = 0;
+    Index next_frame_size = 0;
+  };
+
   bool has_info_frame = false;
   bool changes_format = false;  // In sample rate or number of channels.
   // These leave out the info frame. Both are 0 if no frame is found.
   Index first_byte = 0, num_samples = 0;
+  std::vector<Hole> holes;  // Their num_frames are part of num_samples.
+
+  // The bytes from `begin` on, with silent frames in the holes, so that later sound keeps its time.
+  EncodedAudio Mended(const std::shared_ptr<const AudioBytes> &bytes, Index begin) const;
 };
 
 // Decodes MPEG audio with libmpg123. After an info frame it drops the encoder's delay and padding.

@@ -155,6 +155,34 @@ TEST(AudioForms, DamageThatLooksLikeAFrameOfAnotherFormatDoesNotEndAnMp3) {
       AllNear(file.Read(Size(samples) - kTail, Size(samples)).samples.Values(), tail, 1e-4));
 }
 
+TEST(AudioForms, OverwrittenFramesOfAnMp3KeepTheirTime) {
+  const std::string mp3 = ReadFile(DataPath("audio/constant.mp3"));
+  const std::vector<float> clean = AudioFile::FromBytes(mp3, "clean").Read().samples.Values();
+  constexpr Index kTail = 16000;
+  const std::vector<float> tail(clean.end() - kTail, clean.end());
+  for (const char filler : {'\0', 'x'}) {
+    const AudioFile file =
+        AudioFile::FromBytes(std::string(mp3).replace(700, 900, 900, filler), "damaged");
+    const std::vector<float> samples = file.Read().samples.Values();
+    ASSERT_EQ(samples.size(), clean.size());
+    EXPECT_TRUE(AllNear({samples.end() - kTail, samples.end()}, tail, 1e-4));
+    EXPECT_TRUE(AllNear(file.Read(Size(clean) - kTail).samples.Values(), tail, 1e-4));
+  }
+}
+
+TEST(AudioForms, DamageInAnMp3IsNamedButAJoinIsNot) {
+  const Scratch scratch;
+  const std::string mp3 = ReadFile(DataPath("audio/variable.mp3"));
+  const auto log_of = [&](const std::string &bytes) {
+    scratch.Write("a.mp3", bytes);
+    return RunCommand("echo a '" + scratch.Path("a.mp3") + "' | wav-to-duration scp:- ark,t:-").err;
+  };
+  EXPECT_THAT(log_of(std::string(mp3).replace(3000, 900, 900, 'x')),
+              testing::ContainsRegex("a.mp3 is damaged at 0\\.[0-9]+ s. It does not show"));
+  EXPECT_THAT(log_of(mp3 + "TAG" + std::string(125, ' ') + mp3),
+              testing::Not(testing::HasSubstr("damaged")));
+}
+
 TEST(AudioForms, BlocksMakeUpTheWhole) {
   const AudioFile file = AudioFile::FromBytes(WavBytes(Tone(440, 300000)), "long");
   std::vector<float> samples;
