@@ -199,10 +199,15 @@ bool IsCapitalised(const std::string &label) {
                       [](const std::string &word) { return u_islower(FirstCodePoint(word)); });
 }
 
-// As in "ANN: Go on". In "USA: a big place" no sentence follows, so those letters were spoken.
-bool IsLabelInCapitals(const std::string &label, const std::string &rest) {
-  return Size(label) > 1 && !HasLowercase(label) && Lowercase(label) != label &&
-         HasLowercase(rest) && !u_islower(FirstCodePoint(Trim(rest.substr(1))));
+// As in "ANN: Go on". In "USA: a big place" no sentence follows, so those letters were spoken. So
+// were those that end the sentence of the line before, and so is "OK", which is no name.
+bool IsLabelInCapitals(const std::string &before, const std::string &label,
+                       const std::string &rest) {
+  const bool ends_sentence =
+      u_islower(icu::UnicodeString::fromUTF8(before).trim().reverse().char32At(0));
+  return Size(label) > 1 && !HasLowercase(label) && Lowercase(label) != label && label != "OK" &&
+         label != "O.K." && !ends_sentence && HasLowercase(rest) &&
+         !u_islower(FirstCodePoint(Trim(rest.substr(1))));
 }
 
 // Zoom begins its cues with "Name: ", and captions for the deaf mark a new speaker with "NAME: ". A
@@ -227,9 +232,10 @@ bool TakeSpeakerLabels(std::vector<Cue> *cues) {
   const bool are_most_named = 2 * num_named > num_cues;
   bool has_any = false;
   for (Cue &cue : *cues) {
+    std::string before;
     for (std::string &line : cue.lines) {
       const std::string label = LabelOf(line), rest = line.substr(label.size());
-      const bool is_in_capitals = IsLabelInCapitals(label, rest);
+      const bool is_in_capitals = IsLabelInCapitals(std::exchange(before, line), label, rest);
       const bool opens_every_cue = num_unlabelled == 0 && &line == cue.lines.data();
       if (!is_in_capitals && !(are_most_named && (opens_every_cue || is_name(label)))) continue;
       cue.voices.insert(label);

@@ -306,6 +306,8 @@ TEST_F(CorpusFormats, ANameBeforeACueIsItsSpeakerButASentenceKeepsItsColon) {
   EXPECT_EQ(import({"ANN:\u00a0Go on", "and on"}), "Go on|and on|ANN|-\n");
   EXPECT_EQ(import({"Warning: hot", "and more"}), "Warning: hot|and more|-|-\n");
   EXPECT_EQ(import({"In the\nUSA: a lot", "OK: go"}), "In the USA: a lot|OK: go|-|-\n");
+  EXPECT_EQ(import({"In the\nUSA: A lot", "OK: I go"}), "In the USA: A lot|OK: I go|-|-\n");
+  EXPECT_EQ(import({"Yes.\nANN: I go", "on"}), "Yes. I go|on|ANN|-\n");
   EXPECT_EQ(import({"He said: go"}), "He said: go|-\n");
 }
 
