@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/shell_command.h"
 #include "base/strings.h"
+#include "data/check/stale_features.h"
 #include "data/check/unknown_settings.h"
 #include "data/dir/location.h"
 #include "data/recordings.h"
@@ -14,6 +15,20 @@
 
 namespace jebena {
 namespace {
+
+// Throws unless they are what `config` gives from the audio as it is now.
+void CheckStoredFeatures(const DataDir &dir, const std::optional<FeatureConfig> &config) {
+  const bool have_other_settings = config && !dir.feature_config && HaveOtherSettings(dir, *config);
+  CheckFeaturesAreFresh(dir, have_other_settings ? std::nullopt : config);
+  if (config && dir.feature_config && *config != *dir.feature_config)
+    JEBENA_ERROR << dir.path << "/feats.conf says that the stored features were made with "
+                 << SettingsOnOneLine(*dir.feature_config) << ", but " << SettingsOnOneLine(*config)
+                 << " are needed. Make them again, or use --features=audio.";
+  if (have_other_settings)
+    JEBENA_ERROR << "The stored features of " << dir.path << " are not what "
+                 << SettingsOnOneLine(*config) << " give from its audio. Make them again, or use "
+                 << "--features=audio. If they are right, put those settings in its feats.conf.";
+}
 
 // Runs `action`, adding the utterance's id to any Error.
 template <class Action>
@@ -49,15 +64,8 @@ FeatureSource::FeatureSource(DataDir dir, const std::optional<FeatureConfig> &co
     if (!config_) config_ = FeatureConfig::ForTraining();
     extractor_.emplace(*config_);
     recordings_ = std::make_unique<Recordings>(dir_.audio_cache_bytes);
-  } else if (config && dir_.feature_config && *config != *dir_.feature_config) {
-    JEBENA_ERROR << dir_.path << "/feats.conf says that the stored features were made with "
-                 << SettingsOnOneLine(*dir_.feature_config) << ", but "
-                 << SettingsOnOneLine(*config)
-                 << " are needed. Make them again, or use --features=audio.";
-  } else if (config && !dir_.feature_config && HaveOtherSettings(dir_, *config)) {
-    JEBENA_ERROR << "The stored features of " << dir_.path << " are not what "
-                 << SettingsOnOneLine(*config) << " give from its audio. Make them again, or use "
-                 << "--features=audio. If they are right, put those settings in its feats.conf.";
+  } else {
+    CheckStoredFeatures(dir_, config);
   }
   dim_ = config_ ? config_->Dim() : FindStoredDim();
 }

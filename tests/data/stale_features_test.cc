@@ -116,6 +116,18 @@ TEST_F(StoredFeatures, WithoutStampsAreComparedWithAudioThatMayBeNewer) {
   }
 }
 
+TEST_F(StoredFeatures, WithoutStampsOrSettingsShowAShortEdit) {
+  Wave wave = ReadWave(scratch_.Path("audio/a.wav"));
+  std::fill_n(wave.samples.Data() + wave.NumSamples() / 2, wave.sample_rate / 10, 0);
+  Succeeds("rm d/{utt2stamp,feats.conf}; touch -d 2002-01-01 d.ark");
+  scratch_.Write("audio/a.wav", WavBytes(wave));
+  EXPECT_THAT(Succeeds("! validate-data-dir --allow-pipes d"),
+              testing::HasSubstr("error: stale features: d/feats.scp: The audio of 'a'"));
+  // The model's settings find it even in a copy, where the times tell nothing.
+  Fails("touch audio/*; asr-decode model d -", "audio of 'a'.*does not match.*for 1 utterance");
+  Succeeds("cp digits/a.wav audio; asr-decode model d - && validate-data-dir --allow-pipes d");
+}
+
 TEST_F(StoredFeatures, OfOtherToolsMatchTheirOwnAudioAlone) {
   Succeeds("rm d/{utt2stamp,feats.conf,segments}; cp data/wav.scp d");
   for (const std::string maker :

@@ -149,4 +149,12 @@ std::optional<bool> FollowsLoudnessOf(const Matrix &stored, double frames_per_se
   return variation < kSteady && !are_lively ? std::nullopt : std::optional(false);
 }
 
+std::optional<bool> MatchesAnyChannel(
+    const Wave &wave, const std::function<std::optional<bool>(const Wave &)> &test) {
+  std::optional<bool> matches = test(MixChannels(wave));
+  for (Index c = 0; wave.NumChannels() > 1 && c < wave.NumChannels() && matches == false; ++c)
+    matches = test(SelectChannel(wave, c));
+  return matches;
+}
+
 }  // namespace jebena

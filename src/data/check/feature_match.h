@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "audio/wave.h"
@@ -18,5 +19,10 @@ bool AreFeaturesOf(const Matrix &stored, const Wave &wave, const FeatureExtracto
 // to tell.
 std::optional<bool> FollowsLoudnessOf(const Matrix &stored, double frames_per_second,
                                       const Wave &wave);
+
+// Tries a test on the mix and then on each channel, until it does not fail. Kaldi takes the first
+// channel where we mix them, and a call has a side for each speaker.
+std::optional<bool> MatchesAnyChannel(const Wave &wave,
+                                      const std::function<std::optional<bool>(const Wave &)> &test);
 
 }  // namespace jebena

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <deque>
 #include <optional>
 #include <utility>
 
+#include "base/counted.h"
 #include "base/duration_text.h"
 #include "base/files.h"
 #include "base/parallel.h"
@@ -76,26 +78,32 @@ FileTimes TimesOfAudio(const InputName &name) {
 class UnstampedFeatures {
  public:
   // In a large corpus, only audio that was written later is looked at.
-  UnstampedFeatures(const std::string &directory, bool is_large)
+  UnstampedFeatures(const std::string &directory, std::optional<FeatureConfig> config,
+                    bool is_large)
       : is_large_(is_large),
         frames_per_second_(StoredFramesPerSecond(directory)),
         tables_written_(std::max(FileTimes::Of(directory + "/wav.scp").written,
                                  FileTimes::Of(directory + "/segments").written)) {
-    if (!FileExists(directory + "/feats.conf")) return;
-    frames_per_second_ = extractor_.emplace(FeatureConfig::Read(directory + "/feats.conf"))
-                             .Config()
-                             .FramesPerSecond();
+    if (FileExists(directory + "/feats.conf"))
+      config = FeatureConfig::Read(directory + "/feats.conf");
+    if (config) frames_per_second_ = extractor_.emplace(*config).Config().FramesPerSecond();
   }
 
   double SecondsCompared() const { return static_cast<double>(milliseconds_compared_) / 1000; }
 
-  StaleFeatures Judge(const Utterance &audio, const std::string &features) {
+  // Loudness does not show a short edit. Without settings, audio that is newer than its features
+  // is therefore trusted only if most of the audio is, as in a copy.
+  bool DistrustsNewerAudio() const { return !extractor_ && num_newer_ < num_older_; }
+
+  StaleFeatures Judge(const Utterance &audio, const std::string &features, bool *has_newer_audio) {
     const InputName archive = ParseLocation(features);
     if (archive.kind != InputName::Kind::kFile || audio.location.empty()) return {};
     const InputName name = InputName::Parse(audio.location);
     const FileTimes::Time stored = FileTimes::Of(archive.target).written;
     const FileTimes times = TimesOfAudio(name);
     const bool is_newer = times.written > stored;
+    *has_newer_audio = is_newer;
+    if (times.written != FileTimes::Time{}) ++(is_newer ? num_newer_ : num_older_);
     if (is_large_ && !is_newer) return {};
     const Index num_frames = ReadMatrixShape(features).num_rows;
     StaleFeatures of_segment;
@@ -155,10 +163,8 @@ class UnstampedFeatures {
     milliseconds_compared_ += std::llround(1000 * wave.Seconds());
     StaleFeatures of_length = CompareLengths(audio, wave.Seconds(), stored.NumRows());
     const bool has_length = of_length.reason.empty();
-    // Kaldi takes the first channel where we mix them, and a call has a side for each speaker.
-    std::optional<bool> matches = Matches(stored, MixChannels(wave), has_length);
-    for (Index c = 0; wave.NumChannels() > 1 && c < wave.NumChannels() && matches == false; ++c)
-      matches = Matches(stored, SelectChannel(wave, c), has_length);
+    const std::optional<bool> matches = MatchesAnyChannel(
+        wave, [&](const Wave &mono) { return Matches(stored, mono, has_length); });
     if (!matches) return of_length;
     if (*matches) return {};
     if (!has_length) return {of_length.reason, /*is_certain=*/true};
@@ -172,22 +178,24 @@ class UnstampedFeatures {
   bool is_large_;
   double frames_per_second_;
   FileTimes::Time tables_written_;
-  std::optional<FeatureExtractor> extractor_;  // If there is a feats.conf.
+  std::optional<FeatureExtractor> extractor_;  // If the settings are known.
   Recordings recordings_{kCacheBytes};
-  std::atomic<Index> milliseconds_compared_{0};
+  std::atomic<Index> milliseconds_compared_{0}, num_newer_{0}, num_older_{0};
 };
 
 }  // namespace
 
-std::vector<StaleFeatures> FindStaleFeatures(const std::string &directory) {
+std::vector<StaleFeatures> FindStaleFeatures(const std::string &directory,
+                                             const std::optional<FeatureConfig> &presumed) {
   if (!FileExists(directory + "/wav.scp")) return {};
   const UtteranceList features = ListFeatures(directory), audio = ListAudioOf(directory, &features);
   const std::vector<AudioStamp> earlier = ReadStamps(directory + "/" + kStampTable, audio);
   const std::vector<AudioStamp> now = StampAudio(audio, earlier, Hashing::kToCompare);
   // Opening every matrix of a large corpus would delay its training.
   constexpr Index kMaxMeasured = 100000;
-  UnstampedFeatures unstamped(directory, /*is_large=*/Size(audio) > kMaxMeasured);
+  UnstampedFeatures unstamped(directory, presumed, /*is_large=*/Size(audio) > kMaxMeasured);
   std::vector<StaleFeatures> stale(audio.size());
+  std::deque<bool> has_newer_audio(audio.size());  // Threads cannot share a vector<bool>.
   Progress progress("Comparing features with their audio", Size(audio));
   ParallelFor(Size(audio), 16, [&](Index begin, Index end) {
     for (Index u = begin; u < end; ++u, progress.Advance()) {
@@ -198,12 +206,19 @@ std::vector<StaleFeatures> FindStaleFeatures(const std::string &directory) {
       }
       const UtteranceScope scope(audio.Id(u));
       try {
-        stale[u] = unstamped.Judge(audio[u], std::string(features.Location(u)));
+        stale[u] =
+            unstamped.Judge(audio[u], std::string(features.Location(u)), &has_newer_audio[u]);
       } catch (const Error &) {
         // The error is reported when the features are read.
       }
     }
   });
+  for (Index u = 0; u < Size(audio) && unstamped.DistrustsNewerAudio(); ++u) {
+    if (has_newer_audio[u] && !stale[u].is_certain)
+      stale[u] = {"The audio of " + Quoted(audio.Id(u)) +
+                      " was written after its stored features, unlike most of the audio.",
+                  /*is_certain=*/true};
+  }
   stale.erase(std::remove_if(stale.begin(), stale.end(),
                              [](const StaleFeatures &one) { return one.reason.empty(); }),
               stale.end());
@@ -213,6 +228,26 @@ std::vector<StaleFeatures> FindStaleFeatures(const std::string &directory) {
                << " of audio with its stored features. To spare that next time, run: stamp-audio "
                << directory << " " << directory << "/" << kStampTable;
   return stale;
+}
+
+void CheckFeaturesAreFresh(const DataDir &dir, const std::optional<FeatureConfig> &presumed) {
+  std::vector<StaleFeatures> stale;
+  try {
+    stale = FindStaleFeatures(dir.path, presumed);
+  } catch (const Error &error) {
+    if (FileExists(dir.path + "/" + kStampTable) && !dir.allows_stale_features) throw;
+    JEBENA_WARN << "Cannot tell whether the features of " << dir.path << " are stale. "
+                << error.what();
+  }
+  if (stale.empty()) return;
+  const auto certain = std::find_if(stale.begin(), stale.end(),
+                                    [](const StaleFeatures &one) { return one.is_certain; });
+  const bool is_certain = certain != stale.end();
+  const std::string message = (is_certain ? *certain : stale[0]).reason + " " + dir.path +
+                              (is_certain ? " has" : " may have") + " stale features for " +
+                              Counted(Size(stale), "utterance") + "." + kStaleFeaturesAdvice;
+  if (is_certain && !dir.allows_stale_features) JEBENA_ERROR << message;
+  JEBENA_WARN << message;
 }
 
 }  // namespace jebena

@@ -23,11 +23,8 @@ bool HaveOtherSettings(const DataDir &dir, const FeatureConfig &config) {
       if (!FileExists(utterance.location)) continue;
       const auto stored = ReadObject<Matrix>(dir.utterances[u].location);
       if (stored.NumCols() != config.Dim()) continue;  // Whoever reads it says so.
-      const Wave wave = recordings.Read(utterance);
-      // Kaldi takes one channel where we mix them.
-      if (AreFeaturesOf(stored, MixChannels(wave), extractor)) return false;
-      for (Index c = 0; wave.NumChannels() > 1 && c < wave.NumChannels(); ++c)
-        if (AreFeaturesOf(stored, SelectChannel(wave, c), extractor)) return false;
+      const auto test = [&](const Wave &mono) { return AreFeaturesOf(stored, mono, extractor); };
+      if (MatchesAnyChannel(recordings.Read(utterance), test) == true) return false;
       ++num_compared;
     }
   } catch (const Error &) {

@@ -10,8 +10,6 @@
 #include "base/option_set.h"
 #include "base/parallel.h"
 #include "base/strings.h"
-#include "data/check/stale_features.h"
-#include "data/dir/audio_stamp.h"
 #include "data/dir/data_tables.h"
 #include "data/dir/table_join.h"
 #include "data/recordings.h"
@@ -283,27 +281,6 @@ UtteranceColumns SeparateChannels(const DataDir &dir, const UtteranceColumns &co
   return separated;
 }
 
-// With --features=stored, stale features are used after a warning.
-void CheckFeaturesAreFresh(const DataDir &dir, bool were_asked_for) {
-  std::vector<StaleFeatures> stale;
-  try {
-    stale = FindStaleFeatures(dir.path);
-  } catch (const Error &error) {
-    if (Has(dir, kStampTable) && !were_asked_for) throw;
-    JEBENA_WARN << "Cannot tell whether the features of " << dir.path << " are stale. "
-                << error.what();
-  }
-  if (stale.empty()) return;
-  const auto certain = std::find_if(stale.begin(), stale.end(),
-                                    [](const StaleFeatures &one) { return one.is_certain; });
-  const bool is_certain = certain != stale.end();
-  const std::string message = (is_certain ? *certain : stale[0]).reason + " " + dir.path +
-                              (is_certain ? " has" : " may have") + " stale features for " +
-                              Counted(Size(stale), "utterance") + "." + kStaleFeaturesAdvice;
-  if (is_certain && !were_asked_for) JEBENA_ERROR << message;
-  JEBENA_WARN << message;
-}
-
 void CheckDataDirOptions(const DataDirOptions &options, Transcripts transcripts) {
   options.channel.Check();
   CheckOptionRange("audio-cache-gb", options.audio_cache_gb, 0, 1e6);
@@ -333,10 +310,10 @@ DataDir DataDir::Read(const std::string &path, Transcripts transcripts,
   dir.stored_features =
       options.features == "stored" ||
       (options.features == "auto" && options.channel.IsMix() && Has(dir, "feats.scp"));
+  dir.allows_stale_features = options.features == "stored";
   if (Has(dir, "feats.conf")) dir.feature_config = FeatureConfig::Read(dir.path + "/feats.conf");
 
   UtteranceColumns columns = ReadTables(transcripts, &dir);
-  if (dir.stored_features) CheckFeaturesAreFresh(dir, options.features == "stored");
   AttachChannels(dir, options.channel, &columns);
   if (options.channel.IsEach()) columns = SeparateChannels(dir, columns);
   dir.utterances = UtteranceList(std::move(columns));

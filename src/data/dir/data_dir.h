@@ -23,15 +23,14 @@ enum class Transcripts { kIgnored, kRequired };
 struct DataDir {
   std::string path;
   UtteranceList utterances;  // In the order of feats.scp, segments or wav.scp.
-  bool stored_features = false;
+  bool stored_features = false, allows_stale_features = false;
   std::optional<FeatureConfig> feature_config;  // From feats.conf.
   Index num_skipped = 0;  // Utterances that one file has and another lacks; warnings name them.
   Index audio_cache_bytes = 0;
 
   // Throws, naming the file and line, on a duplicate or a malformed line, and if transcripts are
-  // required and no utterance has one; and at stale features, unless --features=stored. With
-  // --channel=each, it opens the audio, and an utterance with several channels becomes ID-0, ID-1
-  // and so on.
+  // required and no utterance has one. With --channel=each, it opens the audio, and an utterance
+  // with several channels becomes ID-0, ID-1 and so on.
   static DataDir Read(const std::string &path, Transcripts transcripts,
                       const DataDirOptions &options = {});
 };
