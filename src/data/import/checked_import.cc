@@ -107,7 +107,16 @@ CheckedImport DropFaults(const std::string &directory, const ImportOptions &opti
   const WorkingCopyScope scope;
   CheckedImport result;
   // FixDataDir reports a table that cannot be read.
-  result.listed = DataTables::Read(directory, [](const auto &.../*name_and_error*/) {});
+  const auto read = [&] {
+    return DataTables::Read(directory, [](const auto &.../*name_and_error*/) {});
+  };
+  result.listed = read();
+  if (!options.untranscribed.empty()) result.untranscribed = ListUntranscribed(result.listed);
+  if (!result.untranscribed.empty()) {
+    const std::string text = directory + "/text";
+    WriteFile(text, (FileExists(text) ? ReadFile(text) : "") + result.untranscribed);
+    result.listed = read();
+  }
   CheckOptions check;
   check.missing_folders_are_gone = options.missing_folders_are_gone;
   Output dropped = Output::ToPath(directory + "/dropped");
@@ -166,6 +175,16 @@ void CheckMostIsKept(const std::string &source, const CheckedImport &result) {
 }
 
 }  // namespace
+
+std::string ListUntranscribed(const DataTables &data) {
+  std::string ids;
+  if (data.Listing() == nullptr) return ids;
+  const KeyedFile *text = data.Find("text");
+  for (const KeyedFile::Line &line : data.Listing()->Lines()) {
+    if (text == nullptr || text->Find(line.Key()) == nullptr) ids.append(line.Key()) += '\n';
+  }
+  return ids;
+}
 
 CheckedImport ImportAndCheck(const std::string &source, const std::string &destination,
                              const ImportOptions &options) {

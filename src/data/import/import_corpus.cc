@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/strings.h"
 #include "data/dir/rearrange.h"
 #include "data/import/checked_import.h"
 #include "data/import/import_data.h"
@@ -23,6 +24,9 @@ void ImportCorpus(const std::string &source, const std::string &destination,
     corpus = ImportAndCheck(source, destination, options);
   } else {
     corpus.kept = ImportData(source, destination, options);
+    if (!options.untranscribed.empty()) corpus.untranscribed = ListUntranscribed(corpus.kept);
+    for (const std::string &id : SplitWords(corpus.untranscribed))
+      corpus.kept.Table("text").Add(id, "");
   }
   if (!options.speaker_pattern.empty()) {
     MatchSpeakers(options.speaker_pattern, &corpus.kept);
@@ -31,6 +35,7 @@ void ImportCorpus(const std::string &source, const std::string &destination,
   }
   if (!options.listed_dir.empty()) corpus.listed.Write(options.listed_dir);
   corpus.kept.Write(destination);
+  if (!options.untranscribed.empty()) WriteFile(options.untranscribed, corpus.untranscribed);
   JEBENA_LOG << "Imported " << DescribeSize(corpus.kept) << ".";
   dropped->Write(corpus.dropped);
 }

@@ -23,8 +23,10 @@ namespace {
 using Entries = std::vector<ManifestEntry>;
 
 // If any entry has a transcript, all need one.
-Entries Normalized(Manifest *manifest, const TextNormalizer &normalizer) {
+Entries Normalized(Manifest *manifest, const ImportOptions &options) {
+  const TextNormalizer &normalizer = options.normalizer;
   const bool is_transcribed =
+      options.untranscribed.empty() &&
       std::any_of(manifest->entries.begin(), manifest->entries.end(),
                   [](const ManifestEntry &entry) { return entry.text.has_value(); });
   Entries normalized;
@@ -237,7 +239,7 @@ DataTables ImportData(const std::string &source, const std::string &destination,
   SourceCorpus corpus(source, destination, options);
   ReadCorpus(&corpus);
   CheckChannelsCountFromZero(corpus.entries);
-  Entries entries = Normalized(&corpus, options.normalizer);
+  Entries entries = Normalized(&corpus, options);
   CompleteSegments(&entries);
   entries = WithDurationsApplied(std::move(entries), &corpus);
   entries = WithoutOpenOverlaps(std::move(entries), &corpus);
@@ -248,7 +250,8 @@ DataTables ImportData(const std::string &source, const std::string &destination,
     JEBENA_WARN << "Skipped " << Counted(corpus.NumSkipped(), "bad row") << ".";
   if (data.Find("text") == nullptr) {
     refuse_if_data_dir();
-    JEBENA_WARN << source << " gives no transcripts, so the directory is for decoding only.";
+    if (options.untranscribed.empty())
+      JEBENA_WARN << source << " gives no transcripts, so the directory is for decoding only.";
   } else {
     const std::string settings = options.normalizer.ToConfigText();
     data.settings[kNormalizationFile] =

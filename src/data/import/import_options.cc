@@ -31,6 +31,8 @@ void ImportOptions::Register(OptionSet *options) {
                     "With --check, take a missing or empty folder for deleted, and not unmounted");
   options->Register("listed-dir", &listed_dir,
                     "With --check, also write a data directory that still has the faulty ids");
+  options->Register("untranscribed", &untranscribed,
+                    "Give audio with no transcript an empty one, and list its ids in this file");
   normalizer.Register(options);
 }
 

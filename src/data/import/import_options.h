@@ -14,6 +14,7 @@ struct ImportOptions {
   bool skip_bad_rows = false;
   bool check = false, missing_folders_are_gone = false;
   std::string listed_dir;
+  std::string untranscribed;  // A file for the ids that are given an empty transcript.
   TextNormalizer normalizer;
 
   void Register(OptionSet *options);

@@ -193,7 +193,8 @@ class FolderReader {
       entry.where = corpus_->AudioFolder().Path(audio);
       corpus_->Add(entry, {audio});
     }
-    if (first == 0) ResolveEntries(corpus_->Source(), 0, corpus_);
+    if (first == 0 || !corpus_->Options().untranscribed.empty())
+      ResolveEntries(corpus_->Source(), first, corpus_);
   }
 
   void TakeFoldersForSpeakers() {

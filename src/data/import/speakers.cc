@@ -80,7 +80,9 @@ FolderLevel FoldersAtDepth(const DataTables &data, Index depth) {
     const std::string_view text = data.ValueOf("text", line.Key()).value_or("");
     const std::string folder = FolderAtDepth(AudioPathOf(data, line.Key()), depth);
     FolderTexts &texts = folders.try_emplace(folder, FolderTexts{text}).first->second;
-    texts.are_varied |= text != texts.first;
+    // A recording with a long transcript, or with none, is no example of a word or phrase.
+    constexpr Index kMaxPhraseBytes = 300;
+    texts.are_varied |= text != texts.first || text.empty() || Size(text) > kMaxPhraseBytes;
   }
   return folders;
 }
