@@ -27,8 +27,9 @@ void Run(CommandLine &command_line) {
   settings.Write(directory);
   JEBENA_LOG << corpus.Describe();
   if (2 * corpus.seconds_too_long > corpus.seconds)
-    JEBENA_WARN << "Most of the audio is in utterances of over 2 min, which training leaves out. "
-                << "Cut them into sentences, with subtitles or a manifest that gives their times.";
+    JEBENA_WARN
+        << "Most of the audio is in utterances of over 2 min, which training leaves out. "
+        << "Cut them into sentences, with asr-segment or a manifest that gives their times.";
   if (is_fine_tuning) return;
   JEBENA_LOG << "The features are " << settings.num_mel_bins << " mel bins at "
              << settings.sample_rate << " Hz. --sample-rate sets another rate.";

@@ -43,6 +43,8 @@ submit_jobs "$nj" "$exp/log/decode_$part.JOB.log" \
 show_warnings "$nj" "$exp/log/decode_$part.JOB.log"
 sort -s -k 1,1 -- "$parts"/*.hyp >"$scratch/$part.hyp"
 compute-wer "ark:$data/text" "ark:$scratch/$part.hyp" >"$scratch/$part.wer"
+[[ ! -s $data/utt2labeller ]] ||
+  echo "Model-labelled references: $(wc -l <"$data/utt2labeller")." >>"$scratch/$part.wer"
 # The user's own file stays as they wrote it.
 [[ $config -ef $exp/decode.conf ]] || replace_all "$exp" "$scratch/decode.conf"
 replace_all "$exp" "$scratch/$part".{ref,hyp,wer}

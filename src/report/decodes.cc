@@ -40,7 +40,8 @@ std::vector<DecodeFiles> FindDecodes(const std::string &experiment,
     const fs::path data = DataDirOf(path.stem(), data_folders);
     fs::path references = fs::path(path).replace_extension(".ref");
     if (!FileExists(references)) references = data / "text";
-    decodes.push_back({subfolder, path.stem(), path, references, data / "utt2spk"});
+    decodes.push_back(
+        {subfolder, path.stem(), path, references, data / "utt2spk", data / "utt2labeller"});
   };
   const std::vector<fs::path> entries = SortedEntries(experiment);
   for (const fs::path &path : entries) add(path, "");

@@ -12,6 +12,7 @@ struct DecodeFiles {
   std::string hypotheses;  // SET.hyp.
   std::string references;  // SET.ref; or else DATA/SET/text, which may not exist.
   std::string speakers;    // DATA/SET/utt2spk, which may not exist.
+  std::string labellers;   // DATA/SET/utt2labeller, likewise.
 };
 
 // Each SET.hyp in the experiment's folder, then those in its subfolders that have a SET.wer, which

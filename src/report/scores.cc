@@ -48,6 +48,9 @@ void AddScore(const DecodeFiles &decode, const std::string &name, SystemScore sy
     warn("leaves out " + Counted(errors.num_without_reference, "utterance") +
          " with no reference.");
 
+  if (FileExists(decode.labellers) && !ReadTextLines(decode.labellers).empty())
+    scores->notes.push_back(name + " is scored against model-labelled text.");
+
   if (FileExists(decode.speakers)) {
     const std::string fault = AddSpeakers(decode.speakers, &system);
     if (!fault.empty()) warn(fault);

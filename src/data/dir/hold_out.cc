@@ -125,14 +125,20 @@ class Splitter {
       LeaveOutOfTraining(part);
     }
     // A tenth, up to half an hour; from 25 hours on a fiftieth, up to two hours.
-    double total = 0;
-    for (const Unit &unit : FreeUnits(Subject::kUtterance, Part::kDev)) total += unit.seconds;
-    const double target =
-        total < 90000 ? std::min(total / 10, 1800.0) : std::min(total / 50, 7200.0);
+    double total = 0, transcribed = 0;
+    for (const Unit &unit : FreeUnits(Subject::kUtterance, Part::kDev)) {
+      total += unit.seconds;
+      transcribed += unit.has_transcript ? unit.seconds : 0;
+    }
+    double target = total < 90000 ? std::min(total / 10, 1800.0) : std::min(total / 50, 7200.0);
+    // A score against a model's labels says little, but so does one on a few sentences.
+    prefers_transcripts_ = transcribed >= std::min(total / 5, 600.0);
+    if (prefers_transcripts_) target = std::min(target, transcribed / 4);
     for (const Part part : open_parts) {
       Choose(part, target);
       LeaveOutOfTraining(part);
     }
+    for (const Part part : {Part::kDev, Part::kTest}) LeaveOutModelLabels(part);
     if (Ids(Part::kTrain).empty()) JEBENA_ERROR << "No utterance is left for training.";
   }
 
@@ -162,10 +168,29 @@ class Splitter {
     bool is_barred = false;  // From the part in question.
     bool was_held = false;   // By that part.
     bool has_trained_name = false;
+    bool has_transcript = false;  // Whether any of it is not model-labelled.
   };
 
   const HoldOutOptions::Part &Given(Part part) const {
     return part == Part::kDev ? options_.dev : options_.test;
+  }
+
+  bool IsModelLabelled(std::string_view id) const {
+    const KeyedFile *labellers = data_.Find("utt2labeller");
+    return labellers != nullptr && labellers->Find(id) != nullptr;
+  }
+
+  // They are not trained on either, since they share a speaker or a recording with the set.
+  void LeaveOutModelLabels(Part part) {
+    const std::vector<std::string_view> ids = Ids(part);
+    const Index count = std::count_if(ids.begin(), ids.end(),
+                                      [&](std::string_view id) { return IsModelLabelled(id); });
+    if (!prefers_transcripts_ || count == 0 || count == Size(ids)) return;
+    for (Index u = 0; u < Size(parts_); ++u) {
+      if (parts_[u] == part && IsModelLabelled(corpus_.utterances.Id(u))) parts_[u] = Part::kNone;
+    }
+    JEBENA_LOG << "Leaving " << Counted(count, "model-labelled utterance") << " out of the "
+               << NameOf(part) << " set, so that it is scored on transcripts alone.";
   }
 
   void Hold(Index u, Part part) {
@@ -227,6 +252,7 @@ class Splitter {
       unit.id = name;
       unit.rows.push_back(u);
       if (!data_.ValueOf("text", id).value_or("").empty()) unit.seconds += SecondsOf(id);
+      unit.has_transcript |= !IsModelLabelled(id);
       const bool was_in_dev = history_.dev.Overlaps(stretch);
       const bool was_held = part == Part::kDev ? was_in_dev : history_.test.Overlaps(stretch);
       // Settings have been tuned on dev.
@@ -270,6 +296,11 @@ class Splitter {
       return unit.has_trained_name && !unit.was_held;
     };
     if (!std::all_of(units.begin(), units.end(), is_suspect)) remove(is_suspect);
+    const auto is_second_best = [&](const Unit &unit) {
+      return !unit.has_transcript || (unit.seconds > total / 3 && !unit.was_held);
+    };
+    if (prefers_transcripts_ && !std::all_of(units.begin(), units.end(), is_second_best))
+      remove([](const Unit &unit) { return !unit.has_transcript; });
     const Unit smallest =
         *std::min_element(units.begin(), units.end(),
                           [](const Unit &a, const Unit &b) { return a.seconds < b.seconds; });
@@ -315,8 +346,8 @@ class Splitter {
       JEBENA_ERROR << "Too little audio that has not been in training is left for the "
                    << NameOf(part) << " set. Add some, or start afresh in another work folder.";
     JEBENA_ERROR << "Too few utterances with words to split: it takes five of like length. If the "
-                 << "recordings are long, cut them into sentences, with a manifest that gives "
-                 << "their times.";
+                 << "recordings are long, cut them into sentences, with asr-segment or a manifest "
+                 << "that gives their times.";
   }
 
   const DataTables &data_;
@@ -325,7 +356,7 @@ class Splitter {
   std::vector<Part> parts_;
   SplitHistory history_;
   std::map<Part, StretchSet> held_;
-  bool tells_copies_ = true;
+  bool tells_copies_ = true, prefers_transcripts_ = false;
 };
 
 }  // namespace

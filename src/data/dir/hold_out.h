@@ -30,6 +30,7 @@ struct HoldOutOptions {
 // Divides a data directory into OUT/{train,dev,test}. A set that the options do not name takes
 // whole speakers if there are enough, else whole recordings, else utterances. It keeps what it had
 // before, and takes nothing that was in training. Audio that a set holds is left out of training.
+// Where enough of the directory has transcripts, the sets take no model-labelled utterances.
 void HoldOut(const std::string &source, const HoldOutOptions &options, const std::string &out);
 
 // Adds a split that was made otherwise to the history: the directories of training, dev and any
