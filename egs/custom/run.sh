@@ -7,9 +7,13 @@
 
 settings=$work/settings
 model=$exp/final.safetensors
-claim_outputs "$data"/{imported,init_lang,train,dev,test,lang} "$settings"
+claim_outputs "$data"/{imported,segmented,chosen_by_model,init_lang,train,dev,test,lang} "$settings"
 # shellcheck source=egs/custom/local/prepare_data.sh
 . "$recipe/local/prepare_data.sh"
+# shellcheck source=egs/custom/local/segment.sh
+. "$recipe/local/segment.sh"
+# shellcheck source=egs/custom/local/compare.sh
+. "$recipe/local/compare.sh"
 
 # choice NAME: one of stage 2's.
 choice() { sed -n "s/^$1 //p" "$settings/choices"; }
@@ -50,6 +54,15 @@ score_of() {
   head -n 1 -- "$1/$2.$unit"
 }
 
+count_model_labels() { if [[ -f $data/$1/utt2labeller ]]; then wc -l <"$data/$1/utt2labeller"; else echo 0; fi; }
+
+# origin_of PART: prints what must follow a score, if a model wrote references.
+origin_of() {
+  [[ ! -s $data/$1/utt2labeller ]] ||
+    echo " (against model-labelled text in $(count_model_labels "$1") of" \
+      "$(wc -l <"$data/$1/text") utterances)"
+}
+
 dev_errors() { score_of "$1" dev | cut -d ' ' -f 4; }
 
 # decode_stage NUMBER CONFIG DIR LABEL [OTHER_INPUT]
@@ -61,8 +74,11 @@ decode_stage() {
       --reads "$model" "$2" "$data/$part"/{text,wav.scp,audio.cksum} "${@:5}" --audio "$data/$part" \
       --writes "$3/$part".{wer,cer,hyp} "$3/decode.conf" -- decode "$2" "$3" "$part"
   done
-  for part in dev test; do echo "$part$4: $(score_of "$3" "$part")"; done
+  for part in dev test; do echo "$part$4: $(score_of "$3" "$part")$(origin_of "$part")"; done
 }
+
+# Tuning would decode dev 30 times, for a model that knows more of the language than the text does.
+starts_from_large_model() { [[ -n $init ]] && (($(stat -L -c %s -- "$init") > 400000000)); }
 
 tune_lm() {
   "$egs/steps/make_lm.sh" --order "$lm_order" "$data/train" "$1"
@@ -74,8 +90,9 @@ tune_lm() {
 run_stage 1 "Import, check and split the corpus" \
   --options "$corpus" "$dev" "$test" "$dev_speakers" "$test_speakers" "$speaker_pattern" "$text" \
   ${encoding:+"encoding $encoding"} ${language:+"language $language"} "${import_options[@]}" \
+  ${labeller:+"segment $segment $min_score"} \
   --reads "$corpus" ${dev:+"$dev"} ${test:+"$test"} \
-  ${import_config:+"$import_config"} ${init:+"$init"} \
+  ${import_config:+"$import_config"} ${init:+"$init"} ${teacher:+"$teacher"} \
   --writes "$data"/{train,dev,test}/{wav.scp,text,utt2spk,utt2dur,audio.cksum} "$history" \
   -- prepare_data
 $allow_pipes || refuse_commands
@@ -91,6 +108,8 @@ run_stage 3 "Learn the tokens" --options "$token_type" "$vocab_size" \
   -- choose-tokens "--token-type=$token_type" "--vocab-size=${vocab_size/auto/0}" \
   "$(init_lang_option "$data/init_lang")" "$data/train/text" "$data/lang"
 
+[[ -z $init ]] || score_starting_model
+
 run_stage 4 "Train" --options "${train_options[@]}" \
   --reads "$config" "$settings"/{fbank,train,fine-tune}.conf ${init:+"$init"} \
   "$data"/{train,dev}/{wav.scp,text,audio.cksum} "$data/lang/tokens.txt" \
@@ -101,6 +120,7 @@ best=$exp
 
 if stage_is_selected 6; then
   require_files "$settings/choices"
+  if [[ $lm_order == auto ]] && starts_from_large_model; then lm_order=0; fi
   [[ $lm_order != auto ]] || lm_order=$(choice lm_order)
   if ((lm_order > 0)); then
     lm=$data/lang/${lm_order}gram.arpa
@@ -114,6 +134,10 @@ fi
 
 write_report
 if ((stop_stage >= 5)) && [[ -f $best/decode.conf ]]; then
+  if [[ -n $init && -f $before/test.hyp ]]; then
+    compare_with_start "$best"
+    ! $is_worse || best=$before model=$init
+  fi
   LC_ALL=C.UTF-8 # Or %q would write letters beyond ASCII as numbers.
   printf '\nTo transcribe a new file:\n  %q %q %q FILE\n' "$(command -v asr-transcribe)" \
     "--config=$best/decode.conf" "$model"

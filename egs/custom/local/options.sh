@@ -4,10 +4,10 @@
 # These go to import-data and to asr-train as they are.
 import_names=(columns transcripts tiers audio_dir skip_bad_rows)
 train_names=(num_epochs max_steps size encoder objective causal batch_seconds base_lr seed noise
-  reverb freeze device num_threads max_memory)
+  reverb freeze lora_rank device num_threads max_memory)
 for name in "${import_names[@]}" "${train_names[@]}"; do printf -v "$name" ''; done
 dev='' test='' dev_speakers='' test_speakers='' speaker_pattern='' import_config='' init='' config=''
-text=auto sample_rate=auto token_type=auto vocab_size=auto lm_order=auto
+teacher='' segment=auto min_score='' text=auto sample_rate=auto token_type=auto vocab_size=auto lm_order=auto
 encoding='' language='' allow_pipes=false missing_folders_are_gone=false
 usage="Trains and tests a recogniser on your own speech, with settings that follow from the data.
 Usage: $0 --corpus X [options]
@@ -15,7 +15,9 @@ Stages: 1 data directories, 2 settings, 3 tokens, 4 training, 5 decoding and sco
 a word language model.
   --corpus X               A data directory, a folder of audio and text, or a manifest. It is only read.
   --work DIR               Where everything is written ($work).
-  --init MODEL             Fine-tune this model.
+  --init MODEL             Fine-tune this model, and compare the result with it.
+  --teacher MODEL          Learn from this model. It, or else that of --init, labels recordings that
+                           have no transcript, and cuts long ones into utterances.
 The corpus:
   --columns LIST           A manifest's headers, if unusual, as in audio=Clip,text=Words.
   --transcripts ENDING     In a folder, read only files with this ending, such as .srt.
@@ -28,6 +30,9 @@ The corpus:
   --language CODE          Whose rules of letter case apply, such as tr.
   --text MODE              plain removes punctuation and capitals, keep changes nothing, and auto is
                            plain for prose ($text).
+  --segment MODE           What that model cuts: all transcribed recordings, none, or with auto, those
+                           that are long or have subtitles. With none it labels nothing ($segment).
+  --min-score P            The least confidence of the labels that are kept (that of asr-segment).
   --allow-pipes            Run the commands that the corpus gives in place of audio files.
   --missing-folders-are-gone  Leave out audio whose folder is missing or empty, and do not stop.
 Dev and test:
@@ -48,6 +53,7 @@ Training, where the defaults follow from the corpus:
   --noise LIST             Folders or files of noise to mix in.
   --reverb LIST            Impulse responses of rooms, or the word synthetic.
   --freeze LIST            With --init, parts to leave as they are, such as encoder.
+  --lora-rank N            With --init, train low-rank adapters in place of the weights.
   --device NAME            To train on: cpu, cuda or cuda:N.
   --num-threads N          CPU threads for training.
   --max-memory SIZE        The most that training takes on its device, such as 2G.
@@ -66,6 +72,7 @@ Running:
   --cmd CMD                A job runner: run_jobs.sh, slurm_jobs.sh or one of Kaldi's ($cmd).
   --train-cmd CMD          The runner for training (that of --cmd).
   --num-ranks N            Processes that train together, one for each GPU ($num_ranks)."
+command_line=("$@")
 parse_options "$usage" 0 "$@"
 [[ -z $config ]] || parse_recipe_options "$usage" "$@"
 
@@ -74,7 +81,7 @@ if [[ -n $init ]]; then config=${config:-$recipe/conf/fine-tune.conf}; fi
 config=${config:-$recipe/conf/auto.conf}
 set_up_run
 
-for name in corpus dev test init import_config audio_dir; do
+for name in corpus dev test init teacher import_config audio_dir; do
   [[ -n ${!name} ]] || continue
   [[ -f ${!name} || -d ${!name} ]] ||
     die "--${name//_/-} names ${!name}, which is no file or folder."
@@ -91,13 +98,20 @@ for name in corpus dev test; do
       die "--$name is within $work/$output, which the recipe writes. Choose another --work."
   done
 done
-[[ -z $init || $(realpath -- "$init") != "$(realpath -m -- "$exp")"/* ]] ||
-  die "--init is within $exp, which this run writes. Copy it, or choose another --config or --work."
+for name in init teacher; do
+  [[ -z ${!name} || $(realpath -- "${!name}") != "$(realpath -m -- "$exp")"/* ]] ||
+    die "--$name is within $exp, which this run writes. Copy it, or choose another --config or --work."
+done
 [[ -z $dev || $dev != "$test" ]] || die "--dev and --test must differ, since settings are tuned on dev."
 
 [[ -z $dev || -z $dev_speakers ]] || die "Give --dev or --dev-speakers, not both."
 [[ -z $test || -z $test_speakers ]] || die "Give --test or --test-speakers, not both."
 [[ $text =~ ^(auto|plain|keep)$ ]] || die "--text must be auto, plain or keep, not '$text'."
+[[ $segment =~ ^(auto|all|none)$ ]] || die "--segment must be auto, all or none, not '$segment'."
+labeller=${teacher:-$init}
+[[ $segment != all || -n $labeller ]] || die "--segment all needs a model: give --teacher or --init."
+[[ $segment != none ]] || labeller=
+[[ -z $lora_rank || -n $init ]] || die "--lora-rank needs a model to adapt: give --init."
 [[ $token_type =~ ^(auto|bpe|unigram|char|word)$ ]] ||
   die "--token-type must be auto, bpe, unigram, char or word, not '$token_type'."
 [[ $sample_rate == auto ]] || require_integer sample_rate 4000
@@ -111,9 +125,11 @@ require_boolean missing_folders_are_gone
 quietly cat-text ${encoding:+"--encoding=$encoding"} /dev/null
 [[ -z $language ]] || quietly normalize-text "--language=$language" - - </dev/null
 [[ -z $import_config ]] || require_config "$import_config"
-require_files ${init:+"$init"} ${import_config:+"$import_config"}
+require_files ${init:+"$init"} ${teacher:+"$teacher"} ${import_config:+"$import_config"}
 [[ -z $num_epochs ]] || require_integer num_epochs 1
-for name in max_steps seed num_threads; do [[ -z ${!name} ]] || require_integer "$name" 0; done
+for name in max_steps seed num_threads lora_rank; do
+  [[ -z ${!name} ]] || require_integer "$name" 0
+done
 for name in causal skip_bad_rows; do [[ -z ${!name} ]] || require_boolean "$name"; done
 
 import_options=() train_options=()

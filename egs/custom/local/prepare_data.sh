@@ -15,11 +15,9 @@ import_part() {
   local dir=$scratch/imported/$1
   mkdir -p -- "$dir"
   import_source "$1" "$dir" --check "--listed-dir=$dir/listed" --guess-speakers \
+    "--untranscribed=$dir/untranscribed" \
     ${speaker_pattern:+"--speaker-pattern=$speaker_pattern"} "--allow-pipes=$allow_pipes" \
     "--missing-folders-are-gone=$missing_folders_are_gone" >"$dir/dropped"
-  [[ -f $dir/text ]] ||
-    die "${!1} has no transcripts. Put a.txt beside each a.wav, or lines of 'a WORDS' in a file" \
-      "named text, or name a manifest."
   interruptible stamp-audio "$dir/listed" "$dir/listed/utt2stamp"
   cp -- "$dir/listed/utt2stamp" "$dir" # So that no file is read through twice.
   interruptible stamp-audio "$dir" "$dir/stamps"
@@ -33,8 +31,12 @@ init_lang_option() {
 
 # Treats the transcripts of all sets as those of train need.
 normalize_sets() {
-  local part conf=$scratch/normalization.conf
-  choose-normalization "--text=$text" "--language=$language" \
+  local part conf=$scratch/normalization.conf style=$text
+  # A model's labels and the user's transcripts must be written alike.
+  for part in train dev test; do
+    [[ $text != auto || ! -s $scratch/$part/utt2labeller ]] || style=plain
+  done
+  choose-normalization "--text=$style" "--language=$language" \
     "$(init_lang_option "$scratch/init_lang")" "$scratch/train/text" >"$conf"
   [[ -s $conf ]] || return 0
   for part in train dev test; do
@@ -57,7 +59,8 @@ has_changed() {
   done <"$data/imported/$1/wav.scp"
   # A manifest may take its transcripts from other files.
   [[ -f ${!1} ]] || return 1
-  import_source "$1" "$scratch/$1" --speaker-pattern= 2>/dev/null || return 0
+  import_source "$1" "$scratch/$1" --speaker-pattern= --untranscribed=/dev/null 2>/dev/null ||
+    return 0
   ! diff -r -q -x utt2stamp -x normalization.conf -- "$listed" "$scratch/$1" >/dev/null
 }
 
@@ -102,6 +105,7 @@ install_data() {
   local part dropped
   trap '' INT TERM HUP QUIT
   replace_all "$work" "$scratch/${history##*/}"
+  replace_all "$data" "$scratch/chosen_by_model"
   for part in train dev test; do
     quietly combine-data-dirs "$scratch/$part" "$data/$part"
     replace_all "$data/$part" "$scratch/$part/audio.cksum"
@@ -123,20 +127,26 @@ install_data() {
 }
 
 prepare_data() {
-  local part options=()
+  local part options=() usable
   make_scratch "$work/stages" data
+  : >"$scratch/chosen_by_model"
+  # All are imported first, so that a fault shows before a model has worked for hours.
   for part in corpus dev test; do
     [[ -n ${!part} ]] || continue
     require_mounted "$part"
     import_part "$part"
-    [[ $part == corpus ]] || options+=("--$part=$scratch/imported/$part")
+  done
+  [[ -z $init ]] || asr-info "--write-lang=$scratch/init_lang" "$init" >/dev/null
+  for part in test dev corpus; do
+    [[ -n ${!part} ]] || continue
+    make_usable "$part"
+    [[ $part == corpus ]] || options+=("--$part=$usable")
   done
   begin_history "$allow_pipes" test
   [[ ! -e $history ]] || cp -- "$history" "$scratch"
   hold-out-data "${options[@]}" "--dev-speakers=$dev_speakers" "--test-speakers=$test_speakers" \
     "${history_options[@]}" "--history=$scratch/${history##*/}" "--allow-pipes=$allow_pipes" \
-    "$scratch/imported/corpus" "$scratch"
-  [[ -z $init ]] || asr-info "--write-lang=$scratch/init_lang" "$init" >/dev/null
+    "$usable" "$scratch"
   normalize_sets
   for part in train dev test; do write_audio_checksum "$scratch/$part"; done
   install_data

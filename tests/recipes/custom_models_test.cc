@@ -1,0 +1,89 @@
+#include "recipes/recipe_fixture.h"
+
+// egs/custom with a model to start from or to learn from.
+
+namespace jebena {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class CustomRecipeWithModel : public RecipeTest {
+ protected:
+  // Eight speakers say the three stored utterances, each at a speed of their own.
+  CustomRecipeWithModel() {
+    WriteProgram("build/bin/asr-train", R"(cp "${1#--config=}" "$5/final.safetensors")");
+    Output("set -e; digits='" + DataPath("digits") + R"sh('
+      cp "$digits/pauses-v1.safetensors" start.safetensors
+      for s in 0 1 2 3 4 5 6 7; do
+        mkdir -p clips/s$s
+        while read -r id words; do
+          perturb-speed --speed=1.0$s "$digits/$id.wav" clips/s$s/$id.wav
+          echo "$words" >clips/s$s/$id.txt
+        done <"$digits/text"
+      done)sh");
+  }
+
+  // Each model then hears the references, as a sed script changes them.
+  void DecodeAs(const std::string &before, const std::string &after) const {
+    WriteProgram("build/bin/asr-decode", "case $2 in */start.*) script='" + before +
+                                             "' ;; *) script='" + after + "' ;; esac\n" +
+                                             R"(sed -E "$script" "$3/text" >"$4")");
+  }
+
+  static std::string Recipe(const std::string &options) {
+    return R"("$egs"/custom/run.sh --nj 1 --work work )" + options;
+  }
+};
+
+TEST_F(CustomRecipeWithModel, ScoresTheStartingModelFirstWhateverItsCaseAndPunctuation) {
+  DecodeAs("s/ four/ Four,/; s/ [a-z]+$/ 7./", "");
+  const std::string run = Recipe("--corpus clips --init start.safetensors --test-speakers s3");
+  EXPECT_THAT(Output(run + " --stop-stage 4"),
+              HasSubstr("test before fine-tuning: %WER 30.00 [ 3 / 10,"));
+  const std::string out = Output(run);
+  EXPECT_THAT(
+      out,
+      HasSubstr(
+          "test: %WER 30.00 before, 0.00 after (-30.00, 95% interval -33.33 to -25.00): better"));
+  EXPECT_THAT(out, HasSubstr("model's numerals"));
+  EXPECT_THAT(out, Not(HasSubstr("worse")));
+  EXPECT_THAT(out, testing::EndsWith("/exp/fine-tune/final.safetensors FILE\n"));
+}
+
+TEST_F(CustomRecipeWithModel, RecommendsTheStartingModelIfTheNewOneIsWorse) {
+  DecodeAs("", "s/$/ two/");
+  const std::string out =
+      Output(Recipe("--corpus clips --init start.safetensors --lora-rank 4") +
+             " | tee out && tail -n 1 out | cut -d ' ' -f 4 | cut -d = -f 2 | " + "xargs cat");
+  EXPECT_THAT(out, testing::ContainsRegex("test: %WER 0.00 before, 30.00 after [^\n]*: worse\n"));
+  EXPECT_THAT(out, HasSubstr("keep the starting one"));
+  EXPECT_THAT(out, HasSubstr("/start.safetensors FILE\n--method=beam"));
+  EXPECT_THAT(scratch_.Read("work/exp/fine-tune/final.safetensors"), HasSubstr("--lora-rank=4"));
+}
+
+TEST_F(CustomRecipeWithModel, WithoutOneGivesTheCommandsForAudioThatHasNoTranscript) {
+  const std::string run = Recipe("--corpus clips --seed 3 --stop-stage 1");
+  const CommandResult some = Run("rm clips/s0/*.txt; " + run);
+  EXPECT_EQ(some.status, 0);
+  EXPECT_THAT(some.err, HasSubstr("3 with no transcript"));
+  EXPECT_EQ(Output("cat work/data/{train,dev,test}/text | wc -l"), "21\n");
+  const CommandResult all = Run("rm clips/*/*.txt; " + run);
+  EXPECT_EQ(all.status, 1);
+  EXPECT_THAT(all.err,
+              testing::ContainsRegex(
+                  "/asr-download --precision=int8 parakeet-tdt-0.6b-v3 parakeet.safetensors\n"
+                  ".*/run.sh .* --seed 3 --stop-stage 1 --teacher parakeet.safetensors\n$"));
+}
+
+TEST_F(CustomRecipeWithModel, WithoutOneStopsAtRecordingsThatAreTooLong) {
+  scratch_.Write("short.conf", "--max-utterance-seconds=0.5\n");
+  const std::string run = Recipe("--corpus clips --config short.conf --stop-stage 1");
+  const CommandResult result = Run(run);
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, testing::ContainsRegex("too long to train on.*asr-download.*--teacher"));
+  Output(run + " --segment none");
+}
+
+}  // namespace
+}  // namespace jebena
