@@ -1,4 +1,7 @@
+#include <optional>
+
 #include "base/run_tool.h"
+#include "model/model.h"
 #include "model/quantization.h"
 #include "search/search.h"
 #include "workload.h"
@@ -18,12 +21,23 @@ void RunBenchmark(CommandLine &command_line) {
   search.Register(&command_line);
   bool encoder_only = false;
   command_line.Register("encoder-only", &encoder_only, "Leave the search out");
+  std::string path;
+  command_line.Register("model", &path, "A model to time, in place of a fresh one of --size");
   work.Parse(command_line);
-  Device &device = work.device.OpenForInference();
-  const Network network(
-      device, work.Config(),
-      AsConstants(FreshNetworkParameters(1, /*blank_bias=*/1), work.device.precision == "int8"));
-  const Batch batch = work.RandomBatch();
+  std::optional<Network> fresh;
+  std::optional<Model> model;
+  if (path.empty()) {
+    fresh.emplace(
+        work.device.OpenForInference(), work.Config(),
+        AsConstants(FreshNetworkParameters(1, /*blank_bias=*/1), work.device.precision == "int8"));
+  } else {
+    model = Model::LoadForInference(path, work.device);
+    work.encoder = model->network.config.architecture.encoder;
+    work.size = path;
+  }
+  const Network &network = model ? model->network : fresh.value();
+  Device &device = network.GetDevice();
+  const Batch batch = work.RandomBatch(network.config.InputDim());
   const Timing timing = Time(device, work.num_steps, [&](int /*run*/) {
     const Tensor encoded = network.Encode(batch.features);
     if (!encoder_only) Search(network, encoded, search);

@@ -55,7 +55,8 @@ void ImitateTrainedJoiner(const Model &model, const std::string &speech) {
   for (float &value : weights) value *= kSharpening;
   weight.Upload(weights);
 
-  const Matrix features = FeatureExtractor(*model.features).Compute(ReadWave(speech));
+  const Matrix features =
+      model.transform.Apply(FeatureExtractor(*model.features).Compute(ReadWave(speech)));
   const double seconds = features.NumRows() / model.features->FramesPerSecond();
   const Tensor encoded = network.Encode({features});
   const Tensor &bias = Parameter(network, "joiner.output_linear.bias");
@@ -70,24 +71,29 @@ void ImitateTrainedJoiner(const Model &model, const std::string &speech) {
 
 void WriteRandomModel(CommandLine &command_line) {
   Workload work;
-  std::string changes, speech;
+  std::string like, changes, speech;
   command_line.Register("encoder", &work.encoder, "zipformer or conformer");
   command_line.RegisterChoice("size", &work.size,
                               std::vector<std::string>{"tiny", "small", "medium", "large"},
                               "Of the encoder");
   command_line.Register("objective", &work.objective, "As for asr-train; it chooses the heads");
   command_line.Register("vocab-size", &work.vocab_size, "Tokens, blank included");
+  command_line.Register("like", &like, "A model whose features and architecture to start from");
   command_line.Register("changes", &changes, "Architecture options of asr-train, with spaces");
   command_line.Register("speech", &speech, "Audio on which to emit as many tokens as speech has");
   const auto [path] = command_line.Parse<1>();
 
-  NetworkConfig config = work.Config();
+  std::optional<Model> pattern;
+  if (!like.empty()) pattern = Model::Load(like, CpuDevice());
+  NetworkConfig config = pattern ? pattern->network.config : work.Config();
+  config.vocab_size = work.vocab_size;
   OptionSet architecture;
   config.architecture.Register(&architecture);
   architecture.ReadConfigText(Join(SplitWords(changes), "\n"), "--changes");
   Network network(work.device.Open(), config, DistinctParameters());
-  const Model model{
-      FeatureConfig::ForTraining(), {}, std::move(network), NumberedWords(work.vocab_size), ""};
+  const Model model{pattern ? pattern->features : FeatureConfig::ForTraining(),
+                    pattern ? pattern->transform : InputTransform(), std::move(network),
+                    NumberedWords(work.vocab_size), ""};
   if (!speech.empty()) ImitateTrainedJoiner(model, speech);
   model.Save(path);
 }

@@ -49,11 +49,11 @@ NetworkConfig Workload::Config() const {
   return config;
 }
 
-Batch Workload::RandomBatch() const {
+Batch Workload::RandomBatch(Index feature_dim) const {
   Batch batch;
   for (Index u = 0; u < num_utterances; ++u) {
     const RandomKey key = RandomKey(1).With(u);
-    Matrix &features = batch.features.emplace_back(num_frames, Config().InputDim());
+    Matrix &features = batch.features.emplace_back(num_frames, feature_dim);
     for (Index i = 0; i < features.NumElements(); ++i) features.Data()[i] = key.Normal(i);
     std::vector<Index> &transcript = batch.transcripts.emplace_back();
     for (Index i = 0; i < num_tokens; ++i) transcript.push_back(1 + key.Below(vocab_size - 1, i));

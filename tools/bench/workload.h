@@ -18,7 +18,8 @@ struct Workload {
   // Registers the options, parses the command line, and checks the values.
   void Parse(CommandLine &command_line);
   NetworkConfig Config() const;
-  Batch RandomBatch() const;
+  Batch RandomBatch() const { return RandomBatch(Config().InputDim()); }
+  Batch RandomBatch(Index feature_dim) const;
 };
 
 struct Timing {
