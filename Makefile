@@ -10,8 +10,9 @@ PEERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jebena/peers
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
-.PHONY: all test test-large demo bench bench-programs bench-peers gpu-check install package \
-        lint format clean configure dependencies test-dependencies lint-dependencies
+.PHONY: all test test-large demo bench bench-programs bench-peers gpu-check gpu-rehearsal \
+        install package lint format clean configure dependencies test-dependencies \
+        lint-dependencies
 
 on_off = $(if $(filter 0,$(1)),OFF,ON)
 cmake_options := -DJEBENA_CUDA=$(call on_off,$(CUDA)) -DJEBENA_MPI=$(call on_off,$(MPI)) \
@@ -63,6 +64,9 @@ gpu-check: configure
 	@tools/gpu_check/pack.sh
 	@if nvidia-smi -L >/dev/null 2>&1; then "$(BUILD)/gpu-check/run.sh" "$(BUILD)/gpu-check.txt"; \
 	else echo "This machine has no GPU, so nothing was checked."; fi
+
+gpu-rehearsal: gpu-check
+	@tools/gpu_check/rehearse.sh
 
 # The shell would leave the ~ of PREFIX=~/opt as it is.
 install: all

@@ -1,129 +1,101 @@
 #!/usr/bin/env bash
-# shellcheck disable=SC2317 # The checks are called by name.
 set -uo pipefail
-# Runs every check that needs a real GPU, from the bundle that pack.sh makes, and writes one report.
-# Usage: run.sh [REPORT]. The status is 0 only if every check passed; bf16 needs sm_80.
+all_parts=(basics ops sanitizer speed corpus decoding peer)
+usage="Runs the checks that need a GPU, from the bundle that pack.sh makes, and writes one report.
+Usage: run.sh [--emulated] [REPORT [PART...]]
+  PART        Of ${all_parts[*]}; by default all. Each ends within 8 minutes.
+  --emulated  Rehearse at small sizes on the emulated GPU, which tells nothing about a card.
+The status is 0 unless a check failed or ran out of time."
 
+[[ ${1:-} != --help ]] || { echo "$usage" && exit; }
+emulated=false
+[[ ${1:-} != --emulated ]] || { emulated=true && shift; }
+[[ ${1:-} != -* && " ${all_parts[*]} " != *" ${1:-} "* ]] || { echo "$usage" >&2 && exit 1; }
 report=$(realpath -m -- "${1:-gpu-check.txt}")
-JEBENA_BUNDLE=$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")
-export JEBENA_BUNDLE PATH=$JEBENA_BUNDLE/bin:$JEBENA_BUNDLE/bench:$PATH:$JEBENA_BUNDLE/sanitizer
-export LD_LIBRARY_PATH=$JEBENA_BUNDLE/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-# Where the loader does not know cuBLAS, the toolkit or a Python package may have it.
-if ldd "$JEBENA_BUNDLE/lib/libjebena_cuda.so" | grep 'libcublas.*not found' >/dev/null; then
-  for folder in "${CUDA_HOME:-/usr/local/cuda}"/lib64 /usr/local/cuda*/lib64 \
-    {/usr/local,/opt/*,"${VIRTUAL_ENV:-/usr}"}/lib/python3*/*-packages/nvidia/*/lib; do
-    [[ ! -d $folder ]] || LD_LIBRARY_PATH+=:$folder
-  done
-fi
-unset JEBENA_CUDA_BACK_END JEBENA_CUDA_DEBUG
-deadline=465 # Seconds for all checks.
-scratch=$(mktemp -d) || exit 1
-cd -- "$scratch" || exit 1
-digits=$JEBENA_BUNDLE/tests/data/digits
-status=0
+parts=("${@:2}")
+((${#parts[@]} > 0)) || parts=("${all_parts[@]}")
+for part in "${parts[@]}"; do
+  [[ " ${all_parts[*]} " == *" $part "* ]] || { echo "$usage" >&2 && exit 1; }
+done
+: >>"$report" || exit 1
 
-# check TITLE SECONDS COMMAND... runs one check within its own limit and the common deadline.
+JEBENA_BUNDLE=$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")
+PATH=$JEBENA_BUNDLE/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+export JEBENA_BUNDLE emulated host_libraries=${LD_LIBRARY_PATH:-}
+export LD_LIBRARY_PATH=$JEBENA_BUNDLE/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+unset JEBENA_CUDA_BACK_END JEBENA_CUDA_DEBUG JEBENA_CUDA_AVOID JEBENA_HOST_FEATURES
+! $emulated || export JEBENA_CUDA_BACK_END=$JEBENA_BUNDLE/lib/libjebena_emulated.so
+# shellcheck source=tools/gpu_check/checks.sh
+. "$JEBENA_BUNDLE/checks.sh"
+# shellcheck source=tools/gpu_check/parts.sh
+. "$JEBENA_BUNDLE/parts.sh"
+
+lacks_cublas() { [[ $(ldd "$JEBENA_BUNDLE/lib/libjebena_cuda.so") =~ libcublas[^$'\n']*not\ found ]]; }
+
+# The toolkit's, then those of the host's Python, which may be in a virtual environment; then any.
+cublas_folders() {
+  local site
+  printf '%s\n' "${CUDA_HOME:-/usr/local/cuda}/lib64" /usr/local/cuda*/lib64 "${CONDA_PREFIX:-/usr}/lib"
+  host_python -c 'import sys; print(*filter(None, sys.path), sep="\n")' 2>/dev/null |
+    while read -r site; do printf '%s\n' "$site"/nvidia/*/lib; done
+  timeout 20 find /opt /usr -name 'libcublas.so.*' -printf '%h\n' 2>/dev/null
+}
+
+if lacks_cublas; then
+  known=$LD_LIBRARY_PATH
+  while read -r folder; do
+    LD_LIBRARY_PATH=$known:$folder
+    lacks_cublas || break
+    LD_LIBRARY_PATH=$known
+  done < <(cublas_folders)
+fi
+
+scratch=$(mktemp -d) || exit 1
+trap 'rm -rf -- "$scratch"' EXIT
+cd -- "$scratch" || exit 1
+status=0
+seconds_for_part=440 # The search above and the last check's end need some of the 8 minutes.
+
+# check TITLE SECONDS COMMAND... runs one check within its own limit and its part's. The command's
+# status 77 says that the host lacks what it needs. The report is whole after every check.
 check() {
-  local title=$1 limit=$2 start=$SECONDS verdict=passed
+  local title=$1 limit=$2 start=$SECONDS verdict="NOT RUN" figure
   shift 2
+  ! $emulated || limit=$seconds_for_part
   ((limit <= deadline - start)) || limit=$((deadline - start))
-  echo "===== $title" >>details
-  if ((limit <= 0)); then
-    verdict="NOT RUN"
-  else
-    timeout --kill-after=3 "$limit" bash -ec '"$@"' check "$@" >>details 2>&1
+  : >output
+  if ((limit > 0)); then
+    # shellcheck disable=SC2016 # The inner shell expands them.
+    timeout --kill-after=3 "$limit" bash -eo pipefail -c '. "$JEBENA_BUNDLE/checks.sh"; "$@"' \
+      check "$@" >output 2>&1 </dev/null
     case $? in
-      0) ;;
+      0) verdict=passed ;;
+      77) verdict=skipped ;;
       124 | 137) verdict="TIMED OUT" ;;
-      127) verdict="NOT RUN" ;;
       *) verdict=FAILED ;;
     esac
   fi
-  [[ $verdict == passed ]] || status=1
-  printf '%-9s %4d s  %s\n' "$verdict" $((SECONDS - start)) "$title" | tee -a summary
+  [[ $verdict == passed || $verdict == skipped ]] || status=1
+  figure=$(sed -En 's/^(throughput|result): +//p' output | tail -n 1)
+  printf '%-9s %4d s  %s: %s\n' "$verdict" $((SECONDS - start)) "$part" "$title${figure:+: $figure}" |
+    tee -a summary
+  { echo "===== $title" && cat output; } >>details
+  {
+    echo "Jebena $(cat "$JEBENA_BUNDLE/commit"), $(date -u +%F)"
+    ! $emulated || echo "A rehearsal on the emulated GPU. No figure below is a card's."
+    cat summary details
+  } >"$report"
   [[ $verdict == passed ]]
 }
 
-finish() {
-  { echo "Jebena $(cat "$JEBENA_BUNDLE/commit"), $(date -u +%F)" && cat summary details; } >"$report"
-  echo "The report is in $report."
-  rm -rf -- "$scratch"
-}
-trap finish EXIT
-
-describe_card() {
-  ldd "$JEBENA_BUNDLE/lib/libjebena_cuda.so" | grep -E 'cublas|not found' || true
-  nvidia-smi --query-gpu=name,compute_cap,memory.total,driver_version --format=csv || true
-  asr-transcribe --device=cuda "$1/model-v1.safetensors" "$1/a.wav"
-}
-
-# run_tests FILTER PROGRAM... fails on a failure, and if nothing passed. $wrapper runs each program.
-# A fault spoils every later test of its program, so the first failure is run again, alone and with
-# synchronous launches.
-run_tests() {
-  local filter=$1 program first failed=0 passed=0
-  shift
-  for program; do
-    # shellcheck disable=SC2086 # The wrapper is a command with its options.
-    ${wrapper:-} "$program" "--gtest_filter=$filter" 2>&1 | tee tests.log
-    ((PIPESTATUS[0] == 0)) || failed=1
-    if grep -q '^\[ *OK \]' tests.log; then passed=1; fi
-    first=$(awk '$2 == "FAILED" { print $4; exit }' tests.log)
-    [[ -z $first ]] || JEBENA_CUDA_DEBUG=1 "$program" "--gtest_filter=$first" || true
+part=start deadline=$seconds_for_part
+if check "The card opens and decodes a file" 60 describe_card; then
+  export precision=float32
+  check "The card has bf16; if not, all that follows is float32" 20 has_bf16 && precision=bf16
+  for part in "${parts[@]}"; do
+    "part_$part"
+    deadline=$((SECONDS + seconds_for_part))
   done
-  ((failed == 0 && passed == 1))
-}
-
-sanitize() {
-  local options=$1
-  shift
-  type compute-sanitizer || return 127
-  # Asking whether an event has been reached is an error that we expect.
-  JEBENA_CUDA_DEBUG=1 wrapper="compute-sanitizer $options --error-exitcode=1 --report-api-errors=no" \
-    run_tests "$@"
-}
-
-has_bf16() {
-  asr-transcribe --device=cuda --precision=bf16 "$1/model-v1.safetensors" "$1/a.wav" 2>bf16.log
-  ! grep float32 bf16.log
-}
-
-learn_by_heart() {
-  local digits=$1 exp=$2
-  shift 2
-  mkdir -p data
-  cp -- "$digits/text" data/
-  awk -v folder="$digits" '{ print $1, folder "/" $1 ".wav" }' data/text >data/wav.scp
-  asr-train "$@" --num-epochs=400 --speeds=1 --decoder-dropout=0 --loss-warmup-steps=50 \
-    --lr-epochs=1000 --log-steps=100 data data "$digits" "$exp"
-  asr-decode "$@" --method=beam "$exp/final.safetensors" data "$exp/text"
-  diff data/text "$exp/text"
-}
-export -f describe_card has_bf16 run_tests sanitize learn_by_heart
-
-tests=$JEBENA_BUNDLE/tests
-check "The card opens and decodes a file" 60 describe_card "$digits" || exit 1
-precisions=(float32)
-check "The card has bf16; if not, all that follows is float32" 10 has_bf16 "$digits" && precisions+=(bf16)
-check "Every op, loss and model agrees with the CPU and the reference" 90 \
-  run_tests '*OnRealGpu-KnownFailures.*:*LargeLogits*' "$tests"/*_test
-check "The five known failures at their real sizes" 60 \
-  run_tests 'KnownFailures.*OnRealGpu:*LargeLogits*OnRealGpu' "$tests"/{gpu,loss}_test
-check "compute-sanitizer finds no stray access" 60 sanitize --tool=memcheck \
-  'WholeStep.*OnRealGpu:Products.*OnRealGpu' "$tests/gpu_test"
-check "compute-sanitizer finds no race on shared memory" 40 \
-  sanitize "--tool=racecheck --kernel-name kns=jebena" \
-  'WholeStep.*GradientsOnRealGpu:Products.*PathOnRealGpu' "$tests/gpu_test"
-for precision in "${precisions[@]}"; do
-  check "Training learns three utterances by heart, $precision" 30 \
-    learn_by_heart "$digits" "exp-$precision" --device=cuda "--precision=$precision"
-done
-
-batch=(--device=cuda "--precision=${precisions[-1]}" --size=medium --num-utterances=100
-  --num-tokens=45 --num-steps=5)
-check "Benchmark: Zipformer-M training on 1000 s" 35 bench-train-step "${batch[@]}"
-check "Benchmark: the pruned loss" 15 bench-pruned-loss "${batch[@]}"
-for method in greedy beam; do
-  check "Benchmark: $method decoding" 15 bench-decode "${batch[@]}" "--method=$method"
-done
+fi
+echo "The report is in $report."
 exit "$status"

@@ -21,15 +21,20 @@ def _stand_in(name: str, **members: Any) -> None:
     vars(sys.modules[name]).update(members)
 
 
-_stand_in("k2", **swoosh.k2_functions())
-_stand_in("lhotse.utils", fix_random_seed=torch.manual_seed)
-_stand_in(
-    "icefall.utils",
-    torch_autocast=lambda enabled: torch.autocast("cpu", enabled=enabled),
-    is_jit_tracing=torch.jit.is_tracing,
-    make_pad_mask=_padding_mask,
-    subsequent_chunk_mask=None,  # Only streaming uses it.
-)
+def stand_in_for_packages(device: str, k2_functions: dict[str, Any]) -> None:
+    """For the modules that are loaded from now on."""
+    _stand_in("k2", **k2_functions)
+    _stand_in("lhotse.utils", fix_random_seed=torch.manual_seed)
+    _stand_in(
+        "icefall.utils",
+        torch_autocast=lambda enabled: torch.autocast(device, enabled=enabled),
+        is_jit_tracing=torch.jit.is_tracing,
+        make_pad_mask=_padding_mask,
+        subsequent_chunk_mask=None,  # Only streaming uses it.
+    )
+
+
+stand_in_for_packages("cpu", swoosh.k2_functions())
 
 
 def load(recipe: str, name: str) -> Any:

@@ -41,28 +41,37 @@ def _check(kernel: Any) -> None:
         torch.testing.assert_close(kernel(x, shift, offset, True), expected)
 
 
+Kernel = Callable[[Tensor, float, float], Any]  # Gives the value and the derivative.
+
+
 def _value(shift: float, offset: float, x: Tensor) -> Tensor:
     return _kernel()(x.float(), shift, offset, False)[0].to(x.dtype)
 
 
-def _value_and_derivative(shift: float, offset: float, x: Tensor) -> Any:
+def _value_and_derivative(x: Tensor, shift: float, offset: float) -> Any:
     return [result.to(x.dtype) for result in _kernel()(x.float(), shift, offset, True)]
 
 
 class _Swoosh(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, shift: float, offset: float, x: Tensor) -> Tensor:
-        value, derivative = _value_and_derivative(shift, offset, x)
+    def forward(context: Any, kernel: Kernel, shift: float, offset: float, x: Tensor) -> Tensor:
+        value, derivative = kernel(x, shift, offset)
         context.save_for_backward(derivative)
         return value
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[None, None, Tensor]:
-        return None, None, context.saved_tensors[0] * gradient
+    def backward(context: Any, gradient: Tensor) -> tuple[None, None, None, Tensor]:
+        return None, None, None, context.saved_tensors[0] * gradient
 
 
-def k2_functions() -> dict[str, Callable[[Tensor], Any]]:
-    forms = {"": _Swoosh.apply, "_forward": _value, "_forward_and_deriv": _value_and_derivative}
+def k2_functions(other: Kernel | None = None) -> dict[str, Callable[[Tensor], Any]]:
+    """`other` takes the place of the CPU's kernel."""
+    kernel = other or _value_and_derivative
+    forms: dict[str, Callable[..., Any]] = {
+        "": functools.partial(_Swoosh.apply, kernel),
+        "_forward": (lambda shift, offset, x: kernel(x, shift, offset)[0]) if other else _value,
+        "_forward_and_deriv": lambda shift, offset, x: kernel(x, shift, offset),
+    }
     return {
         f"swoosh_{side}{suffix}": functools.partial(function, *constants)
         for side, constants in SHIFTS_AND_OFFSETS.items()
