@@ -102,6 +102,7 @@ void Nccl::Close() {
 
 void Nccl::Check(int result, const char *action) {
   if (result == nccl::kSuccess) return;
+  stream_->Fork();  // Throws if a kernel's fault is the cause, so that its step is saved.
   host_.Abort(fmt::format("NCCL failed in {}: {}. NCCL_DEBUG=WARN makes it say more.", action,
                           functions_.get_error_string(result)));
 }

@@ -12,7 +12,7 @@
 namespace jebena {
 
 // Sums between the ranks' GPUs, on a stream of their own. One bucket is summed while the device
-// goes on to the next, and the host waits for neither. Every failure of NCCL ends the job.
+// goes on to the next, and the host waits for neither. A failure of NCCL itself ends the job.
 class Nccl {
  public:
   // Collective. Loads libnccl.so.2, or the file that JEBENA_NCCL names. If any rank cannot, all get

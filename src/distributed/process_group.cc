@@ -23,7 +23,7 @@ void ProcessGroup::Run(const std::function<void()> &work) {
   try {
     work();
   } catch (const Error &error) {
-    if (WorldSize() > 1 && !is_reducing_tensors_) Exchange({}, error.what());
+    if (WorldSize() > 1 && !fails_alone_) Exchange({}, error.what());
     throw;
   }
   Barrier();
@@ -58,9 +58,9 @@ void ProcessGroup::AllReduceTensors(std::vector<Tensor> summed,
                                     const std::vector<Tensor> &averaged) {
   Barrier();
   summed.insert(summed.end(), averaged.begin(), averaged.end());
-  is_reducing_tensors_ = true;
+  fails_alone_ = true;
   ranks_.Sum(summed);
-  is_reducing_tensors_ = false;
+  fails_alone_ = false;
   for (const Tensor &tensor : averaged)
     LaunchPerElement(tensor.GetDevice(), tensor.NumElements(),
                      kernels::DivideAmongRanks{tensor.Data(), static_cast<float>(WorldSize())});

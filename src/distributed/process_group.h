@@ -28,6 +28,10 @@ class ProcessGroup {
   // logged by the root rank, and all throw AlreadyReported.
   void Run(const std::function<void()> &work);
 
+  // Makes the Error that follows end the job from this rank, since the others may be stuck in a sum
+  // that it will never join.
+  void FailAlone() { fails_alone_ = true; }
+
   // Replaces each of a few counts and reals by its sum over the ranks.
   template <class... Numbers>
   void AllReduce(Numbers *...numbers) {
@@ -50,7 +54,7 @@ class ProcessGroup {
 
   const Ranks &ranks_;
   bool has_started_ = false, is_asked_to_stop_ = false;
-  bool is_reducing_tensors_ = false;  // A failure cannot be sent to the others meanwhile.
+  bool fails_alone_ = false;  // Also while tensors are summed.
 };
 
 }  // namespace jebena

@@ -135,6 +135,7 @@ std::string StepRunner::Save(const Step &step, const std::string &stem) const {
 
 // A GPU's fault may belong to any step in flight.
 void StepRunner::SaveStepsAndFail(const Error &error) const {
+  if (group_.GetRanks().SumsBetweenGpus()) group_.FailAlone();
   std::string account;
   for (const Step &step : in_flight_)
     account += " Step " + std::to_string(step.record.number) + " has " +

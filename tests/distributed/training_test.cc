@@ -96,6 +96,20 @@ TEST_F(TrainingOnRanks, TwoEmulatedGpusMatchOneCpuAndBucketsChangeNoBit) {
   Succeeds("cmp two/final.safetensors through-host/final.safetensors");
 }
 
+TEST_F(TrainingOnRanks, AFaultOnOneGpuIsNamedAndSavedWhileTheOtherIsStuckInASum) {
+  scratch_.Write(
+      "rank",
+      "[ $OMPI_COMM_WORLD_RANK = 0 ] || export JEBENA_EMULATED_FAULT=SumTransducerPaths\n"
+      "exec " +
+          Conformer("--device=cuda --bucket-kib=2", "exp"));
+  EXPECT_EQ(Succeeds("CUDA_VISIBLE_DEVICES=0 JEBENA_CUDA_BACK_END='" + EmulatedBackEndPath() +
+                     "' JEBENA_NCCL='" + ToolPath("../lib/libemulated_nccl.so") + "' " + Mpirun(2) +
+                     "sh rank >&2 || echo $?"),
+            "1\n");
+  EXPECT_THAT(log_, testing::ContainsRegex("rank 1.*illegal memory access.*rank-1-failed-step-1"));
+  Succeeds("test -s exp/rank-1-failed-step-1.safetensors");
+}
+
 TEST_F(TrainingOnRanks, AfterAKilledRankTheJobResumesBitForBit) {
   const std::string until = "--max-steps=" + std::to_string(TrainUntilSignalled("KILL", "") + 1);
   Succeeds(Mpirun(2) + Zipformer(until, "exp"));
