@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <iostream>
 
 #include "base/option_range.h"
@@ -24,6 +25,9 @@ void Workload::Parse(CommandLine &command_line) {
                               "Of the encoder");
   command_line.Register("num-utterances", &num_utterances, "In the batch");
   command_line.Register("num-frames", &num_frames, "Of each utterance, at 100 a second");
+  command_line.Register(
+      "ragged", &ragged,
+      "Spread the lengths evenly from half to 1.5 times --num-frames and --num-tokens");
   command_line.Register("num-tokens", &num_tokens, "Of each utterance");
   command_line.Register("vocab-size", &vocab_size, "Tokens, blank included");
   command_line.Register("num-channels", &num_channels, "1, plus the order of the deltas");
@@ -53,12 +57,14 @@ Batch Workload::RandomBatch(Index feature_dim) const {
   Batch batch;
   for (Index u = 0; u < num_utterances; ++u) {
     const RandomKey key = RandomKey(1).With(u);
-    Matrix &features = batch.features.emplace_back(num_frames, feature_dim);
+    const double scale = ragged ? 0.5 + (u + 0.5) / num_utterances : 1;
+    Matrix &features = batch.features.emplace_back(std::lround(scale * num_frames), feature_dim);
     for (Index i = 0; i < features.NumElements(); ++i) features.Data()[i] = key.Normal(i);
     std::vector<Index> &transcript = batch.transcripts.emplace_back();
-    for (Index i = 0; i < num_tokens; ++i) transcript.push_back(1 + key.Below(vocab_size - 1, i));
+    for (Index i = 0; i < std::lround(scale * num_tokens); ++i)
+      transcript.push_back(1 + key.Below(vocab_size - 1, i));
     batch.ids.push_back(std::to_string(u));
-    batch.seconds += static_cast<double>(num_frames) / 100;
+    batch.seconds += static_cast<double>(features.NumRows()) / 100;
   }
   return batch;
 }

@@ -12,6 +12,7 @@ namespace jebena {
 struct Workload {
   std::string encoder = "zipformer", size = "small", objective = "pruned-transducer";
   Index num_utterances = 8, num_frames = 1000, num_tokens = 35, vocab_size = 500, num_channels = 1;
+  bool ragged = false;
   int num_steps = 7;
   DeviceOptions device{"cpu", 2};
 
