@@ -5,7 +5,7 @@
 
 #include "base/option_set.h"
 #include "base/strings.h"
-#include "data/settings/text_statistics.h"
+#include "data/settings/choose_tokens.h"
 
 namespace jebena {
 namespace {
@@ -27,27 +27,43 @@ bool IsProse(const std::vector<std::string> &transcripts) {
 }
 
 // In an even sample of the transcripts.
-Index CountUnknownTokens(const std::vector<std::string> &transcripts,
-                         const TextNormalizer &normalizer, const Tokenizer &tokenizer) {
+TokenCounts CountTokens(const std::vector<std::string> &transcripts,
+                        const TextNormalizer &normalizer, const Tokenizer &tokenizer) {
   constexpr Index kSampleSize = 5000;
   const Index step = Size(transcripts) / kSampleSize + 1;
   TokenCounts counts;
   for (Index i = step - 1; i < Size(transcripts); i += step)
     counts.Add(normalizer(transcripts[i]), tokenizer);
-  return counts.unknown;
+  return counts;
+}
+
+// Plain transcripts would make such a model forget its case and punctuation.
+bool WritesProse(const Tokenizer &tokenizer) {
+  return tokenizer.IsForeign() && SpellsText(tokenizer, {"The end, the end."});
+}
+
+bool IsAllCapitals(const std::vector<std::string> &transcripts, const TextNormalizer &normalizer) {
+  TextNormalizer upper = normalizer;
+  upper.letter_case = "upper";
+  return std::all_of(transcripts.begin(), transcripts.end(),
+                     [&](const std::string &text) { return upper(text) == normalizer(text); });
 }
 
 void TakeCaseOfTokens(const std::vector<std::string> &transcripts, const Tokenizer &tokenizer,
                       TextNormalizer *normalizer) {
-  Index fewest = CountUnknownTokens(transcripts, *normalizer, tokenizer);
+  TokenCounts best = CountTokens(transcripts, *normalizer, tokenizer);
   for (const char *letter_case : {"lower", "upper"}) {
     TextNormalizer other = *normalizer;
     other.letter_case = letter_case;
-    const Index unknown = CountUnknownTokens(transcripts, other, tokenizer);
+    const TokenCounts counts = CountTokens(transcripts, other, tokenizer);
     // A run of unknown characters is one token, so only a large gain counts.
-    if (2 * unknown >= fewest) continue;
+    const bool spells_more = 2 * counts.unknown < best.unknown;
+    // A model that knows both cases would spell words in capitals letter by letter.
+    const bool is_shorter = counts.unknown <= best.unknown && counts.all < best.all &&
+                            IsAllCapitals(transcripts, *normalizer);
+    if (!spells_more && !is_shorter) continue;
     *normalizer = other;
-    fewest = unknown;
+    best = counts;
   }
 }
 
@@ -67,7 +83,9 @@ std::optional<TextNormalizer> ChooseNormalization(const std::vector<std::string>
   normalizer.language = choice.language;
   normalizer.Check();
   if (choice.text == "keep") return std::nullopt;
-  if (choice.text == "plain" || IsProse(transcripts)) {
+  const bool keeps_prose =
+      tokenizer && WritesProse(*tokenizer) && SpellsText(*tokenizer, transcripts);
+  if (choice.text == "plain" || (IsProse(transcripts) && !keeps_prose)) {
     normalizer.letter_case = "lower";
     normalizer.punctuation = "remove";
   }

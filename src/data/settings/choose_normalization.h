@@ -17,7 +17,8 @@ struct NormalizationChoice {
 };
 
 // How to treat the transcripts of a training set, and so those of dev and test. Nothing if they are
-// best left as they are. With the tokeniser of a model to fine-tune, they take the case it spells.
+// best left as they are. With the tokeniser of a model to fine-tune, they take the case it spells,
+// and prose stays prose if the model writes that.
 std::optional<TextNormalizer> ChooseNormalization(const std::vector<std::string> &transcripts,
                                                   const std::optional<Tokenizer> &tokenizer,
                                                   const NormalizationChoice &choice);
