@@ -36,6 +36,13 @@ class Encoder {
   // Outside training, an utterance's result does not depend on the rest of its batch.
   virtual Tensor operator()(const Tensor &features, const Context &context) const = 0;
 
+  // The same in two steps. The first is for leading layers whose parameters are all constants,
+  // which run as in decoding. An encoder may have none.
+  virtual Tensor FrozenLayers(const Tensor &features) const { return features; }
+  virtual Tensor OtherLayers(const Tensor &x, const Context &context) const {
+    return (*this)(x, context);
+  }
+
   virtual Index OutputDim() const = 0;
   // Too short an utterance has none.
   virtual Index OutputFrames(Index input_frames) const = 0;

@@ -129,7 +129,13 @@ void Model::Save(const std::string &path) const {
     file.SetMetadata("longest_utterance_seconds", NumberToText(longest_utterance_seconds));
   AddTransform(transform, &file);
   AddBytes("tokenizer.model", tokenizer.Serialized(), &file);
-  LendTensors(network.store.parameters, "", &file);
+  for (const NamedTensor &parameter : network.store.parameters) {
+    if (network.store.adapters.count(parameter.name) > 0) {
+      AddTensors({{parameter.name, network.store.Merged(parameter)}}, "", &file);
+    } else {
+      LendTensors({parameter}, "", &file);
+    }
+  }
   if (network.bigram) AddBigram(*network.bigram, &file);
   file.Write(path, FileKind::kModel);
 }

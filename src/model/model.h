@@ -24,7 +24,7 @@ struct Model {
   // With constant parameters, on the device and in the precision that the options ask for. The CPU
   // reads them from the mapped file, so results count only while `mapped_file` is unchanged.
   static Model LoadForInference(const std::string &path, const DeviceOptions &options);
-  // The file appears whole or not at all.
+  // Adapters are merged into their weights. The file appears whole or not at all.
   void Save(const std::string &path) const;
 
   // The columns of the features before `transform`.

@@ -16,9 +16,8 @@ Network::Network(Device &device, const NetworkConfig &network_config, const Para
 
 std::vector<NamedTensor> Network::TrainedParameters() const {
   std::vector<NamedTensor> trained;
-  for (const NamedTensor &parameter : store.parameters)
-    if (!NormLayer::IsRunningStatistic(parameter.name) && parameter.tensor.Grad())
-      trained.push_back(parameter);
+  for (const NamedTensor &parameter : store.Variables())
+    if (!NormLayer::IsRunningStatistic(parameter.name)) trained.push_back(parameter);
   return trained;
 }
 

@@ -15,7 +15,7 @@ struct Network {
   Network(Device &device, const NetworkConfig &network_config, const ParameterSource &source);
 
   Device &GetDevice() const { return store.parameters.front().tensor.GetDevice(); }
-  // The store's parameters, less batch norm's running statistics and those that take no gradient.
+  // The store's variables, less batch norm's running statistics.
   std::vector<NamedTensor> TrainedParameters() const;
   Index NumParameters() const;
   // The encoder's output for a batch of features, each [frames, config.InputDim()].

@@ -24,6 +24,8 @@ struct Context {
   Tensor utterance_ids;  // int64 [utterances]: masks follow an utterance, not its place in a batch.
   Chunking chunking;     // For a causal Zipformer, in 50 Hz frames. In training it draws its own.
   const StreamBatch *streams = nullptr;  // If set, the input is their next chunks.
+  bool recomputes_layers = false;        // A Conformer's layers keep only their inputs.
+  bool updates_statistics = true;        // Batch norm's. A layer that runs again must not.
 
   // A schedule's value now, or 0 outside training.
   float Probability(const Schedule &schedule) const {

@@ -20,6 +20,26 @@ ParameterSource FreshParameters(std::uint64_t seed) {
   };
 }
 
+std::vector<NamedTensor> ParameterStore::Variables() const {
+  std::vector<NamedTensor> variables;
+  for (const auto &[name, adapter] : adapters) {
+    variables.push_back({name + ".lora_down", adapter.down});
+    variables.push_back({name + ".lora_up", adapter.up});
+  }
+  for (const NamedTensor &parameter : parameters)
+    if (!parameter.tensor.IsConstant()) variables.push_back(parameter);
+  return variables;
+}
+
+Tensor ParameterStore::Merged(const NamedTensor &parameter) const {
+  const Adapter &adapter = adapters.at(parameter.name);
+  Tensor merged = parameter.tensor.Clone();
+  merged.GetDevice().Multiply({adapter.up.AsMatrix(), adapter.down.AsMatrix(),
+                               merged.Alias({adapter.up.Dim(0), adapter.down.Dim(1)}).AsMatrix(),
+                               /*accumulate=*/true});
+  return merged;
+}
+
 Scope Scope::operator/(const std::string &name) const {
   Scope inner = *this;
   inner.name_ = Joined(name_, name);
@@ -35,11 +55,17 @@ Scope Scope::Copy(Index index) const {
 
 Tensor Scope::Parameter(const std::string &name, const Shape &shape, Init init) const {
   const ParameterRequest request{Joined(name_, name), Joined(draw_name_, name), shape, init};
-  Tensor parameter = source_->constant
-                         ? source_->constant(*device_, request)
-                         : Tensor::FromHost(*device_, shape, (*source_)(request)).WithGradient();
+  Tensor parameter = source_->constant ? source_->constant(*device_, request) : Tensor();
+  if (!parameter) parameter = Tensor::FromHost(*device_, shape, (*source_)(request)).WithGradient();
   store_->parameters.push_back({request.name, parameter});
   return parameter;
+}
+
+std::optional<Adapter> Scope::AdapterFor(const std::string &name, const Tensor &weight) const {
+  if (!source_->adapter) return std::nullopt;
+  std::optional<Adapter> adapter = source_->adapter({Joined(name_, name), weight});
+  if (adapter) store_->adapters[Joined(name_, name)] = *adapter;
+  return adapter;
 }
 
 Tensor Scope::TrainingState(const Shape &shape) const {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,12 +24,21 @@ struct ParameterRequest {
   Init init;
 };
 
+// A trainable change of low rank, up down, to a constant matrix (Hu et al., "LoRA", ICLR 2022).
+struct Adapter {
+  Tensor down;  // [rank, inputs]
+  Tensor up;    // [outputs, rank]
+};
+
 // Gives a parameter's values: fresh ones, or stored ones.
 struct ParameterSource : std::function<std::vector<float>(const ParameterRequest &)> {
   using function::function;
 
-  // For inference: if set, it gives the parameter itself instead, as a Tensor::Constant.
+  // For inference and for frozen parts: if it is set and gives a Tensor::Constant, that is the
+  // parameter.
   std::function<Tensor(Device &, const ParameterRequest &)> constant;
+  // If it is set, it may give an adapter for the weight of a linear layer.
+  std::function<std::optional<Adapter>(const NamedTensor &weight)> adapter;
 };
 
 ParameterSource FreshParameters(std::uint64_t seed);
@@ -36,6 +47,12 @@ ParameterSource FreshParameters(std::uint64_t seed);
 struct ParameterStore {
   std::vector<NamedTensor> parameters;
   std::vector<NamedTensor> training_state;  // Checkpointed, but no part of a model file.
+  std::map<std::string, Adapter> adapters;  // By their weights' names.
+
+  // What training can change: the parameters that are no constants, and the adapters' matrices.
+  std::vector<NamedTensor> Variables() const;
+  // A copy of an adapted parameter with the change added, as a model file holds it.
+  Tensor Merged(const NamedTensor &parameter) const;
 };
 
 // A module's place in a model under construction: its name is the prefix of all that it makes.
@@ -49,6 +66,10 @@ class Scope {
   Scope Copy(Index index) const;
 
   Tensor Parameter(const std::string &name, const Shape &shape, Init init) const;
+  // For the parameter that was made under this name.
+  std::optional<Adapter> AdapterFor(const std::string &name, const Tensor &weight) const;
+  // Of the whole model so far. A module that adds none is frozen.
+  Index NumVariables() const { return Size(store_->Variables()); }
   Tensor TrainingState(const Shape &shape) const;  // Zeros, under the scope's own name.
   Site GetSite() const { return RandomKey::Hash(name_); }
 

@@ -24,7 +24,6 @@ struct GradientSlot {
   ElementType type;
   Layout layout;
   Tensor sum;  // May share its elements with another gradient until one of them is changed.
-  bool is_frozen = false;
 };
 
 Tensor Tensor::WithGradient() const {
@@ -34,13 +33,7 @@ Tensor Tensor::WithGradient() const {
   return tensor;
 }
 
-void Tensor::Freeze() const {
-  if (gradient_) gradient_->is_frozen = true;
-}
-
-Gradient Tensor::Grad() const {
-  return gradient_ && !gradient_->is_frozen ? Gradient(gradient_) : Gradient();
-}
+Gradient Tensor::Grad() const { return Gradient(gradient_); }
 
 Tensor Gradient::NewTerm() const {
   return Tensor::Empty(*slot_->device, slot_->shape, slot_->type, slot_->layout);

@@ -1,6 +1,7 @@
 #include "tensor/tape.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "device/profile.h"
 #include "tensor/op_watcher.h"
@@ -39,6 +40,9 @@ TensorsInUse &Tape::InUse() {
 
 bool Tape::IsRecording() { return recording_tape != nullptr; }
 
+PausedTape::PausedTape() : paused_(std::exchange(recording_tape, nullptr)) {}
+PausedTape::~PausedTape() { recording_tape = paused_; }
+
 bool NeedsBackward(std::initializer_list<Gradient> inputs) {
   return recording_tape != nullptr &&
          std::any_of(inputs.begin(), inputs.end(),
@@ -54,6 +58,24 @@ Tensor WithBackward(const Tensor &output, std::initializer_list<Gradient> inputs
   });
   if (op_watcher != nullptr) (*op_watcher)(result, inputs);
   return result;
+}
+
+Tensor RecomputeLayer(const Tensor &x, std::function<Tensor(const Tensor &, bool)> layer) {
+  if (!Tape::IsRecording()) return layer(x, false);
+  Tensor y;
+  {
+    const Tape discarded;  // Without a tape, ops would round as in decoding.
+    y = layer(x.Detached(), false).Detached().WithGradient();
+  }
+  Tape::Record([layer = std::move(layer), values = x.Detached(), dx = x.Grad(), dy = y.Grad()] {
+    if (!dy.HasTerms()) return;
+    Tape tape;
+    const Tensor input = dx ? values.WithGradient() : values;
+    layer(input, true).Grad().Add(dy.Take());
+    tape.Backward();
+    if (dx && input.Grad().HasTerms()) dx.Add(input.Grad().Take());
+  });
+  return y;
 }
 
 void ChangeGradient(const Tensor &tensor, std::function<void(const Tensor &)> change) {

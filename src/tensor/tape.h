@@ -38,6 +38,18 @@ class Tape {
   Tape *outer_;
 };
 
+// While one exists, the thread has no tape, so its ops run as in decoding.
+class PausedTape {
+ public:
+  PausedTape();
+  ~PausedTape();
+  PausedTape(const PausedTape &) = delete;
+  PausedTape &operator=(const PausedTape &) = delete;
+
+ private:
+  Tape *paused_;
+};
+
 // Whether a tape is recording and one of the tensors takes a gradient.
 bool NeedsBackward(std::initializer_list<Gradient> inputs);
 
@@ -46,6 +58,11 @@ bool NeedsBackward(std::initializer_list<Gradient> inputs);
 // place except through Writable(std::move(dy)).
 Tensor WithBackward(const Tensor &output, std::initializer_list<Gradient> inputs,
                     std::function<void(Tensor dy)> backward);
+
+// layer(x, false), of which the tape keeps only x. The backward pass calls layer(x, true), which
+// must give the same, and runs its ops' backward functions at once. `layer` captures by value, and
+// takes no other tensor with a gradient but parameters.
+Tensor RecomputeLayer(const Tensor &x, std::function<Tensor(const Tensor &, bool is_again)> layer);
 
 // Arranges for change(g) to alter, in place, the gradient that `tensor` gets from its later uses.
 void ChangeGradient(const Tensor &tensor, std::function<void(const Tensor &g)> change);

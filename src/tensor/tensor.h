@@ -60,7 +60,8 @@ class Tensor {
   // The matrices end to end, as float32 [frames, num_cols]. One with no rows may have any width.
   static Tensor Pack(Device &device, const std::vector<Matrix> &utterances, Index num_cols);
 
-  // A float32 parameter for inference, which nothing may write to. The CPU reads it where it is.
+  // A float32 parameter that is not trained, which nothing may write to. The CPU reads it where it
+  // is.
   static Tensor Constant(Device &device, const Shape &shape,
                          const std::shared_ptr<const float> &host_values);
   // The same for a matrix in low precision, which Linear multiplies by as it is on the CPU. Other
@@ -124,8 +125,6 @@ class Tensor {
 
   // The same elements, as a tensor that collects a gradient of its own.
   Tensor WithGradient() const;
-  // From now on neither this tensor nor any copy of it takes a gradient.
-  void Freeze() const;
   Gradient Grad() const;
 
  private:

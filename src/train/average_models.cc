@@ -135,6 +135,20 @@ void CheckOutputIsFree(const std::string &output, bool is_ambiguous) {
                  << " exists and is no earlier average. Add a new name, or give --overwrite.";
 }
 
+// A checkpoint lacks the frozen parameters, which `model` has.
+ParameterSource CheckpointParameters(const std::string &path, const std::string &prefix,
+                                     const SafetensorsReader &model) {
+  const SafetensorsReader file(path);
+  return [=](ParameterRequest request) {
+    if (file.Has(prefix + request.name + ".lora_up"))
+      JEBENA_ERROR << path << " holds adapters, not weights. Train with --keep-epochs=N, and "
+                   << "average the epochs.";
+    if (!file.Has(prefix + request.name)) return StoredParameters(model)(request);
+    request.name = prefix + request.name;
+    return StoredParameters(file)(request);
+  };
+}
+
 Terms ChooseTerms(const std::vector<std::string> &inputs, const AverageOptions &options) {
   CheckOptionRange("last", static_cast<double>(options.last), 0, 1e9);
   const int num_choices =
@@ -172,7 +186,9 @@ void AverageModels(const std::vector<std::string> &inputs, const AverageOptions 
         JEBENA_ERROR << "Cannot average " << path << " and " << terms.pattern << ". They differ in "
                      << difference << ".";
     }
-    sources.push_back(StoredParameters(SafetensorsReader(path)));
+    sources.push_back(terms.prefix.empty()
+                          ? StoredParameters(SafetensorsReader(path))
+                          : CheckpointParameters(path, terms.prefix, pattern.file));
     names.push_back(Quoted(std::filesystem::path(path).filename().native()));
   }
 
@@ -180,7 +196,7 @@ void AverageModels(const std::vector<std::string> &inputs, const AverageOptions 
   for (const auto &[name, tensor] : model.network.store.parameters) {
     std::vector<double> mean(tensor.NumElements());
     for (const ParameterSource &source : sources) {
-      const std::vector<float> values = source({terms.prefix + name, "", tensor.GetShape(), {}});
+      const std::vector<float> values = source({name, "", tensor.GetShape(), {}});
       for (Index i = 0; i < Size(mean); ++i) mean[i] += values[i];
     }
     for (double &value : mean) value /= static_cast<double>(sources.size());

@@ -42,7 +42,7 @@ std::optional<StepBudget> ReadBudget(const SafetensorsReader &file) {
 }
 
 void ReadNetwork(const SafetensorsReader &file, const ParameterStore &store) {
-  ReadTensors(file, "model/", store.parameters);
+  ReadTensors(file, "model/", store.Variables());
   ReadTensors(file, "regularizers/", store.training_state);
 }
 
@@ -56,7 +56,7 @@ std::string PrecisionOfCheckpoint(const SafetensorsReader &file) {
 TrainingState::TrainingState(const Network &network, const OptimizerOptions &options)
     : store(network.store),
       optimizer(options.MakeOptimizer(network.TrainedParameters())),
-      average(store.parameters) {}
+      average(store.Variables()) {}
 
 void TrainingState::Save(const std::string &path, const std::string &identity) const {
   SafetensorsWriter file;
@@ -68,7 +68,7 @@ void TrainingState::Save(const std::string &path, const std::string &identity) c
     file.Add("room", {3},
              std::vector<Index>{budget->max_memory, Index{budget->is_gpu}, budget->bytes});
   const std::vector<NamedTensor> optimizer_state = optimizer->State(), means = average.State();
-  LendTensors(store.parameters, "model/", &file);
+  LendTensors(store.Variables(), "model/", &file);
   LendTensors(store.training_state, "regularizers/", &file);
   LendTensors(optimizer_state, "optimizer/", &file);
   LendTensors(means, "average/", &file);

@@ -36,8 +36,8 @@ bool HasOverflowed(const Tensor &tensor) {
 class LayerProbe {
  public:
   explicit LayerProbe(const Network &network) : outer_(op_watcher) {
-    for (const auto &[name, tensor] : network.store.parameters)
-      if (tensor.Grad()) names_.emplace_back(tensor.Grad(), name.substr(0, name.rfind('.')));
+    for (const auto &[name, tensor] : network.store.Variables())
+      names_.emplace_back(tensor.Grad(), name.substr(0, name.rfind('.')));
     op_watcher = &watcher_;
   }
   ~LayerProbe() { op_watcher = outer_; }
@@ -83,7 +83,7 @@ std::string FirstFailureOfPart(const Network &network, const Batch &part,
   if (!probe.Forward().empty()) return probe.Forward();
   if (!std::isfinite(losses.total)) return "the loss; every layer's output is in range";
   if (!probe.Backward().empty()) return probe.Backward();
-  const std::vector<NamedTensor> &parameters = network.store.parameters;
+  const std::vector<NamedTensor> parameters = network.store.Variables();
   for (auto parameter = parameters.rbegin(); parameter != parameters.rend(); ++parameter) {
     const Gradient gradient = parameter->tensor.Grad();
     if (gradient && gradient.HasTerms() && HasOverflowed(gradient.Sum()))

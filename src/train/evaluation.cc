@@ -45,11 +45,11 @@ std::string DevScore::Advice() const {
 }
 
 void SumOverRanks(Losses *losses, ProcessGroup *group) {
-  group->AllReduce(&losses->total, &losses->simple, &losses->pruned, &losses->ctc, &losses->mmi,
-                   &losses->consistency, &losses->frames);
+  group->AllReduce(&losses->total, &losses->simple, &losses->pruned, &losses->transducer,
+                   &losses->ctc, &losses->mmi, &losses->consistency, &losses->frames);
 }
 
-std::optional<Evaluation> Evaluate(const Network &network, const ObjectiveOptions &objective,
+std::optional<Evaluation> Evaluate(const Network &network, const TrainOptions &options,
                                    const Denominator *denominator, BatchFeed *feed,
                                    ProcessGroup *group) {
   const Corpus &corpus = feed->GetCorpus();
@@ -65,8 +65,9 @@ std::optional<Evaluation> Evaluate(const Network &network, const ObjectiveOption
       feed->Run(&*shard, [&] {
         result = before;
         for (const Batch &part : shard->parts) {
-          const Tensor encoded = EncodeBatch(network, part);
-          result.losses += EvaluationLosses(network, encoded, part, objective, denominator).Await();
+          const Tensor encoded = EncodeBatch(network, part, options);
+          result.losses +=
+              EvaluationLosses(network, encoded, part, options.objective, denominator).Await();
           const std::vector<Hypothesis> hypotheses = Search(network, encoded, {});
           for (Index u = 0; u < Size(hypotheses); ++u)
             result.score.Add(supervision.UnitsOfText(part.texts[u]),

@@ -34,7 +34,7 @@ void SumOverRanks(Losses *losses, ProcessGroup *group);
 
 // Each rank evaluates a shard of every batch, and all get the same result. There is none if a stop
 // signal comes first.
-std::optional<Evaluation> Evaluate(const Network &network, const ObjectiveOptions &objective,
+std::optional<Evaluation> Evaluate(const Network &network, const TrainOptions &options,
                                    const Denominator *denominator, BatchFeed *feed,
                                    ProcessGroup *group);
 

@@ -30,6 +30,7 @@ Losses &Losses::operator+=(const Losses &other) {
   total += other.total;
   simple += other.simple;
   pruned += other.pruned;
+  transducer += other.transducer;
   ctc += other.ctc;
   mmi += other.mmi;
   consistency += other.consistency;

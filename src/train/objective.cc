@@ -9,6 +9,7 @@
 #include "loss/ctc_loss.h"
 #include "loss/joiner_logits.h"
 #include "loss/smoothed_loss.h"
+#include "loss/tdt_loss.h"
 #include "loss/transducer_loss.h"
 #include "nn/ops/masks.h"
 
@@ -29,6 +30,12 @@ void AddTransducerTerms(const TransducerHead &head, const Tensor &encoded, const
       ApplyMask(decoded, DrawUtteranceMask(context, kDecoderDropoutSite,
                                            DecoderDropout(options).At(static_cast<double>(step)),
                                            decoded.NumCols()));
+  if (!head.config.IsStateless()) {
+    const Tensor frames = head.encoder_proj(encoded);
+    return result->Add(&Losses::transducer, 1,
+                       TdtLoss(frames, head.decoder_proj(decoded), head.output.weight,
+                               head.output.bias, labels, head.config.durations));
+  }
   const SmoothedLoss simple =
       SmoothedTransducerLoss(head.simple_am_proj.value()(encoded),
                              head.simple_lm_proj.value()(decoded), labels, options.transducer);
@@ -48,7 +55,7 @@ void AddCtcHeadTerms(const Tensor &logits, const Targets &targets, const Objecti
                      bool training, Index step, PendingLosses *result) {
   const bool has_mmi = options.Has("mmi"), is_spelled = !targets.spellings.empty();
   const bool ctc_stands_in = has_mmi && training && step <= options.ctc_warmup_steps;
-  const float ctc_weight = has_mmi || options.Has("pruned-transducer") ? options.ctc_weight : 1;
+  const float ctc_weight = has_mmi || options.NeedsTransducerHead() ? options.ctc_weight : 1;
   if (options.HasCtcLoss() || ctc_stands_in) {
     result->Add(
         &Losses::ctc,
@@ -70,7 +77,8 @@ void AddCtcHeadTerms(const Tensor &logits, const Targets &targets, const Objecti
 
 void ObjectiveOptions::Register(OptionSet *options) {
   options->Register("objective", &objective,
-                    "pruned-transducer, mmi, ctc or cr-ctc; a comma-separated list combines them");
+                    "pruned-transducer, mmi, ctc, cr-ctc, or for Parakeet's own head, transducer; "
+                    "a comma-separated list combines them");
   transducer.Register(options);
   options->Register("ctc-weight", &ctc_weight, "Weight of ctc or cr-ctc beside another objective");
   options->Register("mmi-weight", &mmi_weight, "Weight of MMI");
@@ -89,9 +97,10 @@ void ObjectiveOptions::Register(OptionSet *options) {
 }
 
 void ObjectiveOptions::Check() const {
-  const Index num_known = Index{Has("pruned-transducer")} + Index{Has("mmi")} + Index{HasCtcLoss()};
+  const Index num_known = Index{NeedsTransducerHead()} + Index{Has("mmi")} + Index{HasCtcLoss()};
   if (num_known == 0 || num_known != Size(Split(objective, ',')))
-    JEBENA_ERROR << "--objective must list one or more of pruned-transducer, mmi, and either ctc "
+    JEBENA_ERROR << "--objective must list one or more of pruned-transducer (or transducer), mmi, "
+                    "and either ctc "
                     "or cr-ctc, with commas between, but is "
                  << Quoted(objective) << ".";
   transducer.Validate();

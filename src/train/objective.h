@@ -22,6 +22,7 @@ struct ObjectiveOptions {
   void Register(OptionSet *options);
   void Check() const;
   bool Has(const std::string &name) const;
+  bool NeedsTransducerHead() const { return Has("pruned-transducer") || Has("transducer"); }
   bool HasCtcLoss() const { return Has("ctc") || Has("cr-ctc"); }
   bool NeedsCtcHead() const { return HasCtcLoss() || Has("mmi"); }
 };
@@ -37,6 +38,7 @@ struct Targets {
 // The weighted sum of the objectives that are listed:
 //   pruned-transducer  (1 - w/2) simple + (0.1 + 0.9 w) pruned, where w rises from 0 to 1 during
 //                      the warm-up, since the prune windows are poor at first
+//   transducer         the loss over the whole lattice, for a head with an LSTM, such as TDT's
 //   mmi                mmi_weight mmi, for which CTC stands in during its own warm-up
 //   ctc                ctc, times ctc_weight unless it is alone
 //   cr-ctc             likewise, ctc + cr_weight consistency; the batch is as ConsistencyLoss needs

@@ -13,6 +13,7 @@
 #include "train/checkpoint.h"
 #include "train/divergence.h"
 #include "train/init/freeze.h"
+#include "train/init/transfer.h"
 #include "train/steps.h"
 
 namespace jebena {
@@ -24,7 +25,7 @@ std::string FieldName(Index utterance, const char *field) {
   return std::to_string(utterance) + "." + field;
 }
 
-std::vector<Batch> ReadParts(const SafetensorsReader &file, const NetworkConfig &config,
+std::vector<Batch> ReadParts(const SafetensorsReader &file, Index dim,
                              const Supervision &supervision) {
   const std::vector<Index> starts =
       file.Has("part_starts") ? file.Read<Index>("part_starts") : std::vector<Index>();
@@ -33,7 +34,7 @@ std::vector<Batch> ReadParts(const SafetensorsReader &file, const NetworkConfig 
     if (u == 0 || std::count(starts.begin(), starts.end(), u) > 0) parts.emplace_back();
     Batch &batch = parts.back();
     const std::vector<Index> &shape = file.Shape(FieldName(u, "features"));
-    if (shape.size() != 2 || shape[1] != config.InputDim())
+    if (shape.size() != 2 || shape[1] != dim)
       JEBENA_ERROR << "Its features have the shape " << ShapeText(shape) << ".";
     const std::vector<float> values = file.Read<float>(FieldName(u, "features"));
     std::copy(values.begin(), values.end(), batch.features.emplace_back(shape[0], shape[1]).Data());
@@ -56,28 +57,41 @@ TrainOptions ReadOptions(const SafetensorsReader &file, const GivenOptions &give
   return options;
 }
 
+// A checkpoint lacks what is frozen, so that comes from the initial model.
+ParameterSource ParametersForReplay(const TrainOptions &options, const Tokenizer &tokenizer) {
+  if (FileExists(options.init))
+    return TransferredParameters(FloatModel(options.init, /*allows_quantized=*/true), tokenizer,
+                                 options);
+  if (!options.init.empty())
+    JEBENA_WARN << "There is no " << options.init << ", so any frozen parameters are random.";
+  return FrozenParts(options).Apply(FreshNetworkParameters(options.seed, options.blank_bias));
+}
+
 void Replay(const SafetensorsReader &file, const GivenOptions &given) {
   const TrainOptions options = ReadOptions(file, given);
   const std::vector<Index> step = file.Read<Index>("step");
   if (step.size() != 1 || step[0] < 1) JEBENA_ERROR << "Its step is not a count.";
+  const Tokenizer tokenizer =
+      Tokenizer::FromSerialized(ReadBytes(file, "tokenizer.model"), "its tokeniser");
   Network network(options.device.Open(),
                   NetworkConfig::Parse(file.Metadata("network"), "its architecture"),
-                  FreshNetworkParameters(options.seed, options.blank_bias));
-  FreezeParameters(options.freeze, network);
+                  ParametersForReplay(options, tokenizer));
   const TrainingState state(network, options.optimizer);
   const std::string checkpoint =
       std::filesystem::absolute(file.Path()).parent_path().string() + kCheckpointName;
   if (FileExists(checkpoint)) state.LoadNetwork(checkpoint);
 
-  const Supervision supervision(
-      Tokenizer::FromSerialized(ReadBytes(file, "tokenizer.model"), "its tokeniser"),
-      options.lexicon, options.den_graph);
+  const Supervision supervision(tokenizer, options.lexicon, options.den_graph);
   if (options.objective.Has("mmi")) network.bigram = ReadBigram(file, network.config);
   const std::optional<Denominator> denominator = DenominatorFor(network, supervision);
-  const std::vector<Batch> parts = ReadParts(file, network.config, supervision);
+  const std::vector<Batch> parts = ReadParts(
+      file, options.keep_frozen_output ? network.encoder->OutputDim() : network.config.InputDim(),
+      supervision);
   JEBENA_LOG << "Replaying step " << step[0] << " on " << network.GetDevice().Name() << " with "
-             << (FileExists(checkpoint) ? checkpoint : "fresh parameters") << ". It has "
-             << DescribeParts(parts) << ".";
+             << (FileExists(checkpoint)     ? checkpoint
+                 : FileExists(options.init) ? options.init
+                                            : "fresh parameters")
+             << ". It has " << DescribeParts(parts) << ".";
 
   const Denominator *graph = denominator ? &*denominator : nullptr;
   const std::string failure = FindFirstFailure(network, parts, options, step[0], graph);

@@ -75,7 +75,7 @@ void StepRunner::AllReduceGradients(bool are_sent) const {
     for (const NamedTensor &parameter : trained_)
       gradients.push_back(parameter.tensor.Grad().Sum());
   for (const NamedTensor &state : store.training_state) statistics.push_back(state.tensor);
-  for (const auto &[name, tensor] : store.parameters)
+  for (const auto &[name, tensor] : store.Variables())
     if (NormLayer::IsRunningStatistic(name)) statistics.push_back(tensor);
   group_.AllReduceTensors(std::move(gradients), statistics);
 }

@@ -41,6 +41,14 @@ Tensor MaskedFeatures(const Network &network, const Batch &batch, const TrainOpt
   return MaskFeatures(features, network.config.num_input_channels, masks, keys);
 }
 
+// For a batch that holds the frozen layers' output.
+Tensor EncodeKept(const Network &network, const Batch &batch, const Context &context) {
+  const Encoder &encoder = *network.encoder;
+  return encoder.OtherLayers(
+      Tensor::Pack(network.GetDevice(), batch.features, encoder.OutputDim()).InActivationType(),
+      context);
+}
+
 Targets TargetsOf(const Batch &batch, Device &device, const Denominator *denominator) {
   return {Labels(device, batch.transcripts), batch.spellings, denominator};
 }
@@ -57,7 +65,10 @@ PendingLosses ComputeGradients(const Network &network, const Batch &batch,
   const Context context = TrainingContext(options, step, views.ids, device);
   Tape tape;
   PendingLosses losses = ComputeObjective(
-      network, (*network.encoder)(MaskedFeatures(network, views, options, step), context),
+      network,
+      options.keep_frozen_output
+          ? EncodeKept(network, views, context)
+          : (*network.encoder)(MaskedFeatures(network, views, options, step), context),
       TargetsOf(views, device, denominator), options.objective, context, step);
   tape.Backward();
   return losses;
@@ -71,13 +82,11 @@ std::optional<Denominator> DenominatorFor(const Network &network, const Supervis
 }
 
 void ReserveGradients(const Network &network) {
-  for (const NamedTensor &parameter : network.store.parameters)
-    if (parameter.tensor.Grad()) parameter.tensor.Grad().Sum();
+  for (const NamedTensor &parameter : network.store.Variables()) parameter.tensor.Grad().Sum();
 }
 
 void DropGradients(const Network &network) {
-  for (const NamedTensor &parameter : network.store.parameters)
-    if (parameter.tensor.Grad()) parameter.tensor.Grad().Take();
+  for (const NamedTensor &parameter : network.store.Variables()) parameter.tensor.Grad().Take();
 }
 
 std::vector<PendingLosses> AccumulateGradients(const Network &network,
@@ -103,7 +112,8 @@ std::vector<PendingLosses> AccumulateGradients(const Network &network,
   return losses;
 }
 
-Tensor EncodeBatch(const Network &network, const Batch &batch) {
+Tensor EncodeBatch(const Network &network, const Batch &batch, const TrainOptions &options) {
+  if (options.keep_frozen_output) return EncodeKept(network, batch, {});
   return (*network.encoder)(batch.PackFeatures(network.GetDevice(), network.config.InputDim()), {});
 }
 

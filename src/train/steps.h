@@ -30,7 +30,7 @@ std::vector<PendingLosses> AccumulateGradients(const Network &network,
                                                GradientBuckets *buckets = nullptr);
 
 // Outside training.
-Tensor EncodeBatch(const Network &network, const Batch &batch);
+Tensor EncodeBatch(const Network &network, const Batch &batch, const TrainOptions &options);
 
 // Outside training. `encoded` is the encoder's output for the batch.
 PendingLosses EvaluationLosses(const Network &network, const Tensor &encoded, const Batch &batch,

@@ -19,14 +19,15 @@
 namespace jebena {
 namespace {
 
-NetworkConfig ConfigFor(const TrainOptions &options, const ModelInput &input,
-                        const Tokenizer &tokenizer) {
+NetworkConfig ConfigFor(const TrainOptions &options, const StartingPoint &start,
+                        const ModelInput &input, const Tokenizer &tokenizer) {
   NetworkConfig config;
   config.architecture = options.architecture;
   config.num_input_channels = input.NumBlocks();
   config.num_bins = input.Dim() / input.NumBlocks();
   config.vocab_size = tokenizer.VocabSize();
-  config.has_transducer = options.objective.Has("pruned-transducer");
+  config.has_transducer = options.objective.NeedsTransducerHead();
+  config.transducer = start.Transducer(options);
   config.has_ctc = options.objective.NeedsCtcHead();
   return config;
 }
@@ -70,7 +71,7 @@ void CheckMostIsReadable(const Durations &durations, const std::string &path,
                << " validate-data-dir lists them; raise --max-unreadable to train without them.";
 }
 
-void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOptions &run,
+void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOptions &asked_run,
                  Device &device, ProcessGroup *group) {
   if (const std::string &init = given.Values().init; IsOutputOfRun(init, paths.experiment))
     JEBENA_ERROR
@@ -78,6 +79,7 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
         << " would replace or remove. Train in another directory, or copy the model first. "
         << "To continue the run that is there, repeat its command with a higher --num-epochs.";
   const StartingPoint start(given);
+  const RunOptions run = start.Adjusted(asked_run);
   const Tokenizer tokenizer = start.ReadTokenizer(paths.lang);
   FeatureSource train_source = start.OpenData(paths.train);
   FeatureSource dev_source = OpenDev(paths.dev, train_source, given.Values().data);
@@ -86,19 +88,20 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
   const KnownLengths known_lengths(paths.experiment, train_source);
   known_lengths.FillIn(&train_durations);
   CheckMostIsReadable(train_durations, paths.train, run);
-  TrainOptions options = start.Options(train_durations.total_seconds, tokenizer);
+  TrainOptions options = start.Options(train_durations.total_seconds, tokenizer,
+                                       Machine::Of(device, run.MaxMemoryBytes()));
   options.device.precision = PrecisionOf(device);  // So that a failed step is replayed in it.
 
   const Supervision supervision(tokenizer, options.lexicon, options.den_graph);
   ModelInput train_input = start.Input(std::move(train_source), options);
   Model model{train_input.Source().Config(), train_input.Transform(),
-              Network(device, ConfigFor(options, train_input, tokenizer),
+              Network(device, ConfigFor(options, start, train_input, tokenizer),
                       start.Parameters(options, tokenizer)),
               tokenizer, ""};
   model.longest_utterance_seconds =
       Percentile99Seconds(train_durations, train_input.Source(), options.max_utterance_seconds);
   start.Inherit(&model);
-  FreezeParameters(options.freeze, model.network);
+  FrozenParts(options).Check(model.network);
   const Corpus train(std::move(train_input), train_durations, *model.network.encoder, supervision,
                      options, Corpus::Use::kTraining);
   const Corpus dev(ModelInput(std::move(dev_source), model.transform), dev_durations,
@@ -123,6 +126,7 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
              << " and --num-threads=" << NumThreads() << ", on " << device.Name()
              << (group->WorldSize() > 1 ? " in each of " + Counted(group->WorldSize(), "rank") : "")
              << ".";
+  LogWhatTrains(model.network, options);
 
   std::optional<DirectoryLock> lock;
   if (group->IsRoot()) {

@@ -55,6 +55,14 @@ void TrainOptions::RegisterDefining(OptionSet *options) {
                     "The first step with any distortion but --speeds");
   options->Register("freeze", &freeze,
                     "With --init, parts to leave as they are, such as encoder_embed,encoder");
+  options->Register("lora-rank", &lora_rank,
+                    "With --init, train the encoder through adapters of this rank, which are "
+                    "merged into the model; 0 trains its weights");
+  options->Register(
+      "train-layers", &train_layers,
+      "With --init, freeze all of a Conformer but its last so many layers; -1 is no limit");
+  options->Register("freeze-batch-norm", &freeze_batch_norm,
+                    "With --init, batch norm keeps the model's statistics, and trains with them");
 }
 
 void TrainOptions::Register(OptionSet *options) {
@@ -76,6 +84,11 @@ void TrainOptions::Register(OptionSet *options) {
                     "its pronunciations and optional silence");
   options->Register("den-graph", &den_graph,
                     "An ARPA or OpenFst file over tokens, for MMI to use in place of the bigram");
+  options->Register("recompute-layers", &recompute_layers,
+                    "Save memory by running each layer of a Conformer again in the backward pass");
+  options->Register("keep-frozen-output", &keep_frozen_output,
+                    "Run a Conformer's frozen first layers only once, and keep their output on "
+                    "disk; on by itself if nothing augments the audio");
   options->Register("replay", &replay,
                     "Do not train, but run the step that a failed run saved here");
   device.Register(options);
@@ -88,6 +101,26 @@ std::string TrainOptions::DefiningText() const {
   OptionSet options;
   copy.RegisterDefining(&options);
   return options.ToConfigText() + "the hash of --init=" + init_hash + "\n";
+}
+
+void TrainOptions::CheckFineTuning() const {
+  CheckOptionRange("lora-rank", lora_rank, 0, 1024);
+  CheckOptionRange("train-layers", train_layers, -1, 1e6);
+  for (const auto &[name, is_given] : {std::pair{"freeze", !freeze.empty()},
+                                       {"lora-rank", lora_rank > 0},
+                                       {"train-layers", train_layers >= 0},
+                                       {"freeze-batch-norm", freeze_batch_norm},
+                                       {"keep-frozen-output", keep_frozen_output}}) {
+    if (is_given && init.empty())
+      JEBENA_ERROR << "--" << name << " needs --init=MODEL, or it would keep random weights.";
+  }
+  if (objective.Has("transducer") && init.empty())
+    JEBENA_ERROR << "--objective=transducer trains the head of a Parakeet model that --init names. "
+                 << "For a new model, use pruned-transducer.";
+  if (architecture.encoder == ConformerConfig::kName) return;
+  if (train_layers >= 0)
+    JEBENA_ERROR << "--train-layers is for a Conformer. Name a Zipformer's parts with --freeze.";
+  if (recompute_layers) JEBENA_ERROR << "--recompute-layers is for a Conformer.";
 }
 
 void TrainOptions::Check() const {
@@ -105,8 +138,7 @@ void TrainOptions::Check() const {
   augment.Check();
   volume.Check();
   waveform.Check();
-  if (!freeze.empty() && init.empty())
-    JEBENA_ERROR << "--freeze needs --init=MODEL, or it would keep random weights.";
+  CheckFineTuning();
   DropoutSchedule(*this);
   if (speeds.empty()) JEBENA_ERROR << "--speeds needs at least one speed.";
   for (const float speed : speeds) CheckSpeed(speed);
@@ -135,6 +167,7 @@ Context TrainingContext(const TrainOptions &options, Index step,
   context.batch_count =
       options.batch_count_start + options.batch_count_per_step * static_cast<double>(step - 1);
   context.dropout = DropoutSchedule(options).At(context.batch_count);
+  context.recomputes_layers = options.recompute_layers;
   context.key = RandomKey(options.seed).With("step").With(step);
   std::vector<Index> hashes;
   hashes.reserve(ids.size());

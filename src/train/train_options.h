@@ -40,6 +40,8 @@ struct TrainOptions {
   WaveformAugmentationOptions waveform;
   Index augment_from_step = 0;
   std::string freeze;
+  Index lora_rank = 0, train_layers = -1;
+  bool freeze_batch_norm = false;
   std::string init_hash = "none";  // Of the file of --init. It is no option.
 
   // What may change between a run and its resumption.
@@ -48,6 +50,8 @@ struct TrainOptions {
   Index long_run_dev_steps = 2000;  // The most that --dev-steps=0 comes to. It is no option.
   std::string feature_config, replay;
   std::string init, lexicon, den_graph;  // The files may move, but their contents may not change.
+  bool recompute_layers = false;
+  bool keep_frozen_output = false;  // If so, batches hold that output in place of features.
   DeviceOptions device;
 
   void Register(OptionSet *options);
@@ -56,6 +60,7 @@ struct TrainOptions {
   void Check() const;
 
  private:
+  void CheckFineTuning() const;
   void RegisterDefining(OptionSet *options);
 };
 

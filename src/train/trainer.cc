@@ -9,6 +9,7 @@
 #include "base/stop_signals.h"
 #include "base/strings.h"
 #include "train/checkpoint_files.h"
+#include "train/feed/frozen_outputs.h"
 
 namespace jebena {
 namespace {
@@ -61,6 +62,7 @@ void Trainer::Run() {
                             options_.batch_seconds, group_.WorldSize(), group_.LocalWorldSize());
   Resume();
   AgreeOnBudget(memory);
+  if (options_.keep_frozen_output) KeepFrozenOutputs();
   const Index budget = state_.budget->bytes;
   train_feed_.emplace(job_.train, FirstWarmStep(options_.objective), predictor_, budget, &group_);
   dev_feed_.emplace(job_.dev, std::nullopt, predictor_, budget, &group_);
@@ -71,6 +73,16 @@ void Trainer::Run() {
   while (!IsDone()) RunEpoch();
   SaveCheckpoint();
   WriteFinalModel();
+  if (group_.IsRoot() && state_.position.epoch >= options_.num_epochs)
+    FrozenOutputs::Remove(job_.directory);
+}
+
+void Trainer::KeepFrozenOutputs() {
+  const auto fill = [&](const Corpus &corpus, const char *name) {
+    corpus.GetFrozenOutputs().Fill(corpus, network_, options_, job_.directory, name, &group_);
+  };
+  if (!IsDone()) fill(job_.train, "train");
+  fill(job_.dev, "dev");
 }
 
 // The root rank chooses the checkpoint, and the others follow.
@@ -201,7 +213,7 @@ void Trainer::FinishSteps(Index num_left) {
 
 std::optional<Evaluation> Trainer::EvaluateAndLog(const std::string &label, bool gives_advice) {
   std::optional<Evaluation> dev =
-      Evaluate(network_, options_.objective, job_.denominator, &*dev_feed_, &group_);
+      Evaluate(network_, options_, job_.denominator, &*dev_feed_, &group_);
   if (!dev) return dev;
   JEBENA_LOG << label
              << fmt::format(": dev loss {:.4f}, dev WER {:.2f}%",
@@ -230,7 +242,7 @@ void Trainer::WriteEpochModel() {
 
 void Trainer::WriteFinalModel() {
   const Index num_snapshots = state_.average.Count();
-  if (num_snapshots > 0) state_.average.WriteMean(state_.store.parameters);
+  if (num_snapshots > 0) state_.average.WriteMean(state_.store.Variables());
   const std::optional<Evaluation> dev =
       EvaluateAndLog("final model", state_.position.epoch >= options_.num_epochs);
   if (!dev) Stop();

@@ -34,6 +34,7 @@ class Trainer {
   std::string Identity() const;
   void Resume();
   void AgreeOnBudget(const MemoryBudget &memory);
+  void KeepFrozenOutputs();
   bool IsDone() const;
   void RunEpoch();
   Shard NextShard(Prefetcher<Shard> *shards);

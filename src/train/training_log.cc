@@ -64,6 +64,7 @@ void TrainingLog::AppendMetrics(const StepRecord &step, const std::optional<Eval
       {"loss", losses.PerFrame(losses.total)},
       {"simple_loss", losses.PerFrame(losses.simple)},
       {"pruned_loss", losses.PerFrame(losses.pruned)},
+      {"transducer_loss", losses.PerFrame(losses.transducer)},
       {"ctc_loss", losses.PerFrame(losses.ctc)},
       {"mmi_loss", losses.PerFrame(losses.mmi)},
       {"consistency_loss", losses.PerFrame(losses.consistency)},

@@ -102,8 +102,20 @@ TEST_F(FineTuning, FrozenPartsStayAndARunWithNoiseResumesBitForBit) {
     EXPECT_EQ(tensor.ToHost() == Weights("model", name), is_frozen) << name;
   }
   EXPECT_GT(num_frozen, 10);
+  Succeeds("asr-average --steps=1-99 exp mean");  // Checkpoints lack what is frozen.
+  EXPECT_EQ(Weights("mean", "encoder_embed.out.weight"),
+            Weights("model", "encoder_embed.out.weight"));
   Fails(Tune(options + "--init=straight/final.safetensors"), "another run: the hash of --init was");
   Fails("cp digits/a.wav noise\n" + Tune(options), "another run: .*--noise with the hash");
+}
+
+TEST_F(FineTuning, AdaptersChangeOnlyTheEncodersLinearLayers) {
+  Succeeds(Tune("--lora-rank=2"));
+  for (const auto &[name, tensor] : Load("exp/final.safetensors").network.store.parameters) {
+    if (!StartsWith(name, "encoder")) continue;
+    EXPECT_EQ(tensor.ToHost() != Weights("model", name), EndsWith(name, "_proj.weight")) << name;
+  }
+  Fails("asr-average --steps=1-99 exp mean", "holds adapters");
 }
 
 TEST_F(FineTuning, ConflictsAreNamedBeforeAnythingIsWritten) {
@@ -118,7 +130,10 @@ TEST_F(FineTuning, ConflictsAreNamedBeforeAnythingIsWritten) {
   Fails(Tune("--init= --freeze=encoder"), "--freeze needs --init");
   Fails(Tune("--init=digits"), "--init: digits is a directory");
   Fails(Tune("--init=digits/checkpoint-v1.safetensors"), "--init: .*not a jebena-model");
-  Fails("asr-quantize model small\n" + Tune("--init=small"), "--init: small is quantised");
+  Fails(Tune("--objective=transducer"), "for a head with an LSTM, which model lacks");
+  Fails(Tune("--init= --lora-rank=2"), "--lora-rank needs --init");
+  Fails(Tune("--train-layers=1"), "--train-layers is for a Conformer");
+  Fails(Tune("--keep-frozen-output"), "needs a Conformer with a frozen front end");
   Fails("echo --num-mel-bins=40 > other.conf\n" + Tune("--feature-config=other.conf"),
         "other.conf has --num-mel-bins=40, but model was trained with");
   Succeeds("echo a a.ark:2 > data/feats.scp; cp other.conf data/feats.conf");

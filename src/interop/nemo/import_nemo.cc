@@ -61,9 +61,8 @@ Model ConvertSource(const std::string &path, const NemoImportOptions &options) {
 }  // namespace
 
 void ModelOutputOptions::Register(OptionSet *options) {
-  options->RegisterChoice(
-      "precision", &precision, std::vector<std::string>{"float32", "int8"},
-      "int8 is a quarter of the size and faster on a CPU, but cannot be trained");
+  options->RegisterChoice("precision", &precision, std::vector<std::string>{"float32", "int8"},
+                          "int8 is a quarter of the size and faster on a CPU");
 }
 
 void NemoImportOptions::Register(OptionSet *options) {

@@ -12,14 +12,14 @@ namespace {
 
 constexpr Init kZeros{Init::kConstant, 0};
 
-Tensor UniformMatrix(const Scope &scope, const std::string &name, const Shape &shape,
-                     double squared_bound) {
-  return scope.Parameter(name, shape,
-                         {Init::kUniform, static_cast<float>(std::sqrt(squared_bound))});
+Init UniformWithin(double squared_bound) {
+  return {Init::kUniform, static_cast<float>(std::sqrt(squared_bound))};
 }
 
+Init Glorot(Index num_rows, Index num_cols) { return UniformWithin(6.0 / (num_rows + num_cols)); }
+
 Tensor GlorotMatrix(const Scope &scope, const std::string &name, Index num_rows, Index num_cols) {
-  return UniformMatrix(scope, name, {num_rows, num_cols}, 6.0 / (num_rows + num_cols));
+  return scope.Parameter(name, {num_rows, num_cols}, Glorot(num_rows, num_cols));
 }
 
 }  // namespace
@@ -31,17 +31,16 @@ ConformerFeedForward::ConformerFeedForward(const Scope &scope, const ConformerCo
 
 Tensor ConformerFeedForward::operator()(const ResidualBranch &branch) const {
   const ElementDropout dropout(branch.context, dropout_site_, branch.context.dropout);
-  return branch.EndAfterSwish(branch.Begin(expand_.weight, expand_.bias), contract_, &dropout);
+  return branch.EndAfterSwish(branch.Begin(expand_), contract_, &dropout);
 }
 
 ConformerAttention::ConformerAttention(const Scope &scope, const ConformerConfig &config)
-    : in_weight_(GlorotMatrix(scope, "in_proj.weight", 3 * config.dim, config.dim)),
-      in_bias_(scope.Parameter("in_proj.bias", {3 * config.dim}, kZeros)),
-      out_weight_(
-          UniformMatrix(scope, "out_proj.weight", {config.dim, config.dim}, 1.0 / config.dim)),
-      out_bias_(scope.Parameter("out_proj.bias", {config.dim}, kZeros)),
-      position_weight_(
-          UniformMatrix(scope, "linear_pos.weight", {config.dim, config.dim}, 1.0 / config.dim)),
+    : in_proj_(scope / "in_proj", {3 * config.dim, config.dim}, Glorot(3 * config.dim, config.dim),
+               kZeros),
+      out_proj_(scope / "out_proj", {config.dim, config.dim}, UniformWithin(1.0 / config.dim),
+                kZeros),
+      position_weight_(scope.Parameter("linear_pos.weight", {config.dim, config.dim},
+                                       UniformWithin(1.0 / config.dim))),
       content_bias_(
           GlorotMatrix(scope, "pos_bias_u", config.num_heads, config.dim / config.num_heads)),
       position_bias_(
@@ -49,7 +48,7 @@ ConformerAttention::ConformerAttention(const Scope &scope, const ConformerConfig
 
 Tensor ConformerAttention::operator()(const ResidualBranch &branch,
                                       const ConformerFrames &frames) const {
-  const Tensor projection = branch.Begin(in_weight_, in_bias_);
+  const Tensor projection = branch.Begin(in_proj_);
   const Tensor attended =
       frames.offsets ? RelativeAttention(projection, content_bias_, position_bias_, frames.offsets,
                                          position_weight_, frames.layout)
@@ -57,7 +56,7 @@ Tensor ConformerAttention::operator()(const ResidualBranch &branch,
                            projection, content_bias_, position_bias_,
                            kept_offsets_->For(frames.layout, position_weight_, &frames.sinusoids),
                            frames.layout);
-  return branch.End(attended, out_weight_, out_bias_);
+  return branch.End(attended, out_proj_);
 }
 
 ConformerConvolution::ConformerConvolution(const Scope &scope, const ConformerConfig &config)
@@ -67,7 +66,7 @@ ConformerConvolution::ConformerConvolution(const Scope &scope, const ConformerCo
       contract_(scope / "pointwise_conv2", {config.dim, config.dim, 1}) {}
 
 Tensor ConformerConvolution::operator()(const ResidualBranch &branch) const {
-  const Tensor both = branch.Begin(expand_.weight, expand_.bias);
+  const Tensor both = branch.Begin(expand_);
   const Tensor gated =
       Gate(Channels::Part(both, 0, 2), GateFunction::kSigmoid, Channels::Part(both, 1, 2));
   const Tensor mixed = DepthwiseConv(gated, depthwise_.weight, depthwise_.bias);

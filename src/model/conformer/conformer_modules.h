@@ -22,8 +22,8 @@ class ConformerFeedForward {
 // What all layers share for one batch.
 struct ConformerFrames {
   AttentionLayout layout;
-  Tensor offsets;              // From EncodeOffsetsAsSinusoids; none if the weights are constants.
-  Tensor half;                 // 0.5 for each utterance, as a mask.
+  Tensor offsets;  // From EncodeOffsetsAsSinusoids; none if layers keep their projections.
+  Tensor half;     // 0.5 for each utterance, as a mask.
   mutable Tensor sinusoids{};  // For ProjectedSinusoids.
 };
 
@@ -31,10 +31,9 @@ class ConformerAttention {
  public:
   ConformerAttention(const Scope &scope, const ConformerConfig &config);
   Tensor operator()(const ResidualBranch &branch, const ConformerFrames &frames) const;
-  bool HasConstantWeights() const { return position_weight_.IsConstant(); }
 
  private:
-  Tensor in_weight_, in_bias_, out_weight_, out_bias_;
+  LinearLayer in_proj_, out_proj_;
   Tensor position_weight_, content_bias_, position_bias_;
   std::shared_ptr<ProjectedSinusoids> kept_offsets_ = std::make_shared<ProjectedSinusoids>();
 };

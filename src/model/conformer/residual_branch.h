@@ -15,10 +15,10 @@ struct ResidualBranch {
   Site dropout_site;
   Tensor half{};  // If it is set, the scale is 0.5, and this is that as a mask.
 
-  Tensor Begin(const Tensor &weight, const Tensor &bias) const;
-  Tensor End(const Tensor &hidden, const Tensor &weight, const Tensor &bias) const;
+  Tensor Begin(const LinearLayer &first) const;
+  Tensor End(const Tensor &hidden, const LinearLayer &last) const;
   // End(Swish(hidden, dropout), ...)
-  Tensor EndAfterSwish(Tensor hidden, const Weights &last, const ElementDropout *dropout) const;
+  Tensor EndAfterSwish(Tensor hidden, const LinearLayer &last, const ElementDropout *dropout) const;
 };
 
 }  // namespace jebena

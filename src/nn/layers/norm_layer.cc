@@ -14,8 +14,11 @@ NormLayer::NormLayer(const Scope &scope, Index dim, NormKind kind)
 }
 
 Tensor NormLayer::operator()(const Tensor &x, const Context &context) const {
-  return running_.mean ? BatchNorm(x, weight_, bias_, running_, context.training)
-                       : LayerNorm(x, weight_, bias_);
+  if (!running_.mean) return LayerNorm(x, weight_, bias_);
+  const bool follows_batch = context.training && !running_.mean.IsConstant();
+  if (follows_batch && !context.updates_statistics)
+    return BatchNorm(x, weight_, bias_, {running_.mean.Clone(), running_.variance.Clone()}, true);
+  return BatchNorm(x, weight_, bias_, running_, follows_batch);
 }
 
 RowFunction NormLayer::Rows(const Tensor &x) const {

@@ -22,7 +22,8 @@ class NormLayer {
 
  private:
   Tensor weight_, bias_;
-  ChannelStatistics running_;  // Of batch norm alone.
+  ChannelStatistics
+      running_;  // Of batch norm alone. If they are constants, training uses them too.
 };
 
 }  // namespace jebena

@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "data/even_sample.h"
 #include "feat/fbank_batch.h"
+#include "train/feed/frozen_outputs.h"
 
 namespace jebena {
 
@@ -41,6 +42,7 @@ Corpus::Corpus(ModelInput input, const Durations &durations, const Encoder &enco
   fingerprint_ =
       std::to_string(NumUsable()) + " utterances with the hash " + std::to_string(hash.Bits(0));
   if (use == Use::kTraining) SetUpAugmentation();
+  if (options_.keep_frozen_output) frozen_outputs_ = std::make_shared<FrozenOutputs>(encoder);
 }
 
 // Returns the hash with the example's added, or throws.
@@ -162,7 +164,10 @@ Corpus::Extent Corpus::ExtentOf(Index example) const {
 
 Batch Corpus::Placeholder(Index example) const {
   Batch batch;
-  Append(example, {Matrix(ExtentOf(example).frames, input_.Dim())}, &batch);
+  const Index frames = ExtentOf(example).frames;
+  Append(example,
+         {frozen_outputs_ ? frozen_outputs_->Placeholder(frames) : Matrix(frames, input_.Dim())},
+         &batch);
   return batch;
 }
 
@@ -202,6 +207,7 @@ void Corpus::Append(Index example, Features features, Batch *batch) const {
 
 Corpus::Features Corpus::Read(Index example, std::optional<Index> step, bool defers) const {
   JEBENA_CHECK(!step || use_ == Use::kTraining);
+  if (frozen_outputs_ && frozen_outputs_->IsFilled()) return {frozen_outputs_->Read(IdOf(example))};
   const RandomKey key = AugmentationKey(options_, step.value_or(0), IdOf(example));
   Features features = IsNoiseClip(example)
                           ? ReadNoiseClip(num_frames_[example], key.With("clip"), defers)

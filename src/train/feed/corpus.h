@@ -16,6 +16,8 @@
 
 namespace jebena {
 
+class FrozenOutputs;
+
 // Utterances ready for the network; each vector in use but `faults` has an entry for each.
 struct Batch {
   std::vector<std::string> ids, texts;
@@ -68,6 +70,9 @@ class Corpus {
   // Of the usable utterances' ids, spellings and lengths, and of the noise and impulse responses.
   const std::string &Fingerprint() const { return fingerprint_; }
 
+  // With --keep-frozen-output. Once it is filled, Load gives its matrices in place of features.
+  FrozenOutputs &GetFrozenOutputs() const { return *frozen_outputs_; }
+
   BatchPlan PlanEpoch(Index epoch) const;
   BatchPlan PlanSorted() const;
 
@@ -115,6 +120,7 @@ class Corpus {
   std::vector<Example> examples_;  // The usable utterances.
   std::vector<Index> num_frames_;  // Of each example.
   std::unique_ptr<const WaveformAugmenter> augmenter_;
+  std::shared_ptr<FrozenOutputs> frozen_outputs_;
   std::string fingerprint_;
   mutable std::mutex mutex_;
   mutable std::set<Index> skipped_;

@@ -37,6 +37,17 @@ Index HostBytesFor(const Corpus &corpus, double batch_seconds, Index num_ranks, 
          kPlanBytesPerUtterance * corpus.NumUsable();
 }
 
+// A model is written from a copy of all but its frozen floats.
+Index BytesToWrite(const ParameterStore &store) {
+  Index bytes = 0;
+  for (const auto &[name, tensor] : store.parameters) {
+    if (tensor.AsInt8() != nullptr) bytes += tensor.NumElements();
+    if (!tensor.IsConstant() || store.adapters.count(name) > 0)
+      bytes += tensor.NumElements() * Index{sizeof(float)};
+  }
+  return bytes;
+}
+
 // A Whiten that is skipped allocates less than was predicted, which can fragment the slab
 // differently and raise its peak.
 constexpr Index kMarginDivisor = 25;
@@ -64,7 +75,7 @@ MemoryBudget::MemoryBudget(Index max_memory, const Network &network, const Corpu
         std::max<Index>(held - resident_, 0) + kFutureOverhead + kPerThread * NumThreads();
     // Coarse, so that runs of one command split alike although their measurements differ a little.
     usual_outside = RoundUp(least_outside, 128 * kMiB);
-    fixed += network.NumParameters() * Index{sizeof(float)};  // A model is written from a copy.
+    fixed += BytesToWrite(network.store);
     for (const Corpus *corpus : {&train, &dev})
       fixed += HostBytesFor(*corpus, batch_seconds, num_ranks, network.config.InputDim());
   }

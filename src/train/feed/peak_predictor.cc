@@ -2,19 +2,39 @@
 
 #include "device/profile.h"
 #include "device/slab.h"
-#include "train/init/freeze.h"
 #include "train/steps.h"
 
 namespace jebena {
+namespace {
+
+// For a shape-only device: parameters that are constants and have adapters where these do.
+ParameterSource ShapesOf(const ParameterStore &store) {
+  ParameterSource source = [](const ParameterRequest &request) {
+    return std::vector<float>(NumElementsOf(request.shape));
+  };
+  source.constant = [&store, next = Index{0}](Device &device,
+                                              const ParameterRequest &request) mutable {
+    if (!store.parameters[next++].tensor.IsConstant()) return Tensor();
+    return Tensor::Constant(device, request.shape, std::shared_ptr<const float>());
+  };
+  source.adapter = [&store](const NamedTensor &weight) -> std::optional<Adapter> {
+    const auto found = store.adapters.find(weight.name);
+    if (found == store.adapters.end()) return std::nullopt;
+    const auto like = [&](const Tensor &matrix) {
+      return Tensor::Empty(weight.tensor.GetDevice(), matrix.GetShape()).WithGradient();
+    };
+    return Adapter{like(found->second.down), like(found->second.up)};
+  };
+  return source;
+}
+
+}  // namespace
 
 PeakPredictor::PeakPredictor(const Network &network, const Supervision &supervision,
                              TrainOptions options)
     : options_(std::move(options)),
       device_(MakeShapeOnlyDevice(network.GetDevice().Traits())),
-      shape_only_network_(*device_, network.config, [](const ParameterRequest &request) {
-        return std::vector<float>(NumElementsOf(request.shape));
-      }) {
-  FreezeParameters(options_.freeze, shape_only_network_);
+      shape_only_network_(*device_, network.config, ShapesOf(network.store)) {
   shape_only_network_.bigram = network.bigram;
   denominator_ = DenominatorFor(shape_only_network_, supervision);
 }
@@ -33,7 +53,7 @@ Index PeakPredictor::Peak(const Batch &batch, std::optional<Index> step, bool is
     ReserveGradients(
         shape_only_network_);  // The optimiser and the ranks may ask for those without a term.
   } else {
-    EvaluationLosses(shape_only_network_, EncodeBatch(shape_only_network_, batch), batch,
+    EvaluationLosses(shape_only_network_, EncodeBatch(shape_only_network_, batch, options_), batch,
                      options_.objective, denominator);
   }
   return slab.Peak() - resident;

@@ -9,6 +9,7 @@
 
 #include "base/option_set.h"
 #include "base/strings.h"
+#include "train/init/freeze.h"
 #include "train/presets.h"
 
 namespace jebena {
@@ -42,7 +43,9 @@ struct Conflict {
 std::optional<Conflict> FirstConflict(const Model &model, const TrainOptions &options) {
   Architecture architecture = options.architecture;
   const Architecture &own = model.network.config.architecture;
-  if (!model.network.config.has_transducer) {
+  const bool keeps_transducer =
+      model.network.config.transducer.IsStateless() || !options.objective.Has("pruned-transducer");
+  if (!model.network.config.has_transducer || !keeps_transducer) {
     architecture.decoder_dim = own.decoder_dim;
     architecture.joiner_dim = own.joiner_dim;
     architecture.context_size = own.context_size;
@@ -58,6 +61,15 @@ std::optional<Conflict> FirstConflict(const Model &model, const TrainOptions &op
   return std::nullopt;
 }
 
+std::string ObjectiveOf(const Network &network) {
+  std::vector<std::string> objectives;
+  if (network.config.has_transducer)
+    objectives.emplace_back(network.config.transducer.IsStateless() ? "pruned-transducer"
+                                                                    : "transducer");
+  if (network.config.has_ctc) objectives.emplace_back(network.bigram ? "mmi" : "ctc");
+  return Join(objectives, ",");
+}
+
 // The model's architecture and input transform, or else the sizes that `size` stands for.
 TrainOptions OptionsOfModel(const Model &model, const std::string &size = "auto") {
   const Architecture &own = model.network.config.architecture;
@@ -67,6 +79,7 @@ TrainOptions OptionsOfModel(const Model &model, const std::string &size = "auto"
   options.architecture.causal = own.causal;
   options.architecture.heads = own.heads;
   options.input = model.transform.options;
+  options.objective.objective = ObjectiveOf(model.network);
   return options;
 }
 
@@ -85,13 +98,6 @@ Architecture WithUnusedFamiliesOf(const Architecture &preset, Architecture archi
   };
   std::apply([&](auto &...family) { (replace_if_unused(family), ...); }, architecture.families);
   return architecture;
-}
-
-std::string ObjectiveOf(const Network &network) {
-  std::vector<std::string> objectives;
-  if (network.config.has_transducer) objectives.emplace_back("pruned-transducer");
-  if (network.config.has_ctc) objectives.emplace_back(network.bigram ? "mmi" : "ctc");
-  return Join(objectives, ",");
 }
 
 // The regularisers are at the end of their schedules, and the model can already align speech.
@@ -120,7 +126,8 @@ TrainOptions FineTuningPreset(const Model &model, bool has_new_tokens, double se
   if (is_tiny) objective.decoder_dropout = "0.5";
   // Only untrained outputs need the warm-ups.
   constexpr Index kWarmupSteps = 100;
-  objective.loss_warmup_steps = has_new_tokens || !network.transducer ? kWarmupSteps : 0;
+  const bool has_pruned_head = network.transducer && network.config.transducer.IsStateless();
+  objective.loss_warmup_steps = has_new_tokens || !has_pruned_head ? kWarmupSteps : 0;
   objective.ctc_warmup_steps = has_new_tokens || !network.ctc ? kWarmupSteps : 0;
 
   LearningRateOptions &rate = preset.learning_rate;
@@ -137,6 +144,38 @@ TrainOptions FineTuningPreset(const Model &model, bool has_new_tokens, double se
   return preset;
 }
 
+void CheckHeadCanBeTrained(const Model &model, const TrainOptions &options) {
+  if (!options.objective.Has("transducer")) return;
+  const TransducerConfig &head = model.network.config.transducer;
+  if (head.IsStateless())
+    JEBENA_ERROR << "--objective=transducer is for a head with an LSTM, which " << options.init
+                 << " lacks. Use pruned-transducer.";
+  // With others, some transcripts would have no path.
+  if (!head.durations.empty() && (Size(head.durations) < 2 || head.durations[1] != 1))
+    JEBENA_ERROR << "The TDT head of " << options.init << " cannot be trained, since it lacks the "
+                 << "duration 0 or 1. --objective=ctc trains its encoder under a new head.";
+}
+
+bool AugmentsInput(const TrainOptions &options) {
+  const AugmentOptions &features = options.augment;
+  const WaveformAugmentationOptions &audio = options.waveform;
+  return options.speeds != std::vector<float>{1} || options.volume.probability > 0 ||
+         !audio.noise.empty() || !audio.reverb.empty() || audio.padding.seconds > 0 ||
+         features.spec_augment_probability > 0 || features.time_stretch > 0 ||
+         features.mel_warp > 0 || features.gain > 0 || features.tilt > 0 || features.ripple > 0;
+}
+
+void DecideOnKeepingFrozenOutput(const GivenOptions &given, TrainOptions *options) {
+  const bool is_possible = FrozenParts(*options).NumFirstLayers() && !AugmentsInput(*options);
+  if (options->keep_frozen_output && !is_possible)
+    JEBENA_ERROR << "--keep-frozen-output needs a Conformer with a frozen front end, as under "
+                 << "--train-layers, and no augmentation: --speeds=1, --volume-probability=0, "
+                 << "--spec-augment-probability=0, and no noise, padding or warps.";
+  // A front end alone is too cheap to be worth the disk.
+  if (!given.Has("keep-frozen-output"))
+    options->keep_frozen_output = is_possible && FrozenParts(*options).NumFirstLayers() > 0;
+}
+
 }  // namespace
 
 void CheckOptionsSuit(const Model &model, const GivenOptions &given) {
@@ -151,8 +190,14 @@ void CheckOptionsSuit(const Model &model, const GivenOptions &given) {
 }
 
 TrainOptions FineTuningOptions(const Model &model, bool has_new_tokens, double seconds,
-                               const GivenOptions &given) {
-  return ResolveOptions(FineTuningPreset(model, has_new_tokens, seconds, given), seconds, given);
+                               const Machine &machine, const GivenOptions &given) {
+  TrainOptions preset = FineTuningPreset(model, has_new_tokens, seconds, given);
+  if (IsLargeModel(model.network))
+    AdaptToLargeModel(model.network, has_new_tokens, seconds, machine, given, &preset);
+  TrainOptions options = ResolveOptions(preset, seconds, given);
+  CheckHeadCanBeTrained(model, options);
+  DecideOnKeepingFrozenOutput(given, &options);
+  return options;
 }
 
 }  // namespace jebena

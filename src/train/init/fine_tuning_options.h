@@ -2,6 +2,7 @@
 
 #include "model/model.h"
 #include "train/given_options.h"
+#include "train/init/large_model_preset.h"
 
 namespace jebena {
 
@@ -11,6 +12,6 @@ void CheckOptionsSuit(const Model &model, const GivenOptions &given);
 
 // The preset for fine-tuning the model on `seconds` of audio, overridden by `given`.
 TrainOptions FineTuningOptions(const Model &model, bool has_new_tokens, double seconds,
-                               const GivenOptions &given);
+                               const Machine &machine, const GivenOptions &given);
 
 }  // namespace jebena

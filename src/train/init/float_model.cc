@@ -13,9 +13,9 @@ const std::string &NotADirectory(const std::string &path) {
 
 }  // namespace
 
-FloatModel::FloatModel(const std::string &path)
+FloatModel::FloatModel(const std::string &path, bool allows_quantized)
     : file(NotADirectory(path)), device(MakeShapeOnlyDevice()), model(Model::Load(path, *device)) {
-  if (model.is_from_quantized_file)
+  if (model.is_from_quantized_file && !allows_quantized)
     JEBENA_ERROR << path << " is quantised, and has lost the precision that this needs. Use the "
                  << "model that it was made from, and run asr-quantize on the result.";
 }

@@ -1,19 +1,47 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "model/network.h"
-
-// The option --freeze: parts of a network, with commas between. A part is a parameter's name, or
-// its beginning up to a dot, and may hold the shell's wildcards.
+#include "train/train_options.h"
 
 namespace jebena {
 
-bool IsFrozen(const std::string &freeze, const std::string &parameter_name);
+// The parameters that fine-tuning leaves as they are, by --freeze, --train-layers, --lora-rank and
+// --freeze-batch-norm. They are constants, so they have no gradient, no state in the optimiser and
+// no place in a checkpoint.
+//
+// --freeze lists parts with commas between. A part is a parameter's name, or its beginning up to a
+// dot, and may hold the shell's wildcards.
+class FrozenParts {
+ public:
+  explicit FrozenParts(const TrainOptions &options);
 
-// The parameters of those parts take no gradient from now on, so they are not among
-// TrainedParameters(), and the backward pass stops where nothing is left to train. Throws if a part
-// has no parameter, or if all are frozen.
-void FreezeParameters(const std::string &freeze, const Network &network);
+  bool Covers(const std::string &parameter) const;
+  // The layers of a Conformer that follow its front end before anything is trained; none if that is
+  // not frozen itself. These run as in decoding (Encoder::FrozenLayers).
+  std::optional<Index> NumFirstLayers() const { return num_first_layers_; }
+  bool IsInFirstLayers(const std::string &parameter) const;
+
+  // `source` with those parameters as constants, and with adapters. Its `constant` may offer them.
+  ParameterSource Apply(const ParameterSource &source) const;
+  // Of a network made so. Throws if --freeze names a part that it lacks, or if nothing is trained.
+  void Check(const Network &network) const;
+
+ private:
+  bool IsNamed(const std::string &name) const;
+  // Whether it is frozen and gets no adapter either.
+  bool IsLeftAlone(const std::string &name) const;
+
+  std::string freeze_;
+  Index lora_rank_, seed_;
+  bool freezes_batch_norm_;
+  std::optional<Index> first_trained_layer_;  // By --train-layers.
+  std::optional<Index> num_first_layers_;
+};
+
+// If any parameter is frozen, logs how many are trained, and how.
+void LogWhatTrains(const Network &network, const TrainOptions &options);
 
 }  // namespace jebena

@@ -23,7 +23,7 @@ void LogHead(const char *name, bool had, bool has) {
 
 struct StartingPoint::Initial : FloatModel {
   explicit Initial(const std::string &path)
-      : FloatModel(path), hash(RandomKey::Hash(MappedFile(path).Bytes())) {}
+      : FloatModel(path, /*allows_quantized=*/true), hash(RandomKey::Hash(file.File()->Bytes())) {}
 
   std::uint64_t hash;
 };
@@ -81,16 +81,26 @@ FeatureSource StartingPoint::OpenData(const std::string &path) const {
   return source;
 }
 
-TrainOptions StartingPoint::Options(double seconds, const Tokenizer &tokenizer) const {
+TrainOptions StartingPoint::Options(double seconds, const Tokenizer &tokenizer,
+                                    const Machine &machine) const {
   if (initial_ == nullptr) return OptionsForCorpus(seconds, given_);
   const bool has_new_tokens = TokenMatch(initial_->model.tokenizer, tokenizer).NumNew() > 0;
-  TrainOptions options = FineTuningOptions(initial_->model, has_new_tokens, seconds, given_);
-  if (options.objective.Has("pruned-transducer") &&
-      !initial_->model.network.config.transducer.IsStateless())
-    JEBENA_ERROR << asked_.init << " has a transducer with an LSTM, which cannot be trained here. "
-                 << "--objective=ctc trains its encoder under a new CTC head.";
+  TrainOptions options =
+      FineTuningOptions(initial_->model, has_new_tokens, seconds, machine, given_);
   options.init_hash = std::to_string(initial_->hash);
   return options;
+}
+
+RunOptions StartingPoint::Adjusted(RunOptions run) const {
+  // Each would be gigabytes.
+  if (initial_ != nullptr && IsLargeModel(initial_->model.network) && !given_.Has("keep-epochs"))
+    run.keep_epochs = 0;
+  return run;
+}
+
+TransducerConfig StartingPoint::Transducer(const TrainOptions &options) const {
+  return options.objective.Has("transducer") ? initial_->model.network.config.transducer
+                                             : TransducerConfig();
 }
 
 ModelInput StartingPoint::Input(FeatureSource source, const TrainOptions &options) const {
@@ -100,16 +110,18 @@ ModelInput StartingPoint::Input(FeatureSource source, const TrainOptions &option
 
 ParameterSource StartingPoint::Parameters(const TrainOptions &options,
                                           const Tokenizer &tokenizer) const {
-  ParameterSource fresh = FreshNetworkParameters(options.seed, options.blank_bias);
-  if (initial_ == nullptr) return fresh;
+  if (initial_ == nullptr) return FreshNetworkParameters(options.seed, options.blank_bias);
   const NetworkConfig &config = initial_->model.network.config;
-  TokenMatch match(initial_->model.tokenizer, tokenizer);
+  const TokenMatch match(initial_->model.tokenizer, tokenizer);
   JEBENA_LOG << "Starting from " << asked_.init << ". Of the " << tokenizer.VocabSize()
              << " pieces, " << tokenizer.VocabSize() - match.NumNew() << " keep their weights and "
              << match.NumNew() << " are new.";
-  LogHead("transducer", config.has_transducer, options.objective.Has("pruned-transducer"));
+  const bool has_lstm = !config.transducer.IsStateless();
+  LogHead("LSTM transducer", has_lstm, options.objective.Has("transducer"));
+  LogHead("transducer", config.has_transducer && !has_lstm,
+          options.objective.Has("pruned-transducer"));
   LogHead("CTC", config.has_ctc, options.objective.NeedsCtcHead());
-  return TransferredParameters(initial_->file, std::move(match), std::move(fresh), options.freeze);
+  return TransferredParameters(*initial_, tokenizer, options);
 }
 
 void StartingPoint::Inherit(Model *model) const {
@@ -117,8 +129,11 @@ void StartingPoint::Inherit(Model *model) const {
   model->network.config.stream_padding = initial_->model.network.config.stream_padding;
   model->credit = initial_->model.credit;
   model->licence = initial_->model.licence;
-  model->longest_utterance_seconds =
-      std::max(model->longest_utterance_seconds, initial_->model.longest_utterance_seconds);
+  // A published model does not say how long its utterances were, but short clips do not undo them.
+  const double longest = initial_->model.longest_utterance_seconds;
+  model->longest_utterance_seconds = longest == 0 && IsLargeModel(initial_->model.network)
+                                         ? 0
+                                         : std::max(model->longest_utterance_seconds, longest);
 }
 
 }  // namespace jebena

@@ -6,6 +6,8 @@
 #include "data/model_input.h"
 #include "model/model.h"
 #include "train/given_options.h"
+#include "train/init/large_model_preset.h"
+#include "train/run_options.h"
 
 namespace jebena {
 
@@ -21,7 +23,10 @@ class StartingPoint {
   Tokenizer ReadTokenizer(const std::string &lang) const;
   FeatureSource OpenData(const std::string &path) const;
   // For `seconds` of training audio.
-  TrainOptions Options(double seconds, const Tokenizer &tokenizer) const;
+  TrainOptions Options(double seconds, const Tokenizer &tokenizer, const Machine &machine) const;
+  RunOptions Adjusted(RunOptions run) const;
+  // The initial model's if its head is kept.
+  TransducerConfig Transducer(const TrainOptions &options) const;
   ModelInput Input(FeatureSource source, const TrainOptions &options) const;
   // Logs what is kept of the model. The result may outlive this object.
   ParameterSource Parameters(const TrainOptions &options, const Tokenizer &tokenizer) const;

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
-#include "io/safetensors.h"
-#include "nn/parameters.h"
-#include "text/tokenizer.h"
+#include "train/init/float_model.h"
+#include "train/train_options.h"
 
 namespace jebena {
 
@@ -19,11 +17,12 @@ struct TokenMatch {
   std::vector<Index> old_ids;  // By new id; -1 for a new piece.
 };
 
-// A model file's parameters, for a network of the same architecture that may have other heads and
-// tokens. What the file lacks is `fresh`. In a tensor with a row for each token, a new piece starts
-// near the mean of the old ones, which makes it neither likely nor impossible. Warns if the option
-// `freeze` would keep such values from being trained.
-ParameterSource TransferredParameters(const SafetensorsReader &file, TokenMatch match,
-                                      ParameterSource fresh, std::string freeze);
+// A model's parameters, for a network of the same architecture that may have other heads and
+// tokens, and with the parts frozen that the options say. What the model lacks is fresh. In a
+// tensor with a row for each token, a new piece starts near the mean of the old ones, which makes
+// it neither likely nor impossible. Warns if such values are frozen. The result may outlive
+// `initial`.
+ParameterSource TransferredParameters(const FloatModel &initial, const Tokenizer &tokenizer,
+                                      const TrainOptions &options);
 
 }  // namespace jebena

@@ -8,15 +8,15 @@ namespace jebena {
 namespace {
 
 // The same layer twice: with its weight as floats, and packed. Every weight is exact in bf16.
-std::pair<Weights, Weights> StoredAndPacked(Index num_outputs, Index num_inputs,
-                                            const std::function<float(Index, Index)> &weight) {
+std::pair<LinearLayer, LinearLayer> StoredAndPacked(
+    Index num_outputs, Index num_inputs, const std::function<float(Index, Index)> &weight) {
   const ParameterSource source = FreshParameters(1);
   ParameterStore store;
-  Weights stored(Scope(CpuDevice(), source, &store), {num_outputs, num_inputs});
+  LinearLayer stored(Scope(CpuDevice(), source, &store), {num_outputs, num_inputs});
   std::vector<float> values(num_outputs * num_inputs);
   for (Index i = 0; i < Size(values); ++i) values[i] = weight(i / num_inputs, i % num_inputs);
   stored.weight.Upload(values);
-  Weights packed = stored;
+  LinearLayer packed = stored;
   packed.weight =
       Tensor::Constant(CpuDevice(), stored.weight.GetShape(),
                        PackedWeight{Bfloat16Matrix::Round(values.data(), num_outputs, num_inputs)});

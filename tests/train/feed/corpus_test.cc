@@ -169,8 +169,10 @@ TEST_F(CorpusTest, ALargeCorpusIsNotOpenedByDefault) {
 TEST(Freeze, LeavesTheGradientsOfAllElseAsTheyWere) {
   const Batch batch = NoiseBatch({{60, {3, 4}}, {41, {5}}});
   const auto gradients = [&](const StepRig &rig, const std::string &freeze) {
-    const Network network(CpuDevice(), rig.network.config, FreshParameters(1));
-    FreezeParameters(freeze, network);
+    TrainOptions options = rig.options;
+    options.freeze = freeze;
+    const Network network(CpuDevice(), rig.network.config,
+                          FrozenParts(options).Apply(FreshParameters(1)));
     ComputeGradients(network, batch, rig.options, 1).Await();
     std::map<std::string, std::vector<float>> by_name;
     for (const auto &[name, tensor] : network.TrainedParameters())

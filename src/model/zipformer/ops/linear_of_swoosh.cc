@@ -32,10 +32,9 @@ struct CoarseSwoosh {
 
 }  // namespace
 
-Tensor LinearOfSwoosh(const Weights &layer, const SwooshShape &shape, Tensor x,
+Tensor LinearOfSwoosh(const LinearLayer &layer, const SwooshShape &shape, Tensor x,
                       const Tensor &mask) {
-  if (mask || !TakesOverOps(layer.weight))
-    return Linear(Swoosh(shape, std::move(x), mask), layer.weight, layer.bias);
+  if (mask || !TakesOverOps(layer.weight)) return layer(Swoosh(shape, std::move(x), mask));
   const auto compute = [shape, values = x.Data(), width = x.NumCols()](Index first, Index count,
                                                                        float *rows) {
     RunVectorized(CoarseSwoosh{shape, values + first * width, rows, count * width});
