@@ -30,6 +30,8 @@ train() {
   local start options chosen=$settings/train.conf merged=$settings/${exp##*/}.all.conf
   if [[ -n $init ]]; then
     start=$(option_line init "$(keep_copy "$init")") chosen=$settings/fine-tune.conf
+    # Such a model knows pauses already, and without them its frozen layers run only once.
+    ! starts_from_large_model || chosen=/dev/null
   else
     start=$(option_line feature-config "$(keep_copy "$settings/fbank.conf")")
   fi

@@ -10,6 +10,8 @@
 #include "base/strings.h"
 #include "train/checkpoint_files.h"
 #include "train/feed/frozen_outputs.h"
+#include "train/init/large_model_preset.h"
+#include "train/init/time_estimate.h"
 
 namespace jebena {
 namespace {
@@ -62,6 +64,9 @@ void Trainer::Run() {
                             options_.batch_seconds, group_.WorldSize(), group_.LocalWorldSize());
   Resume();
   AgreeOnBudget(memory);
+  if (saved_step_ == 0 && !options_.init.empty() && IsLargeModel(network_) &&
+      network_.GetDevice().IsHost())
+    LogTimeEstimate(network_, options_, job_.train, job_.dev, dev_steps_, group_.WorldSize());
   if (options_.keep_frozen_output) KeepFrozenOutputs();
   const Index budget = state_.budget->bytes;
   train_feed_.emplace(job_.train, FirstWarmStep(options_.objective), predictor_, budget, &group_);

@@ -33,11 +33,14 @@ bool NeedsRecomputation(const Network &network, const TrainOptions &options,
 
 void SetSchedule(double seconds, const Machine &machine, bool has_new_outputs, bool has_adapters,
                  TrainOptions *preset) {
-  const double hours_to_hear = (machine.is_gpu ? 10 : 1.5) * (has_new_outputs ? 3 : 1);
-  const double most_epochs = machine.is_gpu || has_new_outputs ? 20 : 6;
+  const double hours_to_hear = (machine.is_gpu ? 10 : 0.5) * (has_new_outputs ? 3 : 1);
+  const double most_epochs = machine.is_gpu || has_new_outputs ? 20 : 10;
   preset->num_epochs = std::lround(std::clamp(hours_to_hear * 3600 / std::max(seconds, 1.0),
                                               machine.is_gpu ? 5.0 : 2.0, most_epochs));
   preset->average_steps = 5;
+  if (!machine.is_gpu)  // About once an epoch.
+    preset->dev_steps =
+        std::lround(std::clamp(seconds / std::max(preset->batch_seconds, 1e-3), 20.0, 1000.0));
   preset->checkpoint_steps = machine.is_gpu ? 500 : 100;
   preset->log_steps = machine.is_gpu ? 50 : 20;
   if (preset->optimizer.kind != OptimizerKind::kAdam) return;
@@ -66,7 +69,7 @@ void AdaptToLargeModel(const Network &network, bool has_new_tokens, double secon
   preset->lora_rank = 16;
   preset->freeze_batch_norm = true;
   if (!machine.is_gpu) {
-    // Then all but the last layers run once in all, not three times in each epoch.
+    // With no augmentation, the layers below these run only once.
     preset->train_layers = 6;
     preset->speeds = {1};
     preset->volume.probability = 0;
