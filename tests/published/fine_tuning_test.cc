@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/strings.h"
+#include "data/settings/choose_normalization.h"
 #include "device/slab.h"
 #include "interop/nemo/import_nemo.h"
 #include "model/tensor_file.h"
@@ -10,6 +11,7 @@
 #include "support/speech_tools.h"
 #include "support/step_rig.h"
 #include "support/tensors.h"
+#include "train/init/fine_tuning_options.h"
 #include "train/init/transfer.h"
 
 namespace jebena {
@@ -145,6 +147,45 @@ TEST_ON_EACH_DEVICE(ParakeetTraining, RecomputingLayersSavesMemoryAndChangesNoth
   const auto [recomputed, recomputed_bytes] = run(true);
   EXPECT_TRUE(recomputed == plain);
   EXPECT_LT(2 * recomputed_bytes, plain_bytes);
+}
+
+TEST(ParakeetTraining, TranscriptsKeepTheirProseAndLoseShoutedCapitals) {
+  const Tokenizer tokenizer = ImportNemo(DataPath("parakeet/tdt"), {}).tokenizer;
+  EXPECT_FALSE(
+      ChooseNormalization({"Then she went home.", "One day, Anna saw it."}, tokenizer, {}));
+  EXPECT_TRUE(ChooseNormalization({"Then she went home."}, tokenizer, {"plain"}));
+  EXPECT_TRUE(ChooseNormalization({"\u4f60\u597d\u3002"}, tokenizer, {}));  // It gets new tokens.
+  EXPECT_EQ(ChooseNormalization({"AT TWO TO"}, tokenizer, {}).value_or(TextNormalizer())("AT"),
+            "at");
+}
+
+TEST(ParakeetTraining, DefaultsForALargeModelFollowTheMachine) {
+  Model model = ImportNemo(DataPath("parakeet/tdt"), {});
+  NetworkConfig config = model.network.config;
+  auto &conformer = config.architecture.Of<ConformerConfig>();
+  conformer.num_layers = 24;
+  conformer.dim = 1024;
+  conformer.feedforward_dim = 4096;
+  const auto device = MakeShapeOnlyDevice();
+  ParameterSource shapes;
+  shapes.constant = [](Device &own, const ParameterRequest &request) {
+    return Tensor::Constant(own, request.shape, std::shared_ptr<const float>());
+  };
+  const Model large{model.features, model.transform, Network(*device, config, shapes),
+                    model.tokenizer, ""};
+  const auto chosen = [&](bool is_gpu, Index gigabytes, const std::string &given = "") {
+    return FineTuningOptions(large, /*has_new_tokens=*/false, /*seconds=*/600,
+                             {is_gpu, gigabytes << 30}, GivenOptions("--init=model\n" + given));
+  };
+  const TrainOptions cpu = chosen(false, 8), gpu = chosen(true, 24);
+  EXPECT_EQ(cpu.objective.objective, "transducer");
+  EXPECT_TRUE(cpu.lora_rank > 0 && cpu.train_layers == 6 && cpu.keep_frozen_output);
+  EXPECT_TRUE(gpu.lora_rank > 0 && gpu.train_layers == -1 && !gpu.keep_frozen_output);
+  EXPECT_FALSE(chosen(false, 8, "--reverb=synthetic").keep_frozen_output);
+  EXPECT_FALSE(gpu.recompute_layers);
+  EXPECT_TRUE(chosen(true, 4).recompute_layers);
+  EXPECT_TRUE(chosen(true, 16, "--lora-rank=0").recompute_layers);
+  EXPECT_EQ(chosen(true, 4).DefiningText(), gpu.DefiningText());  // So a run resumes on either.
 }
 
 class ParakeetTuning : public SpeechToolTest {
