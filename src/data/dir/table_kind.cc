@@ -46,6 +46,9 @@ const std::vector<TableKind> &TableKind::All() {
       {"utt2lang", Subject::kUtterance, kWordLine, IsWord},
       {"utt2uniq", Subject::kUtterance, kWordLine, IsWord},
       {"utt2warp", Subject::kUtterance, kWordLine, IsWord},
+      {"utt2score", Subject::kUtterance, kWordLine, IsWord, true},
+      // The model that wrote some or all of an utterance's words.
+      {"utt2labeller", Subject::kUtterance, kWordLine, IsWord, true},
       {"vad.scp", Subject::kUtterance, kLocationLine, IsSomething},
       {"reco2dur", Subject::kRecording, kSecondsLine, IsSeconds},
       {"reco2file_and_channel", Subject::kRecording, "a recording, a file's id, and A or B", IsSide,

@@ -45,4 +45,9 @@ struct CorpusFormat {
 JEBENA_CORPUS_FORMATS(JEBENA_DECLARE_FORMAT)
 #undef JEBENA_DECLARE_FORMAT
 
+// Whether the file begins as subtitles do, whatever its name; and their lines, without times,
+// markup or the names of speakers.
+bool HasCues(SourceFile *file);
+std::string TextOfCues(SourceFile *file);
+
 }  // namespace jebena

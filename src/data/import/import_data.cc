@@ -26,7 +26,7 @@ using Entries = std::vector<ManifestEntry>;
 Entries Normalized(Manifest *manifest, const ImportOptions &options) {
   const TextNormalizer &normalizer = options.normalizer;
   const bool is_transcribed =
-      options.untranscribed.empty() &&
+      !options.KeepsUntranscribed() &&
       std::any_of(manifest->entries.begin(), manifest->entries.end(),
                   [](const ManifestEntry &entry) { return entry.text.has_value(); });
   Entries normalized;
@@ -250,7 +250,7 @@ DataTables ImportData(const std::string &source, const std::string &destination,
     JEBENA_WARN << "Skipped " << Counted(corpus.NumSkipped(), "bad row") << ".";
   if (data.Find("text") == nullptr) {
     refuse_if_data_dir();
-    if (options.untranscribed.empty())
+    if (!options.KeepsUntranscribed())
       JEBENA_WARN << source << " gives no transcripts, so the directory is for decoding only.";
   } else {
     const std::string settings = options.normalizer.ToConfigText();

@@ -5,6 +5,18 @@
 namespace jebena {
 
 void ImportOptions::Register(OptionSet *options) {
+  RegisterForReading(options);
+  options->Register("check", &check,
+                    "Open the audio and write its durations; leave out and print faulty ids");
+  options->Register("missing-folders-are-gone", &missing_folders_are_gone,
+                    "With --check, take a missing or empty folder for deleted, and not unmounted");
+  options->Register("listed-dir", &listed_dir,
+                    "With --check, also write a data directory that still has the faulty ids");
+  options->Register("untranscribed", &untranscribed,
+                    "Give audio with no transcript an empty one, and list its ids in this file");
+}
+
+void ImportOptions::RegisterForReading(OptionSet *options) {
   options->Register(
       "transcripts", &transcripts,
       "In a folder, read only files with this ending, such as .srt; or take the names "
@@ -25,14 +37,6 @@ void ImportOptions::Register(OptionSet *options) {
                     "A regular expression whose first group finds the speaker in an audio path");
   options->Register("skip-bad-rows", &skip_bad_rows,
                     "Leave out faulty rows, missing files and unread transcripts, with a warning");
-  options->Register("check", &check,
-                    "Open the audio and write its durations; leave out and print faulty ids");
-  options->Register("missing-folders-are-gone", &missing_folders_are_gone,
-                    "With --check, take a missing or empty folder for deleted, and not unmounted");
-  options->Register("listed-dir", &listed_dir,
-                    "With --check, also write a data directory that still has the faulty ids");
-  options->Register("untranscribed", &untranscribed,
-                    "Give audio with no transcript an empty one, and list its ids in this file");
   normalizer.Register(options);
 }
 

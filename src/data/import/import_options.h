@@ -16,8 +16,13 @@ struct ImportOptions {
   std::string listed_dir;
   std::string untranscribed;  // A file for the ids that are given an empty transcript.
   TextNormalizer normalizer;
+  // For asr-segment: audio without a transcript is kept, and cues are numbered in place of timed.
+  bool is_loose = false;
 
+  bool KeepsUntranscribed() const { return is_loose || !untranscribed.empty(); }
   void Register(OptionSet *options);
+  // Only those that say how to read the source.
+  void RegisterForReading(OptionSet *options);
 };
 
 }  // namespace jebena

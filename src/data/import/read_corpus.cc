@@ -193,7 +193,7 @@ class FolderReader {
       entry.where = corpus_->AudioFolder().Path(audio);
       corpus_->Add(entry, {audio});
     }
-    if (first == 0 || !corpus_->Options().untranscribed.empty())
+    if (first == 0 || corpus_->Options().KeepsUntranscribed())
       ResolveEntries(corpus_->Source(), first, corpus_);
   }
 

@@ -81,7 +81,7 @@ void ResolveEntries(const std::string &path, Index first, SourceCorpus *corpus) 
     ManifestEntry entry = std::move(entries[i]);
     corpus->TryRow(entry.where, [&] {
       // One that will be left out needs no audio.
-      if (has_text(entry) || !is_transcribed || !corpus->Options().untranscribed.empty()) {
+      if (has_text(entry) || !is_transcribed || corpus->Options().KeepsUntranscribed()) {
         entry.audio = FindAudio(entry.audio, folders);
         if (!entry.text_file.empty())
           entry.text = ReadTextFile(entry.text_file, folders, path, *corpus);

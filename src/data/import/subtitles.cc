@@ -252,12 +252,7 @@ bool IsSubtitles(SourceFile *file, SourceCorpus *corpus) {
   if (!(file->EndsIn(".srt .vtt .webvtt") || may_be_renamed) ||
       corpus->AudioOf(*file, /*may_have_language=*/true).empty())
     return false;
-  if (!may_be_renamed) return true;
-  const std::vector<std::string> lines = file->PeekLines(5);
-  return std::any_of(lines.begin(), lines.end(), [](const std::string &line) {
-    return (IsTiming(line) && line.find(kArrow) != std::string::npos) ||
-           EndOfBracketedTiming(line) > 0;
-  });
+  return !may_be_renamed || HasCues(file);
 }
 
 void ReadSubtitles(SourceFile *file, SourceCorpus *corpus) {
@@ -292,13 +287,43 @@ void ReadSubtitles(SourceFile *file, SourceCorpus *corpus) {
       for (const std::string &line : cue.lines)
         *entry.text += (JoinWithoutSpace(*entry.text, line) ? "" : " ") + line;
       if (Size(cue.voices) == 1) entry.speaker = *cue.voices.begin();
-      entry.segment = CheckedSegment(times[i].start, times[i].end, -1);
+      // Loose times may be anything, so only the order of the cues counts.
+      const auto place = static_cast<double>(i);
+      entry.segment = corpus->Options().is_loose ? Segment{place, place + 1}
+                                                 : CheckedSegment(times[i].start, times[i].end, -1);
       corpus->Add(entry, audio);
     });
   }
 }
 
 }  // namespace
+
+bool HasCues(SourceFile *file) {
+  const std::vector<std::string> lines = file->PeekLines(5);
+  return std::any_of(lines.begin(), lines.end(), [](const std::string &line) {
+    return (IsTiming(line) && line.find(kArrow) != std::string::npos) ||
+           EndOfBracketedTiming(line) > 0 || StartsWith(line, "WEBVTT");
+  });
+}
+
+std::string TextOfCues(SourceFile *file) {
+  std::vector<Cue> cues = ReadCues(file);
+  std::vector<Segment> times;
+  for (const Cue &cue : cues) {
+    try {
+      const auto [start, end] = TimesOf(cue);
+      times.push_back({start, end});
+    } catch (const Error &error) {
+      JEBENA_ERROR << cue.where << ": " << error.what();
+    }
+  }
+  RemoveScrolledLines(&cues, times);
+  TakeSpeakerLabels(&cues);
+  std::string text;
+  for (const Cue &cue : cues)
+    for (const std::string &line : cue.lines) text += line + "\n";
+  return text;
+}
 
 const CorpusFormat kSubtitles = {"subtitles", CorpusFormat::Scope::kRecording, IsSubtitles,
                                  ReadSubtitles};
