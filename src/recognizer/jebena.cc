@@ -6,7 +6,7 @@
 #include "base/log_sink.h"
 #include "base/option_set.h"
 #include "base/strings.h"
-#include "recognizer/alignment.h"
+#include "recognizer/align/text_aligner.h"
 #include "recognizer/audio_sources.h"
 #include "recognizer/transcriber.h"
 
@@ -147,10 +147,15 @@ Passage Recognizer::Align(const AudioSource &audio, const std::string &text,
                           const std::string &lexicon, const CancelFlag *cancel) const {
   const RecognizerOptions &options = transcriber_->Options();
   const std::vector<AudioSource> sources{audio};
-  return AlignText(
-      transcriber_->GetEngine(),
-      InputsOfSources(sources, options.audio, transcriber_->Loaded().FeatureSettings(), cancel),
-      text, options.search.head, lexicon);
+  const Alignment alignment =
+      TextAligner(transcriber_->GetEngine(), {lexicon, options.search.head})
+          .Align(InputsOfSources(sources, options.audio, transcriber_->Loaded().FeatureSettings(),
+                                 cancel),
+                 text, "the text");
+  Passage whole{0, alignment.seconds, {}};
+  for (const Passage &paragraph : alignment.paragraphs)
+    whole.words.insert(whole.words.end(), paragraph.words.begin(), paragraph.words.end());
+  return whole;
 }
 
 Stream Recognizer::OpenStream(int sample_rate) const {

@@ -121,8 +121,8 @@ class Recognizer {
                                            const CancelFlag *cancel = nullptr) const;
   // The files share batches and threads.
   void TranscribeFiles(const std::vector<std::string> &paths, const Listener &listener) const;
-  // Times the words of `text`, which spaces divide, as asr-align does. The audio is not cut, and
-  // lasts at most 5 minutes. `lexicon` is a pronunciation dictionary's file, for a model of phones.
+  // Times the words of `text` in audio of any length, as asr-align does, and throws if it does not
+  // belong to the audio. `lexicon` is a pronunciation dictionary's file, for a model of phones.
   Passage Align(const AudioSource &audio, const std::string &text, const std::string &lexicon = "",
                 const CancelFlag *cancel = nullptr) const;
   // A model that is not causal gives each passage when the speaker pauses. The stream keeps the

@@ -17,11 +17,6 @@ namespace {
 
 constexpr double kShortestPiece = 2, kLongestPiece = 20;  // Seconds.
 
-double PieceSecondsFor(const Model &model) {
-  const double longest = model.longest_utterance_seconds;
-  return longest == 0 ? kLongestPiece : std::clamp(longest, kShortestPiece, kLongestPiece);
-}
-
 std::string NameOf(const Origin &origin, const Inputs &inputs) {
   return (origin.channel < 0 ? "" : "Channel " + NumberToText(origin.channel) + " of ") +
          inputs.name(origin.input);
@@ -161,6 +156,11 @@ void Transcriber::SearchPieces(const Tensor &encoded, const std::vector<Job *> &
       job.holes = filler_.Fill(job.piece, job.speaker_mean, &job.transcripts);
     }
   }
+}
+
+double PieceSecondsFor(const Model &model) {
+  const double longest = model.longest_utterance_seconds;
+  return longest == 0 ? kLongestPiece : std::clamp(longest, kShortestPiece, kLongestPiece);
 }
 
 void WarnIfWordsAreMissing(const std::string &name, const Event &event) {

@@ -60,6 +60,9 @@ class Transcriber {
   };
 };
 
+// The default of --piece-seconds.
+double PieceSecondsFor(const Model &model);
+
 // Warns of a hole or of a stretch with no sentence, in the audio that `name` names.
 void WarnIfWordsAreMissing(const std::string &name, const Event &event);
 

@@ -86,7 +86,8 @@ TEST_F(AsrImportNemo, EverySearchTakesEveryHead) {
   for (const std::string kind : {"ctc", "rnnt", "tdt"}) {
     SCOPED_TRACE(kind);
     Succeeds("rm -f m; asr-import-nemo " + kind + " m; make-graph --lm=lm.arpa m graph");
-    EXPECT_EQ(Succeeds("asr-align m data - | cut -d ' ' -f 5 | xargs"), "THE small Boat, there.\n");
+    EXPECT_EQ(Succeeds("asr-align --min-agreement=0 m data - | cut -d ' ' -f 5 | xargs"),
+              "THE small Boat, there.\n");
     EXPECT_EQ(Succeeds("asr-decode --nbest=3 m data - | cut -d ' ' -f 2- | sort -u | wc -l"),
               "3\n");
     EXPECT_THAT(Succeeds("asr-transcribe --graph=graph --word-bonus=40 m a.wav"),

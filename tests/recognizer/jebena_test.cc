@@ -89,9 +89,19 @@ TEST(Recognizer, AlignsATextWithItsClips) {
   }
 }
 
+TEST(Recognizer, AlignsMoreThanFiveMinutesButNoOtherText) {
+  const JoinedDigits spoken(12, 30);
+  const AudioSource audio = AudioSource::Samples(spoken.wave.samples.Data(),
+                                                 spoken.wave.NumSamples(), spoken.wave.sample_rate);
+  const Recognizer recognizer(OfflineModel());
+  ExpectWordsInTheirClips(recognizer.Align(audio, spoken.Text()), spoken);
+  EXPECT_THAT(ErrorFrom([&] { recognizer.Align(audio, "one two three zero"); }),
+              HasSubstr("does not belong"));
+}
+
 TEST(Recognizer, RefusesWhatItCannotAlign) {
   const Recognizer recognizer(OfflineModel(), {"--channel=each"});
-  const std::vector<float> zeros(Index{8000} * 310);
+  const std::vector<float> zeros(Index{8000} * 2);
   const auto error = [&](Index count, int num_channels) {
     return ErrorFrom([&] {
       recognizer.Align(AudioSource::Samples(zeros.data(), count, 8000, num_channels), "nine");
@@ -100,7 +110,6 @@ TEST(Recognizer, RefusesWhatItCannotAlign) {
   EXPECT_THAT(error(0, 1), HasSubstr("too short"));
   EXPECT_THAT(error(8000, 1), HasSubstr("silent"));
   EXPECT_THAT(error(8000, 2), HasSubstr("one signal"));
-  EXPECT_THAT(error(Size(zeros), 1), HasSubstr("over 5 minutes"));
 }
 
 TEST(Recognizer, ThreadsShareOne) {

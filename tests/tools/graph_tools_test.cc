@@ -232,8 +232,8 @@ TEST_F(GraphTools, AlignmentPutsEachWordWhereItWasSpoken) {
     ASSERT_EQ(rows.size(), 9);
     for (int i = 0; i < 9; ++i) {
       const int word = i < 6 ? i : i - 3;
-      EXPECT_THAT(rows[i],
-                  testing::ElementsAre("both", "1", testing::_, testing::_, alone[word][4]));
+      EXPECT_THAT(rows[i], testing::ElementsAre("both", "1", testing::_, testing::_, alone[word][4],
+                                                testing::_));
       EXPECT_NEAR(std::stod(rows[i][2]), std::stod(alone[word][2]) + (i < 3 ? 0 : offset), 0.15);
       EXPECT_GT(std::stod(rows[i][3]), 0.1);
       if (i % 6 == 0) continue;
@@ -249,8 +249,9 @@ TEST_F(GraphTools, AlignmentNamesWhatItCannotAlign) {
   EXPECT_EQ(Succeeds("asr-align model data - | cut -d ' ' -f 1,5"), "b five\nb FOUR\nb eight\n");
   EXPECT_THAT(log_, testing::HasSubstr("Leaving out c: its audio is too short"));
   Fails("sed -i 1,2d data/text; asr-align model data out", "No utterance of data can be aligned");
-  Fails("sed 's/ .*/\\U&/' digits/text > data/text; asr-align model data out",
-        "Only 0 of the 6 words");
+  Fails("sed 's/ .*/ neun sieben/' digits/text > data/text; asr-align model data out",
+        "No utterance");
+  EXPECT_THAT(log_, testing::HasSubstr("cannot spell most of them"));
   Succeeds("test ! -e out");
 }
 

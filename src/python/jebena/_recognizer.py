@@ -107,7 +107,7 @@ class Recognizer:
         *,
         lexicon: FilePath | None = None,
     ) -> Passage:
-        """Times the words of `text` in audio of at most 5 minutes, as asr-align does.
+        """Times the words of `text` in audio of any length, as asr-align does.
 
         A model of phones needs a pronunciation dictionary as `lexicon`.
         """

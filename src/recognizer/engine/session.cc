@@ -31,6 +31,7 @@ Session::~Session() {
 
 Job Session::JobFor(Piece piece) const {
   Job job{origin_};
+  if (options_.is_skipped && options_.is_skipped(origin_, piece)) piece.features = {};
   job.is_silent = engine_.Loaded().IsSilent(piece);
   job.piece = std::move(piece);
   job.speaker_mean = speaker_mean_;

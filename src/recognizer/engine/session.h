@@ -20,6 +20,8 @@ struct SessionOptions {
   const Searcher *searcher = nullptr;
   bool reports_guesses = false;
   bool is_live = false;  // Whether a speaker waits for the results, so that they go first.
+  // May be empty. The pieces that it picks count as silent, as when an earlier run has done them.
+  std::function<bool(const Origin &, const Piece &)> is_skipped{};
 };
 
 // One signal's way through the engine, in flat memory: Accept turns its features into jobs, and

@@ -14,9 +14,9 @@ void CtcScores::SetFrames(Matrix logits) {
   NormaliseRows(log_probs_.Data(), log_probs_.NumRows(), log_probs_.NumCols());
 }
 
-TransducerScores::TransducerScores(Joiner *joiner, Matrix frames)
+TransducerScores::TransducerScores(Joiner *joiner, Matrix frames, const Joiner::State &start)
     : joiner_(joiner), frames_(std::move(frames)) {
-  Add(joiner->Start());
+  Add(start ? start : joiner->Start());
 }
 
 void TransducerScores::SetFrames(Matrix frames) {

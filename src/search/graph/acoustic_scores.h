@@ -55,8 +55,8 @@ class CtcScores : public AcousticScores {
 // A context is a state of the predictor. The joiner runs once for each, on a frame.
 class TransducerScores : public AcousticScores {
  public:
-  // frames: [frames, joiner dim], after encoder_proj.
-  explicit TransducerScores(Joiner *joiner, Matrix frames = {});
+  // frames: [frames, joiner dim], after encoder_proj. Without `start`, a sentence begins.
+  explicit TransducerScores(Joiner *joiner, Matrix frames = {}, const Joiner::State &start = {});
 
   void SetFrames(Matrix frames) override;
   Index NumFrames() const override { return frames_.NumRows(); }

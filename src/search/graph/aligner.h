@@ -1,32 +1,48 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "graph/graph.h"
-#include "graph/lexicon.h"
+#include "graph/decoding_graph.h"
 #include "model/model.h"
 #include "search/search_algorithm.h"
 #include "search/transcript.h"
 
 namespace jebena {
 
-// Forced alignment: a search, with no pruning, of the graph of one transcript.
+// Forced alignment of a few words: a search of the graph of their spellings.
 class Aligner {
  public:
-  // `texts` are all that will be aligned, and `origin` names them. Without the name of a
-  // pronunciation dictionary, the tokeniser spells the words. Throws if either lacks most of them,
-  // or the dictionary lacks one and has no <unk>. The model must outlive the aligner.
-  Aligner(const Model &model, Head head, const std::string &lexicon_name,
-          const std::vector<std::string> &texts, const std::string &origin);
+  using Spellings = std::vector<Lexicon::Pronunciation>;
 
-  // For each utterance of the encoder's output, its text's best alignment; or none, if it has too
-  // few frames.
-  Rankings operator()(const Tensor &encoded, const std::vector<std::string> &texts) const;
+  // Without the name of a pronunciation dictionary, the tokeniser spells the words. The model must
+  // outlive the aligner.
+  Aligner(const Model &model, Head head, const std::string &lexicon_name);
+
+  // Null if there is none.
+  const Lexicon *Dictionary() const { return dictionary_ ? &*dictionary_ : nullptr; }
+  // How the model might write a word of prose, in whatever case and with or without its
+  // punctuation. There is no way if it lacks the letters.
+  Spellings Spell(const std::string &word) const;
+  // Time grows with the product of the two. Whether it would stay well below the encoder's.
+  bool CanAfford(Index num_words, Index num_frames) const;
+
+  // The best alignment of the words with some of the encoder's output; none if that has too few
+  // frames. `history` has the tokens before them, which a transducer remembers. A finite `beam`
+  // suits only tokens that the model has chosen itself.
+  std::optional<Transcript> Align(const Matrix &encoded, const std::vector<Index> &history,
+                                  const std::vector<Spellings> &words,
+                                  float beam = kInfiniteCost) const;
 
  private:
-  SearchSetup setup_;  // Without graphs.
-  Lexicon lexicon_;
+  Spellings SpellForm(const std::string &form) const;
+  DecodingGraph GraphOf(const std::vector<Spellings> &words) const;
+
+  const Model &model_;
+  const TransducerHead *transducer_;  // Null if the CTC head aligns.
+  std::optional<Lexicon> dictionary_;
+  GraphSearchOptions options_;
 };
 
 }  // namespace jebena
