@@ -110,6 +110,18 @@ TEST_F(Guide, ServeAnswersAsAsrTranscribeDoesAndStops) {
   EXPECT_THAT(scratch_.Read("serve.log"), HasSubstr("Stopping."));
 }
 
+TEST_F(Guide, AligningEndsWithSubtitlesAndUtterances) {
+  // The tiny Parakeet knows no words.
+  Run(R"sh(
+    digits=$source/tests/data/digits
+    cp "$digits/model-v1.safetensors" parakeet.safetensors
+    cp talk.wav chapter.wav
+    echo 'Nine, seven seven!' >chapter.txt
+    cp -r interviews lectures)sh");
+  EXPECT_THAT(Follow("docs/aligning.md", "PATH=$tools:$PATH\n"), HasSubstr("as 2 utterances"));
+  EXPECT_THAT(scratch_.Read("chapter.srt"), HasSubstr("\nNine, seven seven!\n"));
+}
+
 TEST_F(Guide, OnnxExportsForUtterancesAndForStreams) {
   Run(R"sh(
     install -D "$source/tests/data/digits/pauses-v1.safetensors" exp/final.safetensors
