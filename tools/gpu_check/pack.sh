@@ -99,7 +99,8 @@ cp -- "$JEBENA_ROOT"/tools/gpu_check/{run,parts,checks}.sh .
 cp -- "$JEBENA_ROOT"/tools/bench/peers/{gpu_peer,icefall_modules,network,swoosh}.py peers/
 git -C "$JEBENA_ROOT" describe --always --dirty --abbrev=12 >commit 2>/dev/null || echo unknown >commit
 
-XZ_OPT="-3 -T0" tar -C "$JEBENA_BUILD" --sort=name -cJf "$archive" gpu-check
+# The dictionary is large enough to find what the test programs have in common.
+XZ_OPT="--x86 --lzma2=preset=4,dict=64MiB" tar -C "$JEBENA_BUILD" --sort=name -cJf "$archive" gpu-check
 bytes=$(stat -c %s -- "$archive")
 ((bytes < max_bytes)) || die "$archive has $bytes bytes, but should stay under $max_bytes."
 echo "Wrote $archive ($((bytes / 1000000)) MB)."
