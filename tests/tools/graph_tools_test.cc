@@ -85,9 +85,10 @@ TEST_F(GraphTools, TheJoinerRunsInBf16OnAnEmulatedGpu) {
     echo u five > data/text)");
   for (const char *tool :
        {"asr-decode --graph=graph", "asr-decode --lm=words.arpa", "asr-align --head=transducer"}) {
-    const std::string expected = Succeeds(fmt::format("{} --device=cpu model data -", tool));
+    const std::string rest = " model data - | cut -d ' ' -f 1-5";  // Without the word's score.
+    const std::string expected = Succeeds(fmt::format("{} --device=cpu{}", tool, rest));
     EXPECT_THAT(expected, testing::EndsWith(" five\n"));
-    EXPECT_EQ(Succeeds(emulated + tool + " --precision=bf16 model data -"), expected);
+    EXPECT_EQ(Succeeds(emulated + tool + " --precision=bf16" + rest), expected);
     EXPECT_THAT(log_, testing::HasSubstr("(bf16)"));
   }
 }

@@ -65,7 +65,12 @@ def join(clips: list[Clip], audio: dict[str, Path], minutes: float, path: Path) 
             (path.parent / "clip.scp").write_text(f"a {audio[clip.name]}\n")
             (path.parent / "out.scp").write_text(f"a {scratch}\n")
             subprocess.run(
-                ["extract-segments", f"scp:{path.parent}/clip.scp", "-", f"scp:{path.parent}/out.scp"],
+                [
+                    "extract-segments",
+                    f"scp:{path.parent}/clip.scp",
+                    "-",
+                    f"scp:{path.parent}/out.scp",
+                ],
                 input=b"a a 0 -1\n",
                 capture_output=True,
                 check=True,
@@ -86,7 +91,9 @@ def align(model: Path, clips: list[Clip], audio: Path) -> list[tuple[float, Clip
     """Aligns the exact text, and returns each word with its middle and its clip."""
     text, ctm = audio.with_suffix(".txt"), audio.with_suffix(".ctm")
     text.write_text(prose([clip.words for clip in clips]))
-    seconds, memory = measured("asr-align", "--num-threads=1", "--overwrite", model, audio, text, ctm)
+    seconds, memory = measured(
+        "asr-align", "--num-threads=1", "--overwrite", model, audio, text, ctm
+    )
     truth = [(clip, word) for clip in clips for word in clip.words]
     times = [(float(row[2]), float(row[2]) + float(row[3])) for row in rows(ctm)]
     pairs = list(zip(truth, times, strict=True))
@@ -132,7 +139,9 @@ def score_segments(data: Path, truth: list[tuple[float, Clip, str]], written: se
         said = truth[bisect.bisect(middles, float(start)) : bisect.bisect(middles, float(end))]
         kept += sum(clip.name in written for _, clip, _ in said)
         edits = difflib.SequenceMatcher(None, [word for _, _, word in said], labels[name], False)
-        errors = sum(max(i2 - i, j2 - j) for op, i, i2, j, j2 in edits.get_opcodes() if op != "equal")
+        errors = sum(
+            max(i2 - i, j2 - j) for op, i, i2, j, j2 in edits.get_opcodes() if op != "equal"
+        )
         wrong += errors
         wrong_utterances += errors > 0
     matching = sum(clip.name in written for _, clip, _ in truth)
