@@ -6,9 +6,10 @@ namespace jebena {
 namespace {
 
 constexpr char kUsage[] =
-    R"(Builds the graph for asr-decode --graph, from an ARPA language model or from a grammar FST.
+    R"(Builds the graph for asr-decode --graph, from a language model, a list of phrases or a grammar.
 Usage: make-graph [options] <model> <graph-dir>
- e.g.: make-graph --lm=lm.arpa.gz exp/final.safetensors exp/graph)";
+ e.g.: make-graph --lm=lm.arpa.gz exp/final.safetensors exp/graph
+       make-graph --phrases=commands.txt parakeet.safetensors commands)";
 
 void Run(CommandLine &command_line) {
   GraphOptions options;

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/strings.h"
 #include "graph/openfst.h"
+#include "graph/sentences/marks.h"
 #include "graph/spelling.h"
 
 namespace jebena {
@@ -14,22 +15,24 @@ namespace {
 constexpr char kFileName[] = "/LG.fst";
 // The name of the input symbol table is this and the format's version.
 constexpr std::string_view kFormatPrefix = "jebena-graph-";
-constexpr std::string_view kTokenFormat = "jebena-graph-1", kCharacterFormat = "jebena-graph-2";
+constexpr std::string_view kTokenFormat = "jebena-graph-1", kCharacterFormat = "jebena-graph-2",
+                           kSentenceFormat = "jebena-graph-3";
+// In the last, the output symbol table has this name if the graph reads characters.
+constexpr std::string_view kWordsByCharacter = "words-by-character";
 
-Symbols TokenSymbols(const Tokenizer &tokenizer, bool reads_characters) {
+Symbols TokenSymbols(const Tokenizer &tokenizer, std::string_view format) {
   std::vector<std::string> symbols{std::string(kEpsilonSymbol)};
   for (Index token = 0; token < tokenizer.VocabSize(); ++token)
     symbols.push_back(tokenizer.Piece(token));
-  return Symbols::FromList(std::string(reads_characters ? kCharacterFormat : kTokenFormat),
-                           symbols);
+  return Symbols::FromList(std::string(format), symbols);
 }
 
 void CheckTokens(const Symbols &found, const Tokenizer &tokenizer, const std::string &origin) {
-  const Symbols wanted = TokenSymbols(tokenizer, found.name == kCharacterFormat);
-  if (found.name != wanted.name)
+  if (found.name != kTokenFormat && found.name != kCharacterFormat && found.name != kSentenceFormat)
     JEBENA_ERROR << origin << " has the format " << Quoted(found.name)
-                 << ", but this release reads " << Quoted(kTokenFormat) << " and "
-                 << Quoted(kCharacterFormat) << ". Run make-graph again.";
+                 << ", but this release reads " << Quoted(kTokenFormat) << " to "
+                 << Quoted(kSentenceFormat) << ". Run make-graph again.";
+  const Symbols wanted = TokenSymbols(tokenizer, found.name);
   if (found.by_label == wanted.by_label) return;
   const auto [a, b] = std::mismatch(found.by_label.begin(), found.by_label.end(),
                                     wanted.by_label.begin(), wanted.by_label.end());
@@ -86,10 +89,14 @@ DecodingGraph::DecodingGraph(Graph graph, std::vector<std::string> outputs,
 }
 
 DecodingGraph DecodingGraph::Build(const Grammar &grammar, const Lexicon &lexicon) {
-  const std::vector<std::string> words(grammar.inputs.begin() + 1, grammar.inputs.end());
-  lexicon.CheckCovers(words, grammar.origin);
+  lexicon.CheckCovers({grammar.inputs.begin() + 1, grammar.inputs.end()}, grammar.origin);
+  return Spell(grammar, lexicon);
+}
+
+DecodingGraph DecodingGraph::Spell(const Grammar &grammar, const Lexicon &lexicon) {
   Spellings spellings{{nullptr}, {}};
-  for (const std::string &word : words) spellings.words.push_back(lexicon.Find(word));
+  for (Id label = kEpsilon + 1; label < Size(grammar.inputs); ++label)
+    spellings.words.push_back(lexicon.Find(grammar.inputs[label]));
   std::vector<std::string> outputs = grammar.outputs;
   Graph graph = SpellWithSilence(WithoutUnspelledWords(grammar.graph, spellings), spellings,
                                  lexicon, &outputs);
@@ -107,8 +114,33 @@ DecodingGraph DecodingGraph::ForDecoding(const Grammar &grammar, const Tokenizer
   return graph;
 }
 
+DecodingGraph DecodingGraph::OfSentences(const Grammar &repeated, const Lexicon &lexicon,
+                                         const Tokenizer *of_characters) {
+  DecodingGraph graph = Spell(repeated, lexicon);
+  graph.SetHasSentences();
+  const auto ends_sentence = [&](const Graph::Arc &arc) {
+    return graph.outputs_[arc.output] == kSentenceEnd;
+  };
+  if (std::none_of(graph.graph_.arcs.begin(), graph.graph_.arcs.end(), ends_sentence))
+    JEBENA_ERROR << repeated.origin << " accepts no sentence that the model can spell.";
+  if (of_characters != nullptr) graph.SetReadsCharacters(*of_characters);
+  return graph;
+}
+
 void DecodingGraph::SetReadsCharacters(const Tokenizer &tokenizer) {
   characters_.emplace(tokenizer);
+  FindStatesBetweenWords();
+}
+
+void DecodingGraph::SetHasSentences() {
+  has_sentences_ = true;
+  writes_pieces_ = false;
+  for (Id label = kEpsilon + 1; label < Size(outputs_); ++label)
+    begins_word_[label] = label != silence_label_ && !IsSentenceMark(outputs_[label]);
+  FindStatesBetweenWords();
+}
+
+void DecodingGraph::FindStatesBetweenWords() {
   is_between_words_.resize(graph_.NumStates());
   is_between_words_[graph_.start] = true;
   for (const Graph::Arc &arc : graph_.arcs)
@@ -150,15 +182,21 @@ DecodingGraph DecodingGraph::Read(Input *input, const Tokenizer &tokenizer) {
                    << arc.output << ".";
   }
   DecodingGraph graph(std::move(file.graph), std::move(outputs), origin);
-  if (file.input_symbols->name == kCharacterFormat) graph.SetReadsCharacters(tokenizer);
+  if (file.input_symbols->name == kSentenceFormat) graph.SetHasSentences();
+  if (file.input_symbols->name == kCharacterFormat ||
+      file.output_symbols->name == kWordsByCharacter)
+    graph.SetReadsCharacters(tokenizer);
   return graph;
 }
 
 void DecodingGraph::Write(const std::string &dir, const Tokenizer &tokenizer) const {
   MakeDirectories(dir);
   Output output = Output::ToPath(dir + kFileName, FileKind::kFst);
-  const Symbols tokens = TokenSymbols(tokenizer, characters_.has_value());
-  const Symbols words = Symbols::FromList("words", outputs_);
+  const Symbols tokens = TokenSymbols(tokenizer, has_sentences_ ? kSentenceFormat
+                                                 : characters_  ? kCharacterFormat
+                                                                : kTokenFormat);
+  const Symbols words = Symbols::FromList(
+      std::string(has_sentences_ && characters_ ? kWordsByCharacter : "words"), outputs_);
   WriteFst(graph_, &tokens, &words, &output);
   output.Close();
 }

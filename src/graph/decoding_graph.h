@@ -23,6 +23,9 @@ class DecodingGraph {
   static DecodingGraph Build(const Grammar &grammar, const Tokenizer &tokenizer);
   // The same, but it reads characters if the words AreMatchedByCharacter.
   static DecodingGraph ForDecoding(const Grammar &grammar, const Tokenizer &tokenizer);
+  // Of RepeatedSentences. It reads characters if their tokeniser is given.
+  static DecodingGraph OfSentences(const Grammar &repeated, const Lexicon &lexicon,
+                                   const Tokenizer *of_characters);
   // Of one sentence. A word that the lexicon lacks is spelled as <unk>.
   static DecodingGraph ForSentence(const std::vector<std::string> &words, const Lexicon &lexicon);
 
@@ -42,18 +45,28 @@ class DecodingGraph {
   // Whether this output is a word, or the first piece of one.
   bool BeginsWord(Id output) const { return begins_word_[output]; }
 
+  // Whether it allows only a grammar's sentences, one after the other. It then has one final state,
+  // which lies between sentences, and it also writes marks: see sentences/marks.h.
+  bool HasSentences() const { return has_sentences_; }
+  bool IsMark(Id output) const {
+    return has_sentences_ && !begins_word_[output] && output != silence_label_;
+  }
+
   // Null unless its arcs read characters, of which a token may have several, and no word marks.
   const CharacterTokens *Characters() const { return characters_ ? &*characters_ : nullptr; }
-  // Of such a graph: whether the state comes at the start or after a word.
+  // Of such a graph, or one of sentences: whether the state comes at the start or after a word.
   bool IsBetweenWords(Id state) const { return is_between_words_[state]; }
 
  private:
+  static DecodingGraph Spell(const Grammar &grammar, const Lexicon &lexicon);
   void SetReadsCharacters(const Tokenizer &tokenizer);
+  void SetHasSentences();
+  void FindStatesBetweenWords();
 
   Graph graph_;
   std::vector<Id> epsilon_depths_;
   std::vector<std::string> outputs_;
-  bool writes_pieces_;
+  bool writes_pieces_, has_sentences_ = false;
   Id silence_label_ = kNoId;
   std::vector<bool> begins_word_;
   std::optional<CharacterTokens> characters_;

@@ -1,7 +1,9 @@
 #include "graph/grammar.h"
 
+#include <algorithm>
 #include <numeric>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "base/strings.h"
@@ -35,6 +37,32 @@ std::vector<std::string> Renumber(Id Graph::Arc::*side, const Symbols &symbols,
   return words.Words();
 }
 
+// An n-gram model's FST has symbols such as #0 or <s>, and a state of unigrams, which nearly every
+// word leaves and an epsilon enters.
+bool HasUnigramState(const Graph &graph, Index num_words) {
+  std::vector<bool> is_backed_off_to(graph.NumStates());
+  for (const Graph::Arc &arc : graph.arcs)
+    if (arc.input == kEpsilon && arc.output == kEpsilon) is_backed_off_to[arc.next] = true;
+  for (Id state = 0; state < graph.NumStates(); ++state) {
+    const Graph::ArcRange arcs = graph.Arcs(state);
+    const auto is_unigram = [](const Graph::Arc &arc) {
+      return arc.input != kEpsilon && arc.cost > 0;
+    };
+    if (is_backed_off_to[state] &&
+        10 * std::count_if(arcs.first, arcs.last, is_unigram) >= 9 * num_words)
+      return true;
+  }
+  return false;
+}
+
+bool ReadsMarkers(const Graph &graph, const Symbols &symbols) {
+  std::unordered_set<Id> markers;
+  for (const auto &[label, symbol] : symbols.by_label)
+    if (StandsForNothing(symbol)) markers.insert(label);
+  return std::any_of(graph.arcs.begin(), graph.arcs.end(),
+                     [&](const Graph::Arc &arc) { return markers.count(arc.input) > 0; });
+}
+
 }  // namespace
 
 Grammar Grammar::FromNgrams(const NgramModel &model) {
@@ -55,6 +83,7 @@ Grammar Grammar::FromFst(FstFile file, const Symbols *symbols, const std::string
     JEBENA_ERROR << origin << " holds no symbol table. Give one with --words, or compile it with "
                  << "fstcompile --keep_isymbols --keep_osymbols.";
   Grammar grammar{origin, std::move(file.graph), {}, {}};
+  const bool reads_markers = ReadsMarkers(grammar.graph, *inputs);
   grammar.inputs = Renumber(&Graph::Arc::input, *inputs, origin, &grammar.graph);
   grammar.outputs = Renumber(&Graph::Arc::output, outputs != nullptr ? *outputs : *inputs, origin,
                              &grammar.graph);
@@ -62,6 +91,10 @@ Grammar Grammar::FromFst(FstFile file, const Symbols *symbols, const std::string
   if (!EpsilonDepths(grammar.graph))
     JEBENA_ERROR << origin << " has a cycle of arcs that read nothing. Remove it, as with "
                  << "fstrmepsilon.";
+  constexpr Index kMostWordsOfCommands = 1000;  // Back-off arcs may also be plain epsilons.
+  const Index num_words = Size(grammar.inputs) - 1;
+  grammar.backs_off = (reads_markers || num_words > kMostWordsOfCommands) &&
+                      HasUnigramState(grammar.graph, num_words);
   return grammar;
 }
 

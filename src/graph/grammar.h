@@ -21,6 +21,9 @@ struct Grammar {
   std::string origin;  // For messages.
   Graph graph;
   std::vector<std::string> inputs, outputs;  // By label.
+  std::vector<std::string> places{};  // By input, if it was text: the first "FILE:LINE" of each.
+  std::string language{};             // A code such as de, if it is known.
+  bool backs_off = false;             // Whether it is an FST that seems to be an n-gram model.
 };
 
 }  // namespace jebena

@@ -35,6 +35,7 @@ class Lexicon {
   // The same, but by SpellInCharacters.
   static Lexicon FromCharacters(const std::vector<std::string> &words, const Tokenizer &tokenizer);
 
+  void Add(std::string_view word, Pronunciation pronunciation);
   // Null if the word is absent.
   const std::vector<Pronunciation> *Find(std::string_view word) const;
   // The word's, or else <unk>'s. Throws if both are absent.
@@ -49,7 +50,6 @@ class Lexicon {
  private:
   enum class Spelling { kDictionary, kTokenizer, kPieces };
 
-  void Add(std::string_view word, Pronunciation pronunciation);
   void WarnOfUnusedPieces(const std::string &origin) const;
 
   std::string name_;

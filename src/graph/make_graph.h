@@ -8,13 +8,14 @@ namespace jebena {
 
 class OptionSet;
 
-// Kaldi names of files.
 struct GraphOptions {
-  std::string lm, grammar, words, lexicon;
+  std::string lm, phrases, jsgf, grammar, words, lexicon;  // Kaldi names of files.
+  std::string language;
 
   void Register(OptionSet *options);
 };
 
+// A grammar gives a graph of sentences, unless it is an n-gram model or over pieces.
 DecodingGraph MakeGraph(const GraphOptions &options, const Tokenizer &tokenizer);
 
 }  // namespace jebena

@@ -98,6 +98,14 @@ Graph Trimmed(const Graph &graph) {
   return FromOpenFst(result);
 }
 
+std::vector<Id> EpsilonComponents(const Graph &graph) {
+  std::vector<Id> components;
+  std::uint64_t properties = 0;
+  fst::SccVisitor<fst::LogArc> visitor(&components, nullptr, nullptr, &properties);
+  fst::DfsVisit(ToOpenFst<fst::LogArc>(graph), &visitor, fst::InputEpsilonArcFilter<fst::LogArc>());
+  return components;
+}
+
 Graph WithoutEpsilons(const Graph &graph) {
   LogFst result = ToOpenFst<fst::LogArc>(graph);
   fst::RmEpsilon(&result);

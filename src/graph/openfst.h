@@ -15,6 +15,10 @@ void WriteFst(const Graph &graph, const Symbols *input_symbols, const Symbols *o
 // Without the states that lie on no path from the start to a final state.
 Graph Trimmed(const Graph &graph);
 
+// For each state, a number below NumStates() that it shares with those on a cycle of epsilons with
+// it, and with no others.
+std::vector<Id> EpsilonComponents(const Graph &graph);
+
 // Removes the arcs that read and write nothing, which must form no cycle, and trims. The
 // probabilities of parallel paths add up.
 Graph WithoutEpsilons(const Graph &graph);
