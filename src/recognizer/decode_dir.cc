@@ -76,6 +76,8 @@ void DecodeDir(const std::string &model_path, const std::string &data_path,
   if (is_list && (options.recognizer.is_streaming || options.output.format != ResultFormat::kText ||
                   !options.output.directory.empty()))
     JEBENA_ERROR << "--nbest takes no --streaming, --format or --output-dir.";
+  if (is_list && options.recognizer.confidence.min_confidence != 0)
+    JEBENA_ERROR << "--nbest takes no --min-confidence.";
 
   const Transcriber transcriber(model_path, options.recognizer);
   const DataDir dir = DataDir::Read(data_path, Transcripts::kIgnored, options.data);

@@ -44,6 +44,13 @@ std::string Passage::Text() const {
   return text;
 }
 
+void Passage::Append(const Passage &later) {
+  end = std::max(end, later.end);
+  words.insert(words.end(), later.words.begin(), later.words.end());
+  tags.insert(tags.end(), later.tags.begin(), later.tags.end());
+  is_rejected = (is_rejected || later.is_rejected) && words.empty() && tags.empty();
+}
+
 AudioSource AudioSource::File(std::string path) { return {std::move(path)}; }
 
 AudioSource AudioSource::Samples(const float *samples, std::size_t count, int sample_rate,
@@ -68,7 +75,7 @@ struct Stream::State {
       if (!job.fault.empty()) JEBENA_ERROR << "Cannot decode the stream. " << job.fault;
       for (Event &event : session.Conclude(std::move(job))) {
         WarnIfWordsAreMissing("The stream", event);
-        if (!event.passage.words.empty()) passages.push_back(std::move(event.passage));
+        if (!event.passage.IsEmpty()) passages.push_back(std::move(event.passage));
       }
     }
     has_ended = is_last;
@@ -120,9 +127,7 @@ std::vector<BatchResult> Recognizer::TranscribeBatch(const std::vector<AudioSour
   Listener listener;
   listener.heard = [&](const Origin &origin, const Passage &passage) {
     ThrowIfCancelled(cancel);
-    Passage &whole = results[origin.input].passage;
-    whole.end = std::max(whole.end, passage.end);
-    whole.words.insert(whole.words.end(), passage.words.begin(), passage.words.end());
+    results[origin.input].passage.Append(passage);
   };
   listener.failed = [&](std::size_t input, const std::string &message) {
     results[input] = {{}, message};

@@ -30,7 +30,14 @@ struct Word {
 struct Passage {
   double start = 0, end = 0;
   std::vector<Word> words;
+  // Under a grammar: the tags of its sentences, and whether it has speech but no sentence.
+  std::vector<std::string> tags{};
+  bool is_rejected = false;
 
+  // Whether it has no words, no tags and nothing rejected.
+  bool IsEmpty() const { return words.empty() && tags.empty() && !is_rejected; }
+  // Adds the words and tags of a later passage.
+  void Append(const Passage &later);
   std::string Text() const;
 };
 
@@ -42,6 +49,7 @@ class Stream {
   ~Stream();
 
   // Takes any number of mono samples, whose full scale is 1. Returns the passages that have ended.
+  // Under a grammar, each is one sentence, or speech that was rejected.
   std::vector<Passage> Accept(const float *samples, std::size_t count);
   // The words since the last passage, which may still change.
   Passage Partial() const;

@@ -65,15 +65,18 @@ class OwnedResult : public JebenaResult {
       : JebenaResult{},
         results_(std::move(results)),
         texts_(results_.size()),
-        words_(results_.size()) {
+        words_(results_.size()),
+        tags_(results_.size()) {
     for (std::size_t i = 0; i < results_.size(); ++i) {
       const auto &[passage, error] = results_[i];
       texts_[i] = passage.Text();
       for (const Word &word : passage.words)
         words_[i].push_back(
             {word.text.c_str(), word.start, word.end, word.confidence, word.follows_space});
+      for (const std::string &tag : passage.tags) tags_[i].push_back(tag.c_str());
       passages_.push_back({texts_[i].c_str(), passage.start, passage.end, words_[i].data(),
-                           words_[i].size(), error.empty() ? nullptr : error.c_str()});
+                           words_[i].size(), error.empty() ? nullptr : error.c_str(),
+                           tags_[i].data(), tags_[i].size(), passage.is_rejected});
     }
     passages = passages_.data();
     num_passages = passages_.size();
@@ -85,6 +88,7 @@ class OwnedResult : public JebenaResult {
   std::vector<BatchResult> results_;
   std::vector<std::string> texts_;
   std::vector<std::vector<JebenaWord>> words_;
+  std::vector<std::vector<const char *>> tags_;
   std::vector<JebenaPassage> passages_;
 };
 

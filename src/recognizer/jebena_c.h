@@ -54,6 +54,10 @@ typedef struct JebenaPassage {
   const JebenaWord *words;
   size_t num_words;
   const char *error;  // NULL, except for an input of a batch that has failed.
+  // Under a grammar: the tags of its sentences, and whether it has speech but no sentence.
+  const char *const *tags;
+  size_t num_tags;
+  int is_rejected;
 } JebenaPassage;
 
 // It owns all that it points to, and may outlive its recogniser.

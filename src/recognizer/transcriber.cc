@@ -73,6 +73,8 @@ class OrderedListener {
 
 void RecognizerOptions::Register(OptionSet *options) {
   search.Register(options);
+  rejection.Register(options);
+  confidence.Register(options);
   engine.Register(options);
   options->Register("piece-seconds", &piece_seconds,
                     "Long audio is cut into pieces of about this length; -1 follows the model's "
@@ -105,27 +107,40 @@ Transcriber::Transcriber(const std::string &model_path, RecognizerOptions option
   if (options_.piece_seconds == -1) options_.piece_seconds = PieceSecondsFor(Loaded().GetModel());
   if (options_.piece_seconds != 0)
     CheckOptionRange("piece-seconds", options_.piece_seconds, 1, 1e4);
+  options_.rejection.Check();
   // What cannot stream is refused once, and not for each input.
   if (options_.is_streaming) const Session trial(*engine_, ForStream(/*reports_guesses=*/false));
 }
 
+SessionOptions Transcriber::ForFiles() const {
+  SessionOptions options{
+      &search_, {options_.piece_seconds, /*keeps_sentences=*/!options_.search.graph.empty()}};
+  options.searcher = &searcher_;
+  options.sentences = {options_.rejection, options_.streaming.endpoint_seconds};
+  options.confidence = confidence_;
+  return options;
+}
+
 SessionOptions Transcriber::ForStream(bool reports_guesses) const {
   CheckOptionRange("endpoint-seconds", options_.streaming.endpoint_seconds, 0.1, 1e6);
-  const Cutter::Options cuts{options_.piece_seconds > 0 ? options_.piece_seconds : kLongestPiece,
-                             searcher_.NeedsWholeSentences()};
-  return {&search_, cuts, &options_.streaming, &searcher_, reports_guesses, /*is_live=*/true};
+  SessionOptions options = ForFiles();
+  options.cuts = {options_.piece_seconds > 0 ? options_.piece_seconds : kLongestPiece,
+                  searcher_.NeedsWholeSentences()};
+  if (searcher_.HasSentences()) options.cuts.keeps_sentences = false;
+  options.streaming = &options_.streaming;
+  options.reports_guesses = reports_guesses;
+  options.is_live = options.sentences.is_streaming = true;
+  return options;
 }
 
 void Transcriber::Transcribe(const Inputs &inputs, const Listener &listener) const {
-  const Cutter::Options cuts{options_.piece_seconds,
-                             /*keeps_sentences=*/!options_.search.graph.empty()};
   OrderedListener ordered(inputs, listener);
   const auto done = [&](Session &session, Job job) {
     const Origin origin = job.origin;
     for (Event &event : session.Conclude(std::move(job))) ordered.Add(origin, std::move(event));
   };
-  SessionOptions options = options_.is_streaming ? ForStream(listener.guessed != nullptr)
-                                                 : SessionOptions{&search_, cuts};
+  SessionOptions options =
+      options_.is_streaming ? ForStream(listener.guessed != nullptr) : ForFiles();
   options.is_live = inputs.is_live;
   RunInputs(*engine_, inputs, options,
             {done, [&](Index input, const std::string &fault) { ordered.End(input, fault); }});
@@ -146,16 +161,38 @@ void Transcriber::List(
 }
 
 void Transcriber::SearchPieces(const Tensor &encoded, const std::vector<Job *> &jobs) const {
+  std::vector<Matrix> projected;
+  if (searcher_.HasSentences()) projected = searcher_.Project(encoded);
+  if (jobs.front()->is_only_projected) {
+    for (Index i = 0; i < Size(jobs); ++i) jobs[i]->projected = std::move(projected[i]);
+    return;
+  }
   Rankings results = searcher_(encoded);
   for (Index i = 0; i < Size(jobs); ++i) {
     Job &job = *jobs[i];
     if (job.piece.is_guess) {
       job.transcripts = {filler_.DecodeUnfinished(job.piece)};
+    } else if (searcher_.HasSentences()) {
+      if (HasSentence(projected[i])) job.transcripts = std::move(results[i]);
     } else if (!job.is_silent && !results[i].empty()) {
       job.transcripts = std::move(results[i]);
       job.holes = filler_.Fill(job.piece, job.speaker_mean, &job.transcripts);
     }
   }
+}
+
+bool Transcriber::HasSentence(const Matrix &projected) const {
+  const Timeline clock = Loaded().TimelineOf({});
+  SentenceSearch search(searcher_,
+                        {options_.rejection, clock.frames_per_second, clock.subsampling,
+                         options_.streaming.endpoint_seconds, /*is_live=*/false},
+                        nullptr);
+  for (Index row = 0; row < projected.NumRows(); ++row)
+    search.Read(projected, row, row * clock.subsampling);
+  search.Finish(projected.NumRows() * clock.subsampling);
+  const std::vector<Sentence> sentences = search.TakeSettled();
+  return std::any_of(sentences.begin(), sentences.end(),
+                     [](const Sentence &sentence) { return !sentence.is_rejected; });
 }
 
 double PieceSecondsFor(const Model &model) {

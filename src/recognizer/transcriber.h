@@ -14,6 +14,8 @@ namespace jebena {
 
 struct RecognizerOptions {
   SearchOptions search;
+  RejectionOptions rejection;
+  ConfidenceOptions confidence;
   EngineOptions engine;
   double piece_seconds = -1;
   bool fills_holes = true;
@@ -50,6 +52,9 @@ class Transcriber {
   // A piece gets no transcript if it is silent or if no sentence of the graph fits. The holes of
   // the others are filled.
   void SearchPieces(const Tensor &encoded, const std::vector<Job *> &jobs) const;
+  // Whether SentenceSearch finds a sentence in these frames.
+  bool HasSentence(const Matrix &projected) const;
+  SessionOptions ForFiles() const;
 
   RecognizerOptions options_;
   std::shared_ptr<const Engine> engine_;
@@ -58,6 +63,8 @@ class Transcriber {
   BatchSearch search_ = [this](const Tensor &encoded, const std::vector<Job *> &jobs) {
     SearchPieces(encoded, jobs);
   };
+  ConfidenceFilter confidence_ =
+      options_.confidence.FilterFor(Loaded().GetModel(), searcher_.HasSentences());
 };
 
 // The default of --piece-seconds.

@@ -30,6 +30,17 @@ SearchOptions WithHotwords(SearchOptions options, const std::vector<std::string>
   return options;
 }
 
+// A grammar's hypotheses are few, or share their tokens, so a wide search costs little. A sentence
+// may have a pause anywhere, and so a dictionary's silence too.
+void AdaptToSentences(const SearchOptions &given, const DecodingGraph &graph,
+                      GraphSearchOptions *options) {
+  if (given.max_active < 0) options->max_active = GraphSearchOptions().max_active;
+  std::set<Index> silences;
+  for (const Graph::Arc &arc : graph.Fst().arcs)
+    if (arc.output == graph.SilenceLabel()) silences.insert(TokenOfLabel(arc.input));
+  options->unspoken_tokens.insert(options->unspoken_tokens.end(), silences.begin(), silences.end());
+}
+
 // Different pieces can spell the same words.
 void KeepDistinct(Index count, std::vector<Transcript> *transcripts) {
   std::set<std::string> texts;
@@ -54,6 +65,9 @@ Searcher::Searcher(const Model &model, const SearchOptions &options)
     hotword_list_.Read(&input);
   }
   const LmWeights weights = options_.ForGraphSearch().weights;
+  if (!options_.rescore_lm.empty() && HasSentences())
+    JEBENA_ERROR << "--rescore-lm needs the graph of a language model, but " << options_.graph
+                 << " is a grammar's. make-graph --lm takes an FST too.";
   if (!options_.rescore_lm.empty())
     rescorer_ = std::make_shared<const Rescorer>(ReadArpa(options_.rescore_lm), *graph_,
                                                  model.tokenizer, weights);
@@ -85,6 +99,7 @@ void Searcher::Assemble(const std::vector<std::string> &hotwords) {
     setup.graphs = {graph_.get()};
     if (!graph_->WritesPieces())
       setup.graph_options.unspoken_tokens = UnspokenTokens(model_.tokenizer);
+    if (HasSentences()) AdaptToSentences(given_, *graph_, &setup.graph_options);
     if (options_.HasHotwords())
       setup.graph_options.hotwords = &graph_hotwords_.emplace(hotword_list_.Compile());
   } else if (scorer_ || options_.HasHotwords() || options_.word_bonus != 0) {
@@ -92,6 +107,7 @@ void Searcher::Assemble(const std::vector<std::string> &hotwords) {
     if (options_.HasHotwords()) scorer_->SetHotwords(hotword_list_.Compile());
     setup.scorer = &*scorer_;
   }
+  graph_options_ = setup.graph_options;
   algorithm_ = MakeSearch(std::move(setup));
 }
 

@@ -31,8 +31,12 @@ class Searcher {
   // none if no sentence of the graph fits.
   Rankings operator()(const Tensor &encoded) const;
 
-  // Whether an utterance must be searched whole: under a grammar, or for an n-best list.
+  // Whether an utterance must be searched whole: under a graph, or for an n-best list.
   bool NeedsWholeSentences() const { return !options_.graph.empty() || options_.nbest > 1; }
+
+  // Whether the graph is of a grammar's sentences. SentenceSearch is made for that, while the
+  // searches here force all speech into sentences.
+  bool HasSentences() const { return graph_ && graph_->HasSentences(); }
 
   // The same search, for frames that arrive in parts.
   std::unique_ptr<SearchStream> OpenStream() const;
@@ -41,6 +45,7 @@ class Searcher {
 
  private:
   friend class SearchStream;
+  friend class SentenceSearch;
 
   // Compiles the hotwords, with these added, and makes the algorithm.
   void Assemble(const std::vector<std::string> &hotwords);
@@ -60,6 +65,7 @@ class Searcher {
   HotwordList hotword_list_;
   std::optional<TokenScorer> scorer_;
   std::optional<Hotwords> graph_hotwords_;
+  GraphSearchOptions graph_options_;
   std::unique_ptr<SearchAlgorithm> algorithm_;  // It points to the members above.
 };
 

@@ -136,7 +136,7 @@ class LiveDecoder {
     Passage last{Seconds(), Seconds(), {}};
     if (is_last) {
       const auto found = std::find_if(news.rbegin(), news.rend(), [](const Event &event) {
-        return event.kind == Event::Kind::kPassage && !event.passage.words.empty();
+        return event.kind == Event::Kind::kPassage && !event.passage.IsEmpty();
       });
       if (found != news.rend()) {
         last = std::move(found->passage);

@@ -48,6 +48,7 @@ std::string SegmentsJson(const std::vector<Passage> &passages) {
   for (const Passage &passage : passages) {
     for (Index i = 0; i < Size(passage.words); ++i) {
       if (i == 0 || PartsRuns(passage.words[i - 1], passage.words[i])) runs.emplace_back();
+      if (i == 0) runs.back().tags = passage.tags;
       runs.back().words.push_back(passage.words[i]);
     }
   }
@@ -57,9 +58,9 @@ std::string SegmentsJson(const std::vector<Passage> &passages) {
     for (const Word &word : run.words) sum += std::log(std::max(word.confidence, 1e-6f));
     return fmt::format(
         R"({{"id":{},"seek":0,"start":{:.3f},"end":{:.3f},"text":{},"tokens":[],"temperature":0.0,)"
-        R"("avg_logprob":{:.3f},"compression_ratio":0.0,"no_speech_prob":0.0}})",
+        R"("avg_logprob":{:.3f},"compression_ratio":0.0,"no_speech_prob":0.0{}}})",
         id++, run.words.front().start, run.words.back().end, JsonString(run.Text()),
-        sum / Size(run.words));
+        sum / Size(run.words), GrammarJsonFields(run));
   });
 }
 
@@ -75,9 +76,8 @@ Reply ReplyToUpload(const Parameters &parameters, const std::vector<Passage> &pa
   if (parameters.format == Format::kVtt)
     return {"text/vtt; charset=utf-8", Formatted(ResultFormat::kVtt, passages)};
   Passage whole;
-  for (const Passage &passage : passages)
-    whole.words.insert(whole.words.end(), passage.words.begin(), passage.words.end());
-  std::string json = R"({"text":)" + JsonString(whole.Text());
+  for (const Passage &passage : passages) whole.Append(passage);
+  std::string json = R"({"text":)" + JsonString(whole.Text()) + GrammarJsonFields(whole);
   if (parameters.format == Format::kVerboseJson)
     json += fmt::format(
         R"(,"task":"transcribe","language":{},"duration":{:.3f},"segments":{},"words":{})",
@@ -105,6 +105,7 @@ std::string StreamMessages::Next(const Passage &passage, Kind kind,
                   JsonString(passage.Text()), JsonArray(passage.words, token),
                   JsonArray(passage.words, timestamp), segment_, passage.start, passage.end,
                   !has_guess_, kind == Kind::kLast, WordsJson(passage.words));
+  json += GrammarJsonFields(passage);
   if (!has_guess_) ++segment_;
   if (!has_guess_ && includes_subtitles_)
     json += SubtitleFields(srt_.Add(passage), vtt_.Add(passage));

@@ -25,7 +25,7 @@ class StreamMessages {
   explicit StreamMessages(bool includes_subtitles) : includes_subtitles_(includes_subtitles) {}
 
   // False for a passage with no words, unless it takes back a guess.
-  bool IsNews(const Passage &passage) const { return !passage.words.empty() || has_guess_; }
+  bool IsNews(const Passage &passage) const { return !passage.IsEmpty() || has_guess_; }
   std::string Next(const Passage &passage, Kind kind, const std::vector<std::string> &warnings);
 
  private:

@@ -69,9 +69,13 @@ std::optional<Evaluation> Evaluate(const Network &network, const TrainOptions &o
           result.losses +=
               EvaluationLosses(network, encoded, part, options.objective, denominator).Await();
           const std::vector<Hypothesis> hypotheses = Search(network, encoded, {});
-          for (Index u = 0; u < Size(hypotheses); ++u)
+          for (Index u = 0; u < Size(hypotheses); ++u) {
             result.score.Add(supervision.UnitsOfText(part.texts[u]),
                              supervision.UnitsOfTokens(hypotheses[u].tokens));
+            if (!supervision.HasLexicon())
+              result.confidences.Add(
+                  part.texts[u], Transcript::FromTokens(hypotheses[u], supervision.GetTokenizer()));
+          }
         }
       });
     } catch (const Error &error) {
@@ -81,6 +85,7 @@ std::optional<Evaluation> Evaluate(const Network &network, const TrainOptions &o
   }
   SumOverRanks(&result.losses, group);
   result.score.SumOverRanks(group);
+  result.confidences = ConfidenceCounts::Sum(group->AllGather(result.confidences.Serialized()));
   if (result.score.Errors().sentences == 0)
     JEBENA_ERROR << "No utterance of " << corpus.Path() << " can be read.";
   return result;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "search/calibration.h"
 #include "text/edit_distance.h"
 #include "train/feed/batch_feed.h"
 
@@ -27,7 +28,8 @@ class DevScore {
 
 struct Evaluation {
   Losses losses;
-  DevScore score;  // Of the default search, in the units of Supervision.
+  DevScore score;                // Of the default search, in the units of Supervision.
+  ConfidenceCounts confidences;  // Of its words, unless those units are a lexicon's.
 };
 
 void SumOverRanks(Losses *losses, ProcessGroup *group);

@@ -260,6 +260,7 @@ void Trainer::WriteFinalModel() {
       "\nsnapshots averaged: " + std::to_string(num_snapshots) +
       fmt::format("\ntraining hours: {:.2f}\ndev WER: {:.2f}\n", job_.train.Seconds() / 3600,
                   dev->score.Errors().WordErrorRate());
+  if (const auto fit = dev->confidences.Fit()) job_.model.training_summary += fit->SummaryLine();
   const std::string path = job_.directory + kFinalModelName;
   job_.model.Save(path);
   log_->AddFinalModel(state_.position.step, *dev);

@@ -40,6 +40,14 @@ class RecognizerTest(unittest.TestCase):
         self.scratch = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, self.scratch)
 
+    def test_a_grammar_gives_tags_and_rejects_other_speech(self) -> None:
+        recognizer = jebena.Recognizer(OFFLINE_MODEL, graph=ROOT / "tests/data/graph/v3")
+        heard = [recognizer.transcribe(DIGITS / name) for name in ("a.wav", "b.wav")]
+        self.assertEqual(
+            [(passage.text, passage.tags, passage.rejected) for passage in heard],
+            [(WORDS, ("lucky",), False), ("", (), True)],
+        )
+
     def test_a_file_gets_the_words_of_the_tool(self) -> None:
         line = json.loads(
             output_of("asr-transcribe", "--format=json", OFFLINE_MODEL, DIGITS / "a.wav")

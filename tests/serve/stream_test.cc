@@ -52,6 +52,28 @@ TEST(LiveStream, GivesTheWordsOfAsrTranscribeInSherpaOnnxsMessages) {
   }
 }
 
+TEST(LiveStream, UnderAGrammarHasTagsAndRejectionsAsAnUploadDoes) {
+  const Scratch scratch;
+  scratch.Write("phrases", "nine seven seven {lucky}\n");
+  ASSERT_EQ(
+      RunCommand("make-graph --phrases=phrases '" + OfflineModel() + "' .", scratch.Path()).status,
+      0);
+  const ServerProcess server(OfflineModel(), {"--graph=" + scratch.Path()});
+  const Wave wave = JoinedDigits(2, 2).wave;
+  LiveClient client(server.Port(), PathFor(wave));
+  SendWave(wave, 1234, &client);
+  client.Send("Done");
+  const std::vector<std::string> messages = client.ReceiveRest();
+  EXPECT_EQ(Outcome(messages), "nine seven seven Done!");
+  EXPECT_THAT(messages, testing::Contains(HasSubstr(R"("tags":["lucky"])")));
+  EXPECT_THAT(messages.end()[-2], HasSubstr(R"("rejected":true)"));
+  EXPECT_EQ(server.Ask(UploadRequest(WavBytes(wave))).body,
+            R"({"text":"nine seven seven","tags":["lucky"]})"
+            "\n");
+  EXPECT_THAT(server.Ask(UploadRequest(ReadFile(DataPath("digits/b.wav")))).body,
+              testing::StartsWith(R"({"text":"","rejected":true)"));
+}
+
 TEST(LiveStream, TakesFragmentsAndPingsAndEndsWithItsLastWords) {
   const ServerProcess server(CausalModel());
   const Wave wave = ReadWave(DataPath("digits/a.wav"));

@@ -127,7 +127,9 @@ TEST_F(GraphTools, AGrammarAllowsOnlyItsSentencesAndChoosesWhatIsWritten) {
   MakeGrammar("pair", "0 1 five five\n0 1 one one\n1 2 eight eight\n1 2 two two\n2\n");
   MakeGrammar("numerals", "0 0 nine 9\n0 1 seven <eps>\n1 0 #0 7\n0\n");
   for (const std::string head : {"--head=ctc", "--head=transducer"}) {
-    EXPECT_EQ(Succeeds("asr-transcribe --graph=pair " + head + " model digits/b.wav"),
+    EXPECT_EQ(Succeeds("asr-transcribe --graph=pair " + head + " model digits/b.wav"), "\n");
+    EXPECT_EQ(Succeeds("asr-transcribe --graph=pair --rejection-margin=100 " + head +
+                       " model digits/b.wav"),
               "five eight\n");
     EXPECT_EQ(Succeeds("asr-transcribe --graph=numerals " + head + " model digits/a.wav"),
               "9 7 7\n");
@@ -180,7 +182,7 @@ TEST_F(GraphTools, AMismatchedOrDamagedModelOrGraphIsAnErrorAndWritesNothing) {
     make-graph --lm=words.arpa model graph
     mkdir other newer cut plain
     LC_ALL=C sed 's/\x81three/\x81THREE/' graph/LG.fst > other/LG.fst
-    LC_ALL=C sed s/jebena-graph-1/jebena-graph-3/ graph/LG.fst > newer/LG.fst
+    LC_ALL=C sed s/jebena-graph-1/jebena-graph-4/ graph/LG.fst > newer/LG.fst
     head -c -9 graph/LG.fst > cut/LG.fst
     cp lm/G.fst plain/LG.fst)");
   const char *few_words = "Only 0 of the.* 10 words.*upper.arpa.*('NINE'.*three|nine.*'NINE')";
@@ -200,7 +202,7 @@ TEST_F(GraphTools, AMismatchedOrDamagedModelOrGraphIsAnErrorAndWritesNothing) {
         "label 77");
   Fails("asr-decode --graph=other model data out",
         "other/LG.fst was made for another model.*THREE");
-  Fails("asr-decode --graph=newer model data out", "has the format 'jebena-graph-3'");
+  Fails("asr-decode --graph=newer model data out", "has the format 'jebena-graph-4'");
   Fails("asr-decode --graph=cut model data out", "cut/LG.fst is truncated");
   Fails("asr-decode --graph=plain model data out", "not written by make-graph");
   Fails("asr-decode --graph=data model data out", "not a folder that make-graph wrote");

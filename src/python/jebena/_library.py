@@ -46,6 +46,9 @@ class CPassage(ctypes.Structure):
         ("words", POINTER(CWord)),
         ("num_words", c_size_t),
         ("error", c_char_p),
+        ("tags", POINTER(c_char_p)),
+        ("num_tags", c_size_t),
+        ("is_rejected", c_int),
     )
 
 

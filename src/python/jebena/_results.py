@@ -26,6 +26,9 @@ class Passage:
     start: float
     end: float
     words: tuple[Word, ...]
+    # Under a grammar: the tags of its sentences, and whether it has speech but no sentence.
+    tags: tuple[str, ...] = ()
+    rejected: bool = False
 
     def __str__(self) -> str:
         return self.text
@@ -38,7 +41,9 @@ def _from_c(passage: CPassage) -> Passage | Error:
         Word(decode(word.text), word.start, word.end, word.confidence)
         for word in passage.words[: passage.num_words]
     )
-    return Passage(decode(passage.text), passage.start, passage.end, words)
+    tags = tuple(decode(tag) for tag in passage.tags[: passage.num_tags])
+    text = decode(passage.text)
+    return Passage(text, passage.start, passage.end, words, tags, bool(passage.is_rejected))
 
 
 def outcomes_of(function: Callable[..., int], *args: Any) -> list[Passage | Error]:

@@ -13,8 +13,6 @@ namespace {
 
 // A passage that is this long, in seconds, is settled but for its last few.
 constexpr double kLongestPassage = 12, kUnsettled = 3;
-// A causal model marks a word late, but one that comes longer than this into a pause is imagined.
-constexpr double kLongestDelay = 1;
 
 EncoderStream OpenEncoder(const LoadedModel &loaded, const StreamingOptions &options) {
   const Model &model = loaded.GetModel();
@@ -41,15 +39,21 @@ void StreamingOptions::Register(OptionSet *options) {
 }
 
 ChunkDecoder::ChunkDecoder(const LoadedModel &model, const Searcher &searcher,
-                           const StreamingOptions &options, bool reports_guesses)
+                           const StreamingOptions &options, const RejectionOptions &rejection,
+                           bool reports_guesses)
     : model_(&model),
       searcher_(&searcher),
       subsampling_(model.TimelineOf({}).subsampling),
       endpoint_frames_(model.GetPauseFinder().Frames(options.endpoint_seconds)),
       reports_guesses_(reports_guesses),
       encoder_(OpenEncoder(model, options)),
-      search_(searcher.OpenStream()),
-      heard_(model.GetModel().FeatureDim()) {}
+      heard_(model.GetModel().FeatureDim()) {
+  if (searcher.HasSentences())
+    sentences_ = std::make_unique<SentenceDecoder>(
+        model, searcher, SentenceDecoder::Options{rejection, options.endpoint_seconds, true});
+  else
+    search_ = searcher.OpenStream();
+}
 
 void ChunkDecoder::Push(const Matrix &features, const Matrix &network_input, bool is_last) {
   heard_.Append(features);
@@ -80,12 +84,34 @@ void ChunkDecoder::Step(const std::vector<ChunkDecoder *> &decoders) {
 }
 
 void ChunkDecoder::Read(Matrix projected) {
-  search_->AcceptProjected(std::move(projected));
-  if (stage_ != Stage::kFlushing) {
-    num_encoded_ = encoder_.NumRowsSeen();
-    AfterChunk();
+  if (stage_ != Stage::kFlushing) num_encoded_ = encoder_.NumRowsSeen();
+  if (sentences_) {
+    ReadSentences(projected);
+  } else {
+    search_->AcceptProjected(std::move(projected));
+    if (stage_ != Stage::kFlushing) AfterChunk();
   }
+  if (stage_ != Stage::kFlushing) ReportGuess();
   EndIfDue();
+}
+
+void ChunkDecoder::ReadSentences(const Matrix &projected) {
+  const PauseFinder &find_pauses = model_->GetPauseFinder();
+  sentences_->ReadChunk(projected, num_encoded_, [this, &find_pauses] {
+    Piece heard{{heard_.Begin(), num_encoded_}};
+    heard.features = heard_.Rows(heard_.Begin(), num_encoded_);
+    heard.pauses = find_pauses(heard.features, heard_.Begin());
+    return heard;
+  });
+  TakeSentences();
+  heard_.DropBefore(sentences_->FirstNeeded() - find_pauses.Reach());
+}
+
+void ChunkDecoder::TakeSentences() {
+  for (Event &event : sentences_->TakeEvents()) {
+    last_guess_.clear();
+    events_.push_back(std::move(event));
+  }
 }
 
 void ChunkDecoder::EndIfDue() {
@@ -96,7 +122,12 @@ void ChunkDecoder::EndIfDue() {
     stage_ = Stage::kFlushing;
   }
   if (stage_ != Stage::kFlushing || HasChunk()) return;
-  Settle(search_->Finish(), heard_.End());
+  if (sentences_) {
+    sentences_->Finish(heard_.End());
+    TakeSentences();
+  } else {
+    Settle(search_->Finish(), heard_.End());
+  }
   events_.push_back({Event::Kind::kEnd});
 }
 
@@ -115,6 +146,9 @@ void ChunkDecoder::AfterChunk() {
       end = std::clamp(rest.front() * subsampling_, passage_start_ + clock.Frames(1), end);
     Settle(taken, end);
   }
+}
+
+void ChunkDecoder::ReportGuess() {
   if (!reports_guesses_) return;
   Passage guess = Guess();
   if (std::exchange(last_guess_, guess.Text()) != last_guess_)
@@ -122,6 +156,7 @@ void ChunkDecoder::AfterChunk() {
 }
 
 Passage ChunkDecoder::Guess() const {
+  if (sentences_) return sentences_->Guess();
   return Timed(search_->Best(), std::max(search_->NumFrames() * subsampling_, passage_start_));
 }
 
@@ -140,10 +175,7 @@ Passage ChunkDecoder::Timed(const Transcript &transcript, Index end) const {
     if (word.first_token == word.end_token) return false;
     const Index first = transcript.hypothesis.frames[word.first_token] * subsampling_;
     const Index last = transcript.hypothesis.frames[word.end_token - 1] * subsampling_;
-    return std::any_of(timeline.pauses.begin(), timeline.pauses.end(), [&](const Span &pause) {
-      return (pause.begin == 0 || first > pause.begin + find_pauses.Frames(kLongestDelay)) &&
-             (pause.end == num_encoded_ || last < pause.end - find_pauses.Frames(kLongestDelay));
-    });
+    return IsImagined({first, last}, timeline.pauses, num_encoded_, find_pauses);
   };
   real.words.erase(std::remove_if(real.words.begin(), real.words.end(), is_imagined),
                    real.words.end());

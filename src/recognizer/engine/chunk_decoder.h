@@ -7,9 +7,7 @@
 
 #include "feat/frame_queue.h"
 #include "model/encoder_stream.h"
-#include "recognizer/engine/event.h"
-#include "recognizer/engine/loaded_model.h"
-#include "search/searcher.h"
+#include "recognizer/engine/sentence_decoder.h"
 
 namespace jebena {
 
@@ -27,7 +25,9 @@ class ChunkDecoder {
  public:
   // Throws if the model cannot stream. The model and the searcher must outlive it.
   ChunkDecoder(const LoadedModel &model, const Searcher &searcher, const StreamingOptions &options,
-               bool reports_guesses);
+               const RejectionOptions &rejection, bool reports_guesses);
+  ChunkDecoder(const ChunkDecoder &) = delete;
+  ChunkDecoder &operator=(const ChunkDecoder &) = delete;
 
   // The same frames, before and after the model's transform; deltas make the second lag.
   void Push(const Matrix &features, const Matrix &network_input, bool is_last);
@@ -42,7 +42,10 @@ class ChunkDecoder {
 
  private:
   void Read(Matrix projected);
+  void ReadSentences(const Matrix &projected);
+  void TakeSentences();
   void AfterChunk();
+  void ReportGuess();
   // Once the last rows have come, flushes the encoder, and after that the search.
   void EndIfDue();
   // The words of a transcript that ends at this frame of the features.
@@ -55,6 +58,7 @@ class ChunkDecoder {
   bool reports_guesses_;
   EncoderStream encoder_;
   std::unique_ptr<SearchStream> search_;
+  std::unique_ptr<SentenceDecoder> sentences_;  // In its place, under a grammar.
   enum class Stage { kOpen, kHasAllRows, kFlushing } stage_ = Stage::kOpen;
   std::vector<Event> events_;
   // These count frames of the features.

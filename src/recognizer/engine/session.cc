@@ -13,8 +13,9 @@ Session::Session(const Engine &engine, const SessionOptions &options, const Orig
     speaker_mean_ = std::move(speaker_mean);  // A stream cannot know its speaker's.
     cutter_.emplace(loaded.GetPauseFinder(), options.cuts, model.FeatureDim());
   } else if (model.network.encoder->Chunks()) {
-    chunk_decoder_ = std::make_unique<ChunkDecoder>(loaded, *options.searcher, *options.streaming,
-                                                    options.reports_guesses);
+    chunk_decoder_ =
+        std::make_unique<ChunkDecoder>(loaded, *options.searcher, *options.streaming,
+                                       options.sentences.rejection, options.reports_guesses);
     transform_.emplace(model.transform, model.FeatureDim());
   } else {
     pause_cutter_.emplace(
@@ -23,6 +24,8 @@ Session::Session(const Engine &engine, const SessionOptions &options, const Orig
                              options.cuts.keeps_sentences},
         model.FeatureDim());
   }
+  if (!chunk_decoder_ && options.searcher != nullptr && options.searcher->HasSentences())
+    sentences_ = std::make_unique<SentenceDecoder>(loaded, *options.searcher, options.sentences);
 }
 
 Session::~Session() {
@@ -34,6 +37,8 @@ Job Session::JobFor(Piece piece) const {
   if (options_.is_skipped && options_.is_skipped(origin_, piece)) piece.features = {};
   job.is_silent = engine_.Loaded().IsSilent(piece);
   job.piece = std::move(piece);
+  job.is_only_projected = sentences_ != nullptr;
+  if (sentences_ && !job.is_silent) SentenceDecoder::Prepare(engine_.Loaded(), &job.piece);
   job.speaker_mean = speaker_mean_;
   job.is_live = options_.is_live;
   if (options_.streaming == nullptr || !job.is_silent) job.search = options_.search;
@@ -66,7 +71,43 @@ std::vector<Job> Session::Accept(Matrix features, bool is_last) {
 }
 
 std::vector<Event> Session::Conclude(Job job) {
-  if (job.stream != nullptr) return std::move(job.events);
+  std::vector<Event> events;
+  if (job.stream != nullptr)
+    events = std::move(job.events);
+  else if (sentences_)
+    engine_.OnDevice([&] { events = EventsOfSentences(std::move(job)); });
+  else
+    events = EventsOfTranscript(std::move(job));
+  for (Event &event : events) {
+    options_.confidence.Apply(&event.passage);
+    if (event.kind == Event::Kind::kGuess) event.passage.is_rejected = false;
+  }
+  return events;
+}
+
+std::vector<Event> Session::EventsOfSentences(Job job) {
+  const bool is_last = job.piece.is_last;
+  const Index end = (options_.streaming == nullptr ? job.piece.frames : job.piece.untrimmed).end;
+  std::vector<Event> events;
+  Passage guess;
+  if (job.piece.is_guess) {
+    guess = sentences_->GuessWith(std::move(job.piece), job.projected);
+  } else {
+    sentences_->ReadPiece(std::move(job.piece), job.projected, end);
+    if (is_last) sentences_->Finish(end);
+    events = sentences_->TakeEvents();
+    if (!events.empty()) guess_ = {};
+    if (options_.streaming != nullptr) guess = sentences_->Guess();
+  }
+  if (options_.reports_guesses && guess.Text() != guess_.Text())
+    events.push_back({Event::Kind::kGuess, guess});
+  guess_ = std::move(guess);
+  if (is_last) events.push_back({Event::Kind::kEnd});
+  engine_.Loaded().CheckUnchanged();
+  return events;
+}
+
+std::vector<Event> Session::EventsOfTranscript(Job job) {
   const LoadedModel &loaded = engine_.Loaded();
   const Piece &piece = job.piece;
   const double rate = loaded.GetPauseFinder().FramesPerSecond();
@@ -96,14 +137,18 @@ std::vector<Event> Session::Conclude(Job job) {
 }
 
 Passage Session::Guess() {
-  if (chunk_decoder_) return chunk_decoder_->Guess();
-  if (std::optional<Piece> piece = pause_cutter_.value().Guess()) {
+  if (chunk_decoder_) {
+    engine_.OnDevice([this] { guess_ = chunk_decoder_->Guess(); });
+  } else if (std::optional<Piece> piece = pause_cutter_.value().Guess()) {
     Job job = JobFor(std::move(*piece));
     engine_.Run({&job});
     if (!job.fault.empty()) JEBENA_ERROR << job.fault;
     Conclude(std::move(job));
   }
-  return guess_;
+  Passage guess = guess_;
+  options_.confidence.Apply(&guess);
+  guess.is_rejected = false;
+  return guess;
 }
 
 }  // namespace jebena

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "feat/feature_stream.h"
+#include "recognizer/engine/confidence_filter.h"
 #include "recognizer/engine/engine.h"
 #include "recognizer/pieces/pause_cutter.h"
 #include "recognizer/pieces/splicer.h"
@@ -22,6 +23,9 @@ struct SessionOptions {
   bool is_live = false;  // Whether a speaker waits for the results, so that they go first.
   // May be empty. The pieces that it picks count as silent, as when an earlier run has done them.
   std::function<bool(const Origin &, const Piece &)> is_skipped{};
+  // If the searcher HasSentences, the session searches, and `search` only projects.
+  SentenceDecoder::Options sentences{};
+  ConfidenceFilter confidence{};
 };
 
 // One signal's way through the engine, in flat memory: Accept turns its features into jobs, and
@@ -46,6 +50,9 @@ class Session {
 
  private:
   Job JobFor(Piece piece) const;
+  // These two give raw confidences.
+  std::vector<Event> EventsOfTranscript(Job job);
+  std::vector<Event> EventsOfSentences(Job job);
 
   const Engine &engine_;
   SessionOptions options_;
@@ -57,6 +64,7 @@ class Session {
   std::optional<TransformStream> transform_;  // Of a causal stream.
   std::unique_ptr<ChunkDecoder> chunk_decoder_;
   Splicer splicer_;
+  std::unique_ptr<SentenceDecoder> sentences_;  // In its place, under a grammar.
   Passage guess_;
 };
 

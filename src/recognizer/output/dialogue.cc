@@ -10,7 +10,9 @@ namespace jebena {
 std::vector<Dialogue::Turn> Dialogue::Add(int channel, const Passage &passage) {
   Side &side = sides_.at(channel);
   const std::vector<Word> &words = passage.words;
-  for (auto begin = words.begin(), end = begin; begin != words.end(); begin = end) {
+  const bool stays_whole = passage.is_rejected || !passage.tags.empty();
+  if (stays_whole) side.waiting.push_back(passage);
+  for (auto begin = words.begin(), end = begin; !stays_whole && begin != words.end(); begin = end) {
     for (++end; end != words.end() && !PartsRuns(end[-1], *end);) ++end;
     constexpr double kLinger = 0.5;  // Seconds, for a subtitle of one short word.
     const double limit = end != words.end() ? end->start : std::max(passage.end, end[-1].end);

@@ -33,6 +33,14 @@ std::string CtmFields(const SignalName &name, const Word &word) {
          field(word.text);
 }
 
+std::string GrammarJsonFields(const Passage &passage) {
+  std::vector<std::string> tags;
+  tags.reserve(passage.tags.size());
+  for (const std::string &tag : passage.tags) tags.push_back(JsonString(tag));
+  return (tags.empty() ? "" : R"(,"tags":[)" + Join(tags, ",") + "]") +
+         (passage.is_rejected ? R"(,"rejected":true)" : "");
+}
+
 std::string Formatter::Header() const {
   if (has_words_) return "";
   return format_ == ResultFormat::kText  ? name_.line_start
@@ -50,12 +58,12 @@ std::string Formatter::JsonLine(const Passage &passage, bool is_partial) const {
                     fmt::format(R"(,"confidence":{:.3f}}})", word.confidence));
   return "{" + name_.json_field + (is_partial ? R"(,"partial":true,)" : ",") +
          times(passage.start, passage.end) + R"(,"text":)" + JsonString(passage.Text()) +
-         R"(,"words":[)" + Join(words, ",") + "]}\n";
+         R"(,"words":[)" + Join(words, ",") + "]" + GrammarJsonFields(passage) + "}\n";
 }
 
 std::string Formatter::Add(const Passage &passage) {
   end_ = passage.end;
-  if (passage.words.empty()) return "";
+  if (format_ == ResultFormat::kJson ? passage.IsEmpty() : passage.words.empty()) return "";
   std::string text = Header();
   switch (format_) {
     case ResultFormat::kText:

@@ -23,6 +23,9 @@ struct SignalName {
 // "RECORDING CHANNEL START DURATION WORD", with no end of line.
 std::string CtmFields(const SignalName &name, const Word &word);
 
+// The fields "tags" and "rejected", each after a comma, if the passage has them.
+std::string GrammarJsonFields(const Passage &passage);
+
 // Turns one signal's passages into the text of a format, as they come.
 class Formatter {
  public:

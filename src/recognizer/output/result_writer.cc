@@ -99,6 +99,7 @@ bool ResultWriter::MakesDialogue(const Origin &origin) const {
 void ResultWriter::WriteTurns(const Origin &origin, const std::vector<Dialogue::Turn> &turns) {
   const Origin whole{origin.input};
   for (const auto &[channel, passage] : turns) {
+    if (passage.words.empty() && options_.format != ResultFormat::kJson) continue;
     Formatter &formatter = TrackOf(whole).formatter;
     if (std::exchange(last_side_, channel) != channel) {
       SignalName name = name_({origin.input, channel, origin.num_channels});

@@ -26,7 +26,7 @@ class Cutter {
  public:
   struct Options {
     double piece_seconds = 0;  // 0 leaves the signal whole.
-    // Whether a short signal is one sentence whatever its pauses, as under a grammar.
+    // Whether a short signal is one sentence whatever its pauses, as under a graph.
     bool keeps_sentences = false;
   };
 

@@ -15,7 +15,7 @@ class PauseCutter {
  public:
   struct Options {
     double endpoint_seconds, piece_seconds;
-    bool keeps_sentences;  // Only a whole endpoint's pause cuts, as under a grammar.
+    bool keeps_sentences;  // Only a whole endpoint's pause cuts, as under a language model's graph.
   };
 
   // The finder must outlive it.

@@ -148,4 +148,13 @@ std::vector<Word> TimeWords(const Transcript &transcript, const Timeline &timeli
   return words;
 }
 
+bool IsImagined(Span tokens, const std::vector<Span> &pauses, Index num_heard,
+                const PauseFinder &clock) {
+  constexpr double kLongestDelay = 1;  // Seconds.
+  return std::any_of(pauses.begin(), pauses.end(), [&](const Span &pause) {
+    return (pause.begin == 0 || tokens.begin > pause.begin + clock.Frames(kLongestDelay)) &&
+           (pause.end == num_heard || tokens.end < pause.end - clock.Frames(kLongestDelay));
+  });
+}
+
 }  // namespace jebena

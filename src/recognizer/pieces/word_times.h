@@ -24,4 +24,9 @@ struct Timeline {
 std::vector<Word> TimeWords(const Transcript &transcript, const Timeline &timeline,
                             const Tokenizer &tokenizer, bool by_character = true);
 
+// A causal model marks a word late, but tokens that come long into a pause are imagined. `tokens`
+// is from the first one's frame to the last one's, and the pauses are known up to `num_heard`.
+bool IsImagined(Span tokens, const std::vector<Span> &pauses, Index num_heard,
+                const PauseFinder &clock);
+
 }  // namespace jebena

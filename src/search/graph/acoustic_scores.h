@@ -58,6 +58,8 @@ class TransducerScores : public AcousticScores {
   // frames: [frames, joiner dim], after encoder_proj. Without `start`, a sentence begins.
   explicit TransducerScores(Joiner *joiner, Matrix frames = {}, const Joiner::State &start = {});
 
+  const Joiner::State &StateOf(Id context) const { return contexts_[context].state; }
+
   void SetFrames(Matrix frames) override;
   Index NumFrames() const override { return frames_.NumRows(); }
   Id ContextAfter(Id context, Id token) override;

@@ -1,52 +1,23 @@
 #include "search/graph/graph_search.h"
 
 #include <algorithm>
+#include <map>
 #include <queue>
 #include <utility>
 
 #include "lm/id_table.h"
 #include "search/bias/hotwords.h"
-#include "search/confidence.h"
-#include "search/graph/backtrace.h"
+#include "search/graph/path_transcript.h"
 #include "text/blank_token.h"
 
 namespace jebena {
 namespace {
 
-// Stands in a trace for a frame that repeats the last token with a higher confidence.
-constexpr Graph::Arc kRepeat{kEpsilon, kEpsilon, 0, kNoId};
 // Stands for a word mark, for which a graph of characters has no arcs.
 constexpr Graph::Arc kLoneMark{kEpsilon, kEpsilon, 0, kNoId};
 // What a word mark costs within one of that graph's words. Where the model and the graph divide
 // text alike, they then agree; where not, no character is lost for it.
 constexpr float kInnerMarkCost = 1;
-
-Transcript ToTranscript(const GraphPath &path, const DecodingGraph &graph,
-                        const LmWeights &weights) {
-  Transcript result;
-  result.lm_cost = path.graph_cost;
-  result.acoustic_cost = path.total_cost - weights.lm_weight * path.graph_cost;
-  Hypothesis &hypothesis = result.hypothesis;
-  Index first_token = 0;
-  for (const auto &[arc, frame, input, token_log_prob, blank_log_prob, hotword_reward, duration] :
-       path.steps) {
-    const float confidence = TokenConfidence(token_log_prob, blank_log_prob);
-    if (input != kEpsilon) hypothesis.Add(TokenOfLabel(input), frame, confidence, duration);
-    if (arc == &kRepeat)
-      hypothesis.confidences.back() = std::max(hypothesis.confidences.back(), confidence);
-    if (arc->output == kEpsilon) continue;
-    result.hotword_reward += hotword_reward;
-    const Index end_token = Size(hypothesis.tokens);
-    if (graph.BeginsWord(arc->output)) {
-      result.acoustic_cost += weights.word_bonus;
-      if (!graph.WritesPieces())
-        result.words.push_back({graph.Outputs()[arc->output], first_token, end_token});
-    }
-    first_token = end_token;
-  }
-  result.acoustic_cost += result.hotword_reward;
-  return result;
-}
 
 // The look-ahead reward of a partly matched hotword keeps a hypothesis within the beam. It is not
 // part of the cost, and so never prunes other hypotheses.
@@ -56,16 +27,23 @@ Transcript ToTranscript(const GraphPath &path, const DecodingGraph &graph,
 class GraphSearch {
  public:
   GraphSearch(const DecodingGraph &graph, const GraphSearchOptions &options,
-              AcousticScores *acoustics)
+              AcousticScores *acoustics, const OpenEndedSearch *open_ended = nullptr)
       : graph_(graph),
         fst_(graph.Fst()),
         options_(options),
         acoustics_(acoustics),
-        advance_(acoustics->GetFrameAdvance()) {
+        advance_(acoustics->GetFrameAdvance()),
+        open_ended_(open_ended) {
     StartFrame(options_.beam);
     Active start;
     start.state = fst_.start;
-    Offer(start);
+    if (open_ended == nullptr) Offer(start);
+    for (Index i = 0; open_ended != nullptr && i < Size(open_ended->starts); ++i) {
+      start.start = static_cast<Id>(i);
+      start.state = open_ended->starts[i].state;
+      start.cost = open_ended->starts[i].cost;
+      Offer(start);
+    }
     FollowEpsilons();
   }
 
@@ -83,14 +61,36 @@ class GraphSearch {
         ReadFrame(t, round);
         FollowEpsilons();
       }
+      if (open_ended_ != nullptr) ChargeOmission(num_frames_ - open_ended_->reach);
       ++num_frames_;
     }
+  }
+
+  // In place of Finish.
+  std::vector<OpenEndedPath> BestToEachState() {
+    for (Index frame = num_frames_ - open_ended_->reach; frame < num_frames_; ++frame)
+      ChargeOmission(frame);
+    std::map<Id, Active *> best;
+    for (Active &active : next_) {
+      Active *&kept = best[active.state];
+      if (kept == nullptr || active.cost < kept->cost) kept = &active;
+    }
+    std::vector<OpenEndedPath> paths;
+    for (const auto &[state, active] : best) {
+      const double cost = cost_so_far_ + active->cost;
+      const Backtrace::Ending ending{FlushLastStep(active),
+                                     cost - open_ended_->starts[active->start].cost, 0};
+      const GraphPath path = backtrace_.BestPaths({ending}, 1, 0, kNoId).front();
+      paths.push_back({active->start, state, cost,
+                       TranscriptOfPath(path, graph_, options_.weights, /*keeps_marks=*/true)});
+    }
+    return paths;
   }
 
   // These three are as in FrameSearch.
   Transcript Best(bool with_lookahead) const {
     return next_.empty() ? Transcript()
-                         : ToTranscript(BestPath(with_lookahead), graph_, options_.weights);
+                         : TranscriptOfPath(BestPath(with_lookahead), graph_, options_.weights);
   }
 
   void Commit(Index num_tokens) {
@@ -121,7 +121,7 @@ class GraphSearch {
     std::vector<Transcript> transcripts;
     for (const GraphPath &path :
          backtrace_.BestPaths(endings, options_.num_paths, options_.beam, graph_.SilenceLabel()))
-      transcripts.push_back(ToTranscript(path, graph_, options_.weights));
+      transcripts.push_back(TranscriptOfPath(path, graph_, options_.weights));
     return transcripts;
   }
 
@@ -145,7 +145,21 @@ class GraphSearch {
     float token_log_prob = 0, blank_log_prob = 0, hotword_reward = 0;
     Id last_token = kNoId;  // Nor is its token in the context.
     bool has_followed_epsilons = false;
+    Id start = 0, last_token_frame = kNoId;  // For an open-ended search.
   };
+
+  // Once all hypotheses have read `reach` frames beyond this one.
+  void ChargeOmission(Index frame) {
+    const float cost = frame < 0 ? 0 : open_ended_->omission_costs[frame];
+    if (cost == 0) return;
+    const Index earliest = std::max<Index>(frame - open_ended_->reach, 0);
+    float least = kInfiniteCost;
+    for (Active &active : next_) {
+      if (active.last_token_frame < earliest) active.cost += cost;
+      least = std::min(least, active.cost);
+    }
+    cutoff_ = least + beam_;
+  }
 
   static std::vector<Id *> FieldOfEach(std::vector<Active> *actives, Id Active::*field) {
     std::vector<Id *> fields;
@@ -221,6 +235,7 @@ class GraphSearch {
     offer.state = arc.next;
     offer.last_arc = &arc;
     offer.last_input = input;
+    if (input != kEpsilon) offer.last_token_frame = static_cast<Id>(frame_);
     if (const Hotwords *hotwords = options_.hotwords;
         hotwords != nullptr && arc.output != kEpsilon) {
       offer.hotword_reward = hotwords->Advance(&offer.match, arc.output);
@@ -315,6 +330,9 @@ class GraphSearch {
     const float free_move = advance_.BestLogProb(log_probs);
     // Calls take(the hypothesis after the token) for each move. `cost` lacks only the move's.
     const auto read = [&](Id token, float cost, const auto &take) {
+      if (open_ended_ != nullptr && token != kBlankToken &&
+          log_probs[token] < open_ended_->least_log_prob)
+        return;
       Active next = from;
       next.last_token = token;
       next.context_key = acoustics_->KeyAfter(from.context, token);
@@ -331,7 +349,7 @@ class GraphSearch {
     if (repeatable != kBlankToken) {
       read(repeatable, from.cost - log_probs[repeatable], [&](Active next) {
         if (next.token_log_prob > from.token_log_prob)
-          next.last_arc = &kRepeat;
+          next.last_arc = &kRepeatArc;
         else
           next.token_log_prob = from.token_log_prob;
         Offer(next);
@@ -423,6 +441,7 @@ class GraphSearch {
   GraphSearchOptions options_;
   AcousticScores *acoustics_;
   FrameAdvance advance_;
+  const OpenEndedSearch *open_ended_;
 
   Index frame_ = 0, num_frames_ = 0;
   double cost_so_far_ = 0;
@@ -497,6 +516,15 @@ std::vector<Transcript> SearchGraph(const DecodingGraph &graph, const GraphSearc
   std::vector<Transcript> transcripts = search.Finish();
   if (!transcripts.empty() || options.beam == kInfiniteCost) return transcripts;
   return SearchGraph(graph, WithoutBeam(options), acoustics);
+}
+
+std::vector<OpenEndedPath> SearchOpenEnded(const DecodingGraph &graph, GraphSearchOptions options,
+                                           const OpenEndedSearch &open_ended,
+                                           AcousticScores *acoustics) {
+  options.num_paths = 1;
+  GraphSearch search(graph, options, acoustics, &open_ended);
+  search.ReadFrames();
+  return search.BestToEachState();
 }
 
 std::unique_ptr<FrameSearch> StartGraphSearch(const DecodingGraph &graph,

@@ -20,7 +20,33 @@ namespace jebena {
 std::vector<Transcript> SearchGraph(const DecodingGraph &graph, const GraphSearchOptions &options,
                                     AcousticScores *acoustics);
 
-// The same search, for frames that arrive in parts. It can be repeated only if it is short and
+// A search that begins in any of several states, and may end in any.
+struct OpenEndedSearch {
+  struct Start {
+    Id state;
+    float cost;
+  };
+  std::vector<Start> starts;
+  // By frame: what a hypothesis pays if it reads no token within `reach` frames of it. A transducer
+  // that has skipped one word may skip all the rest at almost no cost of its own.
+  std::vector<float> omission_costs;
+  Index reach;
+  float least_log_prob;  // Of a token that may be read.
+};
+
+struct OpenEndedPath {
+  Index start;
+  Id state;
+  double cost;            // As the search weighs it, with that of its start.
+  Transcript transcript;  // With its marks. Its acoustic cost includes omissions.
+};
+
+// The best path to each state that is within the beam.
+std::vector<OpenEndedPath> SearchOpenEnded(const DecodingGraph &graph, GraphSearchOptions options,
+                                           const OpenEndedSearch &open_ended,
+                                           AcousticScores *acoustics);
+
+// SearchGraph, for frames that arrive in parts. It can be repeated only if it is short and
 // nothing was committed; otherwise, with no path to a final state, it ends on the best path.
 std::unique_ptr<FrameSearch> StartGraphSearch(const DecodingGraph &graph,
                                               const GraphSearchOptions &options,

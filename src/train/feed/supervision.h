@@ -24,6 +24,7 @@ class Supervision {
 
   // MMI's language model, if it is not to be the bigram of the training text.
   const std::optional<Graph> &DenGraph() const { return den_graph_; }
+  const Tokenizer &GetTokenizer() const { return tokenizer_; }
   bool HasLexicon() const { return lexicon_.has_value(); }
 
   // Warns, with examples, if some of the text is unknown. Throws if so much is that the lexicon, or
