@@ -102,6 +102,13 @@ TEST_F(Guide, TranscribeEndsWithSubtitles) {
   EXPECT_EQ(Run("ls subtitles"), "b.vtt\nc.vtt\n");
 }
 
+// The stand-in for Parakeet has random weights, so it hears none of the commands.
+TEST_F(Guide, CommandsMakesAGraphOfEachKind) {
+  EXPECT_THAT(Follow("docs/commands.md"), ContainsRegex(R"("file":"talk.wav".*"file":"-")"));
+  EXPECT_EQ(Run("grep -l jebena-graph-3 */LG.fst"),
+            "commands/LG.fst\nhome/LG.fst\nnumerals/LG.fst\n");
+}
+
 TEST_F(Guide, ServeAnswersAsAsrTranscribeDoesAndStops) {
   const std::string output = Follow("docs/serve.md", kOnFreePort);
   const std::string words(Trim(Run("asr-transcribe parakeet.safetensors talk.wav")));

@@ -1,0 +1,108 @@
+#!/usr/bin/env bash
+# Measures missed commands against false alarms, at several values of --min-confidence.
+# Usage: tools/bench/commands.sh [OPTION OF asr-transcribe...] MODEL PHRASES WORK_DIR COMMANDS OTHER...
+# COMMANDS is a data directory of mono clips at one sample rate, each with one of the PHRASES. They
+# are decoded alone, and in runs of four with 0.2 to 2 s of silence between. A miss is a word that is
+# deleted or replaced. Each OTHER is a data directory of sound in which any command is a false alarm.
+# The variable LEVELS may list other confidences. The tools must be on the PATH.
+set -euo pipefail
+
+options=()
+while [[ ${1-} == --* ]]; do
+  options+=("$1")
+  shift
+done
+if (($# < 5)); then
+  sed -n '2,7s/^# //p' "$0" >&2
+  exit 1
+fi
+model=$1 phrases=$2 work=$3 commands=$4
+shift 4
+readonly wav_header_bytes=44 clips_per_run=4
+
+# Writes runs/N.raw and runs.text, from the clips in a random order, and sets `rate`.
+make_runs() {
+  local id run gap
+  rm -rf -- "$work/clips" "$work/runs"
+  mkdir -p "$work/clips" "$work/runs"
+  awk '{ print $1, $1, 0, -1 }' "$commands/wav.scp" >"$work/segments"
+  awk -v work="$work" '{ print $1, work "/clips/" $1 ".wav" }' "$commands/wav.scp" >"$work/wav.scp"
+  extract-segments --min-segment-length=0 "scp:$commands/wav.scp" "$work/segments" "scp:$work/wav.scp"
+  read -r id _ <"$work/wav.scp"
+  rate=$(($(od -An -j24 -N4 -tu4 "$work/clips/$id.wav")))
+  # The generator is Park and Miller's, so that every awk gives the same runs.
+  awk -v size=$clips_per_run -v rate="$rate" -v text="$work/runs.text" '
+    function random() { seed = seed * 16807 % 2147483647; return seed / 2147483647 }
+    { ids[NR] = $1; $1 = ""; words[ids[NR]] = $0 }
+    END {
+      seed = 12345
+      for (left = NR; left > 0; --left) {
+        i = 1 + int(random() * left); id = ids[i]; ids[i] = ids[left]
+        run = int((NR - left) / size)
+        print id, run, (NR - left) % size == 0 ? 0 : 2 * int((0.2 + 1.8 * random()) * rate)
+        runs[run] = runs[run] words[id]
+      }
+      for (i = 0; i <= run; ++i) print i runs[i] >text
+    }' "$commands/text" |
+    while read -r id run gap; do
+      {
+        head -c "$gap" /dev/zero
+        tail -c "+$((wav_header_bytes + 1))" "$work/clips/$id.wav"
+      } >>"$work/runs/$run.raw"
+    done
+}
+
+# From JSON to "ID CONFIDENCE WORDS" for each sentence, with its least confidence.
+sentences() {
+  awk -F '"' '/"confidence"/ {
+    id = $4; sub(/.*\//, "", id); sub(/\.raw$/, "", id)
+    least = 1
+    for (i = 1; i < NF; ++i) {
+      if ($i == "text" && $(i + 1) == ":") text = $(i + 2)
+      if ($i == "confidence" && substr($(i + 1), 2) + 0 < least) least = substr($(i + 1), 2) + 0
+    }
+    print id, least, text
+  }'
+}
+
+decode() {
+  asr-decode --graph="$work/graph" --features=audio --format=json "${options[@]}" "$model" "$1" - |
+    sentences >"$work/$2.found"
+}
+
+# Of the sentences in NAME.found that reach a level, against a reference.
+print_errors() {
+  awk -v level="$2" '
+    FILENAME == ARGV[1] { if ($2 >= level) for (i = 3; i <= NF; ++i) words[$1] = words[$1] " " $i }
+    FILENAME == ARGV[2] { print $1 words[$1] }' "$work/$1.found" "$3" >"$work/hyp"
+  compute-wer --normalize "ark:$3" "ark:$work/hyp" 2>/dev/null |
+    awk -v name="$1" '/^%WER/ {
+      printf "  %s: WER %.1f%%, %.1f%% of %d words missed\n", name, $2, 100 * ($9 + $11) / $6, $6 }'
+}
+
+print_false_alarms() {
+  awk -v name="$1" -v level="$2" '
+    FILENAME == ARGV[1] { ++num_clips; seconds += $2 }
+    FILENAME == ARGV[2] && $2 >= level { ++count; num_fooled += !seen[$1]++ }
+    END {
+      printf "  %s: %d of %d clips give a command; %d in %.1f minutes, %.0f an hour\n", name,
+        num_fooled, num_clips, count, seconds / 60, 3600 * count / seconds
+    }' "$work/$1.seconds" "$work/$1.found"
+}
+
+mkdir -p -- "$work"
+make-graph --phrases="$phrases" "$model" "$work/graph"
+decode "$commands" alone
+make_runs
+asr-transcribe --graph="$work/graph" --format=json --raw-sample-rate="$rate" "${options[@]}" \
+  "$model" "$work"/runs/*.raw | sentences >"$work/runs.found"
+for other in "$@"; do
+  decode "$other" "$(basename -- "$other")"
+  wav-to-duration "scp:$other/wav.scp" "ark,t:$work/$(basename -- "$other").seconds"
+done
+for level in ${LEVELS:-0 0.3 0.5 0.7 0.9}; do
+  echo "--min-confidence=$level"
+  print_errors alone "$level" "$commands/text"
+  print_errors runs "$level" "$work/runs.text"
+  for other in "$@"; do print_false_alarms "$(basename -- "$other")" "$level"; done
+done
