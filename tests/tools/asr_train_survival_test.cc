@@ -322,6 +322,7 @@ TEST_F(TrainingSurvives, LargeZipformerSOnUnevenClipsInTwoGigabytes) {
       "--precision=float32 clips data digits";
   ExpectToTrainWithin(1700, train + " exp");
   EXPECT_THAT(log_, testing::HasSubstr("Utterance long0, with 100 tokens, alone needs more"));
+  EXPECT_THAT(log_, testing::HasSubstr("cut it with asr-segment"));
   EXPECT_THAT(log_, testing::HasSubstr("Utterances skipped: 1 in training"));
   ExpectToTrainWithin(2048, train + " roomier");
   EXPECT_THAT(log_, testing::HasSubstr("Utterances skipped: 0 in training"));

@@ -43,7 +43,7 @@ BatchFeed::BatchFeed(const Corpus &corpus, std::optional<Index> sample_step,
 std::string BatchFeed::DescribeTooLarge(const Batch &alone) const {
   return "Utterance " + alone.ids[0] + ", with " + Counted(Size(alone.transcripts[0]), "token") +
          ", alone needs more than the " + std::to_string(budget_ >> 20) +
-         " MiB that a step may take. Raise --max-memory, or cut it with a segments file.";
+         " MiB that a step may take. Raise --max-memory, or cut it with asr-segment.";
 }
 
 Shard BatchFeed::Load(const std::vector<Index> &planned, std::optional<Index> step) const {

@@ -269,7 +269,7 @@ void Corpus::CheckLength(const Example &example, Index num_frames, double tolera
                  << example.min_frames << " for its " << example.num_tokens << " tokens.";
   if (SecondsOf(num_frames) > options_.max_utterance_seconds * tolerance)
     JEBENA_ERROR << "Utterance " << id << " lasts " << DurationText(SecondsOf(num_frames))
-                 << ". Cut it with a segments file, or raise --max-utterance-seconds.";
+                 << ". Cut it with asr-segment, or raise --max-utterance-seconds.";
 }
 
 void Corpus::ReportSkipped(Index utterance, const std::string &reason) const {

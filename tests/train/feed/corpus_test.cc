@@ -158,7 +158,8 @@ TEST_F(CorpusTest, EstimatedLengthsAreCheckedWhenTheUtteranceIsRead) {
       Open("--durations=tables\n--max-utterance-seconds=1")->Load({1, 1001, 1002}, 1);
   EXPECT_THAT(batch.ids, testing::ElementsAre("1"));
   EXPECT_THAT(batch.faults,
-              testing::ElementsAre(HasSubstr("gone.wav"), HasSubstr("--max-utterance-seconds")));
+              testing::ElementsAre(HasSubstr("gone.wav"),
+                                   HasSubstr("asr-segment, or raise --max-utterance-seconds")));
 }
 
 TEST_F(CorpusTest, ALargeCorpusIsNotOpenedByDefault) {
