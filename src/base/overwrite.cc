@@ -126,7 +126,8 @@ std::string SignOfOwnWork(const fs::path &path) {
   if (StartsWith(name, "lexicon") || extension == ".dict") return "is named as a dictionary";
   std::string audio;
   if (name == "text" || EndsWith(name, ".trans.txt")) audio = AnyRecordingIn(path.parent_path());
-  if (audio.empty() && is_among(extension, ".txt .lab .srt .vtt .ctm .json .stm .tsv .csv"))
+  if (audio.empty() &&
+      is_among(extension, ".txt .lab .srt .vtt .ctm .json .stm .tsv .csv .textgrid"))
     audio = RecordingNamedAs(path);
   return audio.empty() ? "" : "lies beside " + audio + ", and may have been typed or corrected";
 }
