@@ -64,8 +64,8 @@ void SegmentTables::AddUtterance(const SourceRecording &recording, const Labelli
   tables_.Table("text").Add(id, options_.normalizer(passage.Text()));
   tables_.Table("utt2dur").Add(id, fmt::format("{:.2f}", segment.end - segment.start));
   tables_.Table("utt2score").Add(id, fmt::format("{:.3f}", ScoreOf(labelling, cut.labels)));
-  if (num_from_model > 0) {
-    tables_.Table("utt2labeller").Add(id, labeller_);
+  if (num_from_model > 0 || !recording.labeller.empty()) {
+    tables_.Table("utt2labeller").Add(id, num_from_model > 0 ? labeller_ : recording.labeller);
     model_labelled_seconds_ += cut.time.end - cut.time.start;
   }
   const Label &middle = labelling.labels[cut.labels.begin + cut.labels.Length() / 2];

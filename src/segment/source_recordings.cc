@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/file_kind.h"
+#include "base/files.h"
 #include "base/strings.h"
 #include "data/import/import_data.h"
 #include "data/recordings.h"
@@ -79,6 +81,9 @@ DataTables ReadLooseSource(const std::string &source, const std::string &destina
     CheckSparesSources(destination, {source});
     return ReadLooseDataDir(CheckedDataDirPath(source));
   }
+  if (!IsDirectory(source) && HasAudioExtension(source))
+    JEBENA_ERROR << source << " is a single recording. Give a folder that holds it, and beside it "
+                 << "its transcript if it has one.";
   options.is_loose = true;
   options.normalizer = {};  // Case and punctuation help in cutting, so they go only afterwards.
   return ImportData(source, destination, options);
@@ -92,7 +97,8 @@ std::vector<SourceRecording> ListRecordings(const DataTables &source,
     const std::string speaker(source.IdOf(Subject::kSpeaker, line->Key()));
     utterances.push_back(
         {AudioOf(source, *line, ParseNumber<int>(channel.channel).value_or(kMixedChannels)),
-         {{std::move(text), speaker == line->Key() ? "" : speaker}}});
+         {{std::move(text), speaker == line->Key() ? "" : speaker}},
+         std::string(source.ValueOf("utt2labeller", line->Key()).value_or(""))});
   }
   const auto start_of = [](const SourceRecording &one) {
     return one.audio.segment.value_or(Segment()).start;
@@ -110,7 +116,9 @@ std::vector<SourceRecording> ListRecordings(const DataTables &source,
     const auto [place, is_new] =
         transcribed.try_emplace({audio.recording, audio.channel}, Size(recordings));
     if (!is_new) {
-      recordings[place->second].parts.push_back(utterance.parts.front());
+      SourceRecording &joined = recordings[place->second];
+      joined.parts.push_back(utterance.parts.front());
+      if (joined.labeller.empty()) joined.labeller = utterance.labeller;
       continue;
     }
     Utterance &whole = recordings.emplace_back(utterance).audio;

@@ -23,6 +23,7 @@ struct SourceRecording {
   // Its `recording` is the id in wav.scp. Its segment has the channel, if segments must name it.
   Utterance audio;
   std::vector<Part> parts;
+  std::string labeller{};  // A model that wrote some of the text, if the source names one.
 };
 
 // The tables of a data directory, in which `text` may lack ids, or of what import-data takes.

@@ -67,6 +67,8 @@ TEST_F(AsrAlign, WritesEachFormatAndReadsSubtitles) {
       Succeeds(
           "cp talk.TextGrid talks; import-data talks imported; cut -d ' ' -f 2- imported/text"),
       testing::StartsWith("“Nine, 7 SEVEN!” Five four eight. Four"));
+  Fails("sed -i s/Four/For/ talks/talk.TextGrid; " + align + "talk.txt talks/talk.TextGrid",
+        "may have been typed or corrected");
 
   Fails("asr-align --format=srt model data out", "--output-dir");
   EXPECT_EQ(Succeeds("asr-align --format=textgrid --output-dir=grids model data; ls grids | xargs"),
@@ -103,6 +105,11 @@ TEST_F(AsrAlign, RejectsAnotherTranscript) {
           "sed -i '2s/ .*/ nine seven seven/' data/text; asr-align model data | cut -c 1 | uniq"),
       "a\nc\n");
   EXPECT_THAT(log_, HasSubstr("Leaving out b: the transcript does not belong"));
+}
+
+TEST_F(AsrAlign, AShortTextMayBeAPartOfTheSpeechButNotShareAWordByChance) {
+  EXPECT_EQ(Succeeds("echo nine seven | asr-align model talks/talk.wav - | wc -l"), "2\n");
+  Fails("echo nine seven zero one | asr-align model talks/talk.wav -", "25% of the words agree");
 }
 
 TEST_F(AsrAlign, AScriptWithoutSpacesIsAlignedAndSegmentedByCharacter) {

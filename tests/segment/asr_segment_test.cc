@@ -74,6 +74,8 @@ TEST_F(AsrSegment, LabelsTheSegmentsOfADataDirectoryAndKeepsTheirSpeakers) {
   Segment("model raw cut");
   EXPECT_EQ(LabelsByClip("cut"), "1 five four eight|2 four eight six four");
   EXPECT_EQ(Succeeds("cut -d ' ' -f 1 cut/spk2utt"), "ann\n");
+  Succeeds("ln -s model other; asr-segment other cut longer");
+  EXPECT_EQ(Succeeds("cut -d ' ' -f 2 longer/utt2labeller | uniq"), "model\n");
   Fails("asr-segment --min-score=1 model raw none", "Nothing of raw can be kept");
   EXPECT_THAT(log_, HasSubstr("doubtful"));
   Fails("asr-segment model raw raw", "Refusing to replace");
@@ -86,6 +88,7 @@ TEST_F(AsrSegment, AnotherTranscriptOrBadAudioIsNamed) {
                  "one two five zero three six one eight two two nine zero four one three");
   Fails("asr-segment model talks cut", "Nothing of talks can be kept");
   EXPECT_THAT(log_, HasSubstr("The transcript of talk does not belong"));
+  Fails("asr-segment model talks/talk.wav cut", "a single recording. Give a folder");
   Fails("rm talks/talk.txt; echo junk > talks/bad.wav; asr-segment model talks cut",
         "bad.wav.*--skip-bad-rows");
   EXPECT_THAT(Segment("--skip-bad-rows model talks cut"), HasSubstr("as 6 utterances"));

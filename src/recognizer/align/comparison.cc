@@ -72,9 +72,15 @@ class GapJudge {
       num_heard += agrees ? written : Size(PartsOf(sides_.heard_parts, stretch.heard));
     }
     if (num_written == 0) return 1;
-    // A few words may be in a long text by chance.
-    constexpr Index kFewestHeard = 20;
-    return Percent(num_agreeing, std::min(num_written, std::max(num_heard, kFewestHeard))) / 100;
+    // A few words may be on the longer side by chance, so that side counts too, up to so many. But
+    // a short text may be a part of the speech, which then counts only as far as the text is amiss.
+    constexpr Index kFewWords = 20;
+    const Index num_amiss = num_written - num_agreeing;
+    const Index num_counted =
+        num_heard <= num_written
+            ? std::min(num_written, std::max(num_heard, kFewWords))
+            : std::max(num_written, std::min({num_heard, kFewWords, num_written + 2 * num_amiss}));
+    return Percent(num_agreeing, num_counted) / 100;
   }
 
   Index FirstRowOf(Index word) const {
