@@ -94,7 +94,7 @@ class NumberPaths {
 
 }  // namespace
 
-bool IsNumeral(std::string_view word) {
+bool IsAllDigits(std::string_view word) {
   return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
@@ -102,7 +102,7 @@ std::vector<std::vector<std::string>> NumeralInWords(const std::string &word,
                                                      const NumberNames &names) {
   constexpr Index kLongestNumber = 9, kLongestCode = 20;  // In digits.
   const std::string numeral = AsSpoken(word);
-  if (!IsNumeral(numeral) || Size(numeral) > kLongestCode) return {};
+  if (!IsAllDigits(numeral) || Size(numeral) > kLongestCode) return {};
   std::vector<std::vector<std::string>> readings;
   if (Size(numeral) == 1 || (Size(numeral) <= kLongestNumber && numeral[0] != '0')) {
     for (const std::string &name : names.Of(ParseNumber<Index>(numeral).value_or(0)))

@@ -11,7 +11,7 @@
 namespace jebena {
 
 // Whether it is all digits.
-bool IsNumeral(std::string_view word);
+bool IsAllDigits(std::string_view word);
 
 // The ways to say a word that is a numeral, also digit by digit; otherwise none.
 std::vector<std::vector<std::string>> NumeralInWords(const std::string &word,

@@ -56,7 +56,7 @@ Lexicon LexiconInAnyCase(const std::vector<std::string> &words, const Tokenizer 
       for (Index j = 0; spellings != nullptr && j < Size(*spellings); ++j) {
         const std::vector<Id> &tokens = (*spellings)[j].tokens;
         lexicon.Add(words[i], (*spellings)[j]);
-        if (IsNumeral(form) && Size(tokens) == 2 && Size(form) == 1 &&
+        if (IsAllDigits(form) && Size(tokens) == 2 && Size(form) == 1 &&
             tokenizer.Piece(tokens[0]) == Tokenizer::kWordMark)
           lexicon.Add(words[i], {{tokens[1]}, kJoinedDigitsCost});
       }
