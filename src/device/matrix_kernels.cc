@@ -29,6 +29,11 @@ struct StartRows {
       row[j] = (accumulate ? float{row[j]} : 0.0f) + (bias != nullptr ? bias[j] : 0.0f);
     });
   }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Columns({c, stride}, num_cols, accumulate ? 2 : 1);
+  }
 };
 
 }  // namespace kernels

@@ -48,6 +48,11 @@ struct JoinerLogitsToGradient {
     WriteSoftmaxGradient(lanes, lanes.Row(logits, cell), vocab_size, log_norms[cell], blank + label,
                          blank, windows.NextLabel(tokens, node.utterance, node.row), label);
   }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Passes(logits.data, 2);
+  }
 };
 
 }  // namespace kernels

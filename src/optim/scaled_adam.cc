@@ -84,6 +84,11 @@ struct SumAdamChunks : AdamStep {
       sums.value_squares = lanes.Sum(chunk.count, [&](Index i) { return x[i] * x[i]; });
     lanes.Once([&] { chunk_sums[index] = sums; });
   }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.BytesPerTask(2 * kChunk * sizeof(float));
+  }
 };
 
 struct SumAdamParameters : AdamStep {
@@ -203,6 +208,11 @@ struct ApplyAdamUpdates : AdamStep {
     });
     if (parameter.count == 1)
       lanes.Once([&] { *x = Min(Max(*x, -kScalarLimit), float{kScalarLimit}); });
+  }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.BytesPerTask(7 * kChunk * sizeof(float));
   }
 };
 

@@ -9,11 +9,21 @@ struct AddFloats {
   float *sum;
   const float *term;
   JEBENA_KERNEL(Index i) { sum[i] += term[i]; }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Passes(sum, 2);
+  }
 };
 
 struct AddActivations {
   View sum, term;
   JEBENA_KERNEL(Index i) { lanes.Row(sum, 0)[i] += lanes.Row(term, 0)[i]; }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Passes(sum.data, 2);
+  }
 };
 
 }  // namespace kernels

@@ -32,6 +32,7 @@ struct Operand {
            (num_rows * num_cols == 0 || IsDeviceMemory(data, count * ElementBytes()));
   }
   Index ElementBytes() const { return type == CUDA_R_32F ? 4 : 2; }
+  double Bytes() const { return num_rows * num_cols * ElementBytes(); }
 
   float Get(Index i, Index j) const {
     const Index at = operation == CUBLAS_OP_N ? j * leading + i : i * leading + j;
@@ -60,6 +61,8 @@ struct Product {
                                                                     : CUBLAS_STATUS_SUCCESS;
   }
 
+  double Bytes() const { return a.Bytes() + b.Bytes() + (beta == 0 ? 1 : 2) * c.Bytes(); }
+
   // With a beta of 0, c is not read.
   void Run(bool is_grouped) const {
     for (const Operand *operand : {&a, &b, &c})
@@ -75,8 +78,8 @@ struct Product {
   }
 };
 
-cublasStatus_t Start(const Blas &blas, std::function<void()> work) {
-  ++GetCounts().launches;
+cublasStatus_t Start(const Blas &blas, const char *name, double bytes, std::function<void()> work) {
+  CountLaunch(name, bytes);
   return Enqueue(blas.stream, std::move(work)) == cudaSuccess ? CUBLAS_STATUS_SUCCESS
                                                               : CUBLAS_STATUS_EXECUTION_FAILED;
 }
@@ -123,7 +126,8 @@ cublasStatus_t cublasGemmEx_64(cublasHandle_t handle, cublasOperation_t on_a,
                                   *static_cast<const float *>(alpha),
                                   *static_cast<const float *>(beta)};
   if (product.Check() != CUBLAS_STATUS_SUCCESS) return product.Check();
-  return emulator::Start(*handle, [product] { product.Run(/*is_grouped=*/false); });
+  return emulator::Start(*handle, "cublasGemmEx", product.Bytes(),
+                         [product] { product.Run(/*is_grouped=*/false); });
 }
 
 // The arrays of addresses are on the device, and all others on the host.
@@ -136,6 +140,7 @@ cublasStatus_t cublasGemmGroupedBatchedEx(
   if (!emulator::GetSettings().has_grouped_products || c_type != a_type)
     return CUBLAS_STATUS_NOT_SUPPORTED;
   std::vector<emulator::Product> products;
+  double bytes = 0;
   for (int g = 0; g < num_groups; ++g) {
     const emulator::Product product{{nullptr, a_type, lda[g], m[g], k[g], on_a[g]},
                                     {nullptr, b_type, ldb[g], k[g], n[g], on_b[g]},
@@ -145,12 +150,15 @@ cublasStatus_t cublasGemmGroupedBatchedEx(
     if (group_sizes[g] < 0) return CUBLAS_STATUS_INVALID_VALUE;
     if (product.Check() != CUBLAS_STATUS_SUCCESS) return product.Check();
     products.insert(products.end(), group_sizes[g], product);
+    bytes += group_sizes[g] * product.Bytes();
+    if (a_type == CUDA_R_16BF && (m[g] | n[g] | k[g]) % 8 != 0)
+      emulator::GetCounts().unpadded_products += group_sizes[g];
   }
   for (const void *table : std::initializer_list<const void *>{a, b, c})
     if (!emulator::IsDeviceMemory(table, products.size() * sizeof(void *)) ||
         reinterpret_cast<std::uintptr_t>(table) % 16 != 0)
       return CUBLAS_STATUS_INVALID_VALUE;
-  return emulator::Start(*handle, [=]() mutable {
+  return emulator::Start(*handle, "cublasGemmGroupedBatchedEx", bytes, [=]() mutable {
     for (std::size_t i = products.size(); i-- > 0;) {
       products[i].a.data = a[i];
       products[i].b.data = b[i];

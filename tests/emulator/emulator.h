@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "base/index.h"
 
@@ -23,10 +25,21 @@ struct Settings {
   bool has_grouped_products = true, has_virtual_memory = true;
 };
 
+struct Work {
+  Index launches = 0, copies = 0;  // Clearing memory counts as a copy.
+  // Read and written on the card. A kernel's are counted (traffic.h) only on a device that was
+  // opened for debugging, where each tensor is an allocation of its own.
+  double bytes = 0;
+};
+
 struct Counts {
   Index launches = 0;                    // Of kernels and of matrix products.
   Index stalls = 0;                      // Waits by the host that left the card with nothing to do.
   std::set<std::string> kernel_names{};  // As typeid gives them.
+  // In grouped bf16 calls: those with an extent that is no multiple of 8. cuBLAS may launch each
+  // of them alone.
+  Index unpadded_products = 0;
+  std::map<std::pair<std::string, std::string>, Work> work{};  // By op, and by kernel or call.
 };
 
 Settings &GetSettings();

@@ -26,6 +26,12 @@ void SetDeviceMemoryOpen(bool open);
 bool IsReservedForDevice(const void *address);
 bool IsDeviceMemory(const void *address, std::size_t bytes);
 bool IsPinned(const void *address, std::size_t bytes);
+// Of the cudaMalloc that the address lies in; 0 if there is none.
+Index AllocationSize(const void *address);
+
+// traffic.cc
+void CountLaunch(const char *name, double bytes);
+void CountCopy(const char *name, double bytes);
 
 // threads.cc
 constexpr std::size_t kMaxSharedBytes = 48 << 10;

@@ -92,6 +92,12 @@ bool IsDeviceMemory(const void *address, std::size_t bytes) {
          Covers(GetMemory().accessible, address, bytes);
 }
 
+Index AllocationSize(const void *address) {
+  const Ranges &allocated = GetMemory().allocated;
+  if (!IsReservedForDevice(address) || !Covers(allocated, address, 1)) return 0;
+  return std::prev(allocated.upper_bound(static_cast<const char *>(address)))->second;
+}
+
 bool IsPinned(const void *address, std::size_t bytes) {
   return Covers(GetMemory().pinned, address, bytes);
 }
@@ -117,7 +123,7 @@ cudaError_t cudaMalloc(void **memory, std::size_t bytes) {
   if (static_cast<Index>(bytes) > GetMemory().FreeBytes()) return cudaErrorMemoryAllocation;
   char *fresh = GetMemory().heap + GetMemory().heap_slab.Allocate(bytes);
   GetMemory().allocated[fresh] = bytes;
-  emulator::Poison(fresh, bytes);
+  if (emulator::GetSettings().executes) emulator::Poison(fresh, bytes);
   *memory = fresh;
   return cudaSuccess;
 }
@@ -132,7 +138,7 @@ cudaError_t cudaFree(void *memory) {
 }
 
 cudaError_t cudaMallocHost(void **memory, std::size_t bytes) {
-  *memory = std::malloc(bytes);
+  *memory = std::calloc(bytes, 1);  // So a card that computes nothing gives zeros.
   GetMemory().pinned[static_cast<char *>(*memory)] = bytes;
   return cudaSuccess;
 }

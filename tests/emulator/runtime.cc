@@ -57,7 +57,7 @@ cudaError_t Launch(BoundKernel kernel, dim3 grid, dim3 block, std::size_t shared
   if (std::any_of(kernel.words.begin(), kernel.words.end(), IsHostAddress))
     return Refuse(cudaErrorInvalidValue, "an argument points to the host's memory");
 
-  ++GetCounts().launches;
+  CountLaunch(kernel.name, kernel.bytes);
   GetCounts().kernel_names.insert(kernel.name);
   const std::string &faulty = GetSettings().faulty_kernel;
   if (!faulty.empty() && std::string(kernel.name).find(faulty) != std::string::npos)
@@ -98,6 +98,7 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, std::size_t bytes, cudaM
     return emulator::Refuse(cudaErrorInvalidValue, "a copy's memory is not where its kind says");
   if (kind == cudaMemcpyHostToDevice && !emulator::IsPinned(from, bytes))
     return emulator::Refuse(cudaErrorInvalidValue, "an upload from memory that is not pinned");
+  emulator::CountCopy("cudaMemcpyAsync", (kind == cudaMemcpyDeviceToDevice ? 2.0 : 1.0) * bytes);
   const cudaError_t status = Enqueue(stream, [=] { std::memcpy(to, from, bytes); });
   const bool waits = kind == cudaMemcpyDeviceToHost && !emulator::IsPinned(to, bytes);
   return status == cudaSuccess && waits ? cudaStreamSynchronize(stream) : status;
@@ -106,6 +107,7 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, std::size_t bytes, cudaM
 cudaError_t cudaMemsetAsync(void *memory, int value, std::size_t bytes, cudaStream_t stream) {
   if (!emulator::IsDeviceMemory(memory, bytes))
     return emulator::Refuse(cudaErrorInvalidValue, "not device memory");
+  emulator::CountCopy("cudaMemsetAsync", bytes);
   return Enqueue(stream, [=] { std::memset(memory, value, bytes); });
 }
 // NOLINTEND(readability-identifier-naming)

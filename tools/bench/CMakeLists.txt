@@ -19,5 +19,9 @@ target_link_libraries(bench_yardstick PRIVATE jebena external::dnnl OpenMP::Open
 target_link_libraries(bench-worker PRIVATE bench_yardstick)
 target_link_libraries(bench-train-step PRIVATE bench_yardstick)
 
+# This one counts on the emulated GPU.
+target_link_libraries(bench-count-step PRIVATE emulator)
+add_dependencies(bench-count-step jebena_emulated)
+
 target_link_libraries(bench-serve-files PRIVATE serve_client)
 target_link_libraries(bench-serve-streams PRIVATE serve_client)

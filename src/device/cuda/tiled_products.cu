@@ -19,6 +19,12 @@ struct TiledProducts {
   };
   const Entry *entries;
   Index count;
+  double bytes_per_tile;  // Of all the matrices, for counting.
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.BytesPerTask(bytes_per_tile);
+  }
 
   __device__ const Entry &EntryOf(Index tile) const {
     Index low = 0, high = count;
@@ -92,14 +98,20 @@ GpuKernel TilesKernel() {
 void RunTiledProducts(Device &device, Launcher &launcher, const std::vector<Gemm> &products) {
   using Arguments = kernels::TiledProducts;
   std::vector<Arguments::Entry> entries;
-  Index num_tiles = 0;
+  Index num_tiles = 0, num_bytes = 0;
+  const auto bytes = [](const MatrixRef &x) {
+    return x.num_rows * x.num_cols * ElementSize(x.type);
+  };
   for (const Gemm &product : products) {
     entries.push_back({product, num_tiles});
+    num_bytes +=
+        bytes(product.a) + bytes(product.b) + (product.accumulate ? 2 : 1) * bytes(product.c);
     num_tiles += DivideRoundingUp(product.c.num_rows, Arguments::kSide) *
                  DivideRoundingUp(product.c.num_cols, Arguments::kSide);
   }
   const DeviceArray<Arguments::Entry> table(device, entries);
-  const Arguments arguments{table.Data(), Size(entries)};
+  const Arguments arguments{table.Data(), Size(entries),
+                            static_cast<double>(num_bytes) / num_tiles};
   const GpuKernel kernel =
       products[0].c.type == ElementType::kBfloat16   ? kernels::TilesKernel<Bfloat16, Bfloat16>()
       : products[0].a.type == ElementType::kBfloat16 ? kernels::TilesKernel<Bfloat16, float>()

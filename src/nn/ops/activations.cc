@@ -79,6 +79,11 @@ struct Activate {
           to[c] = scales[c] * result;
         });
   }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    if (kBackward) traffic.Passes(y.data, 2);
+  }
 };
 
 template <class Function>
@@ -90,6 +95,11 @@ struct ApplyGate {
     lanes.ForInTwoSteps(
         y.stride, [&](Index c) { return Function().Exponential(s[c]); },
         [&](Index c, float e) { lanes.Row(y, t)[c] = a[c] * Function().Value(s[c], e); });
+  }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    for (const View part : {value, gate}) traffic.Columns(part, y.stride);
   }
 };
 
@@ -108,6 +118,13 @@ struct ApplyGateBackward {
           da[c] = kAccumulates ? da[c] + for_value : for_value;
           ds[c] = kAccumulates ? ds[c] + for_gate : for_gate;
         });
+  }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    for (const View part : {value, gate}) traffic.Columns(part, dy.stride);
+    for (const View part : {d_value, d_gate})
+      traffic.Columns(part, dy.stride, kAccumulates ? 2 : 1);
   }
 };
 

@@ -107,6 +107,12 @@ struct ScoresToWeights {
     });
     lanes.For(row.padded_size, [&](Index j) { s[j] = s[j] * scale; });
   }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Passes(scores.data, 2);
+    traffic.Columns(positions.queries, rows.num_heads * positions.size);
+  }
 };
 
 // Turns the weights' gradient into the scores', in place, and gives the positional term its share.
@@ -150,6 +156,13 @@ struct ScoresToWeightsBackward {
       }
     }
   }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Passes(gradient.data, 2);
+    for (const View part : {positions.queries, d_position_queries})
+      traffic.Columns(part, rows.num_heads * positions.size);
+  }
 };
 
 struct SpreadOverNonZero {
@@ -163,6 +176,11 @@ struct SpreadOverNonZero {
     const float share =
         1 / lanes.Sum(row.padded_size, [&](Index j) { return a[j] > 0 ? 1.0f : 0.0f; });
     lanes.For(row.padded_size, [&](Index j) { y[j] = a[j] > 0 ? share : 0.0f; });
+  }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Passes(weights.data, 1.0 / rows.num_heads);
   }
 };
 

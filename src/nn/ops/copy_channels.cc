@@ -12,12 +12,22 @@ struct TakeChannelRange {
   JEBENA_KERNEL(Index t) {
     lanes.For(y.stride, [&](Index c) { lanes.Row(y, t)[c] = lanes.Row(x, t)[c]; });
   }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Columns(x, y.stride);
+  }
 };
 
 struct AddToChannelRange {
   View dx, dy;
   JEBENA_KERNEL(Index t) {
     lanes.For(dy.stride, [&](Index c) { lanes.Row(dx, t)[c] += lanes.Row(dy, t)[c]; });
+  }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Columns(dx, dy.stride, 2);
   }
 };
 

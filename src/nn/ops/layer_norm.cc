@@ -62,6 +62,11 @@ struct ApplyLayerNormBackward {
       });
     }
   }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Passes(gradient.data, 2);
+  }
 };
 
 }  // namespace kernels

@@ -37,6 +37,12 @@ struct SpliceChannels {
     const auto *from = lanes.Row(part, t) + first;
     lanes.For(count, [&](Index c) { to[c] = from[c]; });
   }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Columns(head, head_size);
+    traffic.Columns(tail, y.stride - head_size);
+  }
 };
 
 }  // namespace kernels

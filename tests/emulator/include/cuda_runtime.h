@@ -12,6 +12,8 @@
 #include <typeinfo>
 #include <vector>
 
+#include "emulator/traffic.h"
+
 // NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's.
 #define __global__
 #define __device__
@@ -56,6 +58,7 @@ struct BoundKernel {
   std::function<void()> run;
   const char *name;
   std::vector<std::uintptr_t> words;  // Of the arguments, which are searched for host addresses.
+  double bytes;
 };
 
 cudaError_t Launch(BoundKernel kernel, dim3 grid, dim3 block, std::size_t shared_bytes,
@@ -143,8 +146,9 @@ cudaError_t cudaLaunchKernel(void (*function)(Arguments, Count), dim3 grid, dim3
   words.resize(sizeof(arguments) / sizeof(words[0]));
   if (!words.empty()) std::memcpy(words.data(), &arguments, words.size() * sizeof(words[0]));
 #endif
+  const double bytes = jebena::emulator::Traffic::Of(arguments).Total(words, count);
   return jebena::emulator::Launch(
-      {[=] { function(arguments, count); }, typeid(Arguments).name(), std::move(words)}, grid,
-      block, shared_bytes, stream);
+      {[=] { function(arguments, count); }, typeid(Arguments).name(), std::move(words), bytes},
+      grid, block, shared_bytes, stream);
 }
 // NOLINTEND(readability-identifier-naming)

@@ -28,6 +28,11 @@ struct SumMoments {
       });
     }
   }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Columns(x, width);
+  }
 };
 
 struct AddMoments {
@@ -76,6 +81,12 @@ struct ApplyPush {
     lanes.For(width, [&](Index c) {
       g[c] += fabsf(g[c]) * (push[c] + push[width + c] * lanes.Row(x, t)[c]);
     });
+  }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Columns(x, width);
+    traffic.Columns(gradient, width, 2);
   }
 };
 

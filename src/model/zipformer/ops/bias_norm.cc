@@ -61,6 +61,11 @@ struct NormaliseRowsBackward {
     }
     lanes.Once([&] { d_log_scale_partial[block] = d_log_scale; });
   }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Passes(gradient.data, 2);
+  }
 };
 
 }  // namespace kernels

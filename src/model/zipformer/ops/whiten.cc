@@ -17,6 +17,11 @@ struct CentreColumns {
     lanes.For(centred.stride,
               [&](Index c) { lanes.Row(centred, t)[c] = lanes.Row(x, t)[c] - per_row * sums[c]; });
   }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Columns(x, centred.stride);
+  }
 };
 
 // With a the mean diagonal entry of the covariances S and Z channels, metric = |S|^2 / (Z a^2), and
@@ -79,6 +84,11 @@ struct SumSquaresOfPair {
       lanes.Once([&] { partial_sums[2 * t + which] = sum; });
     }
   }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Columns(gradient, push.stride);
+  }
 };
 
 struct AddScaledPush {
@@ -90,6 +100,11 @@ struct AddScaledPush {
     const float scale = strength * sqrtf(squared_norms[0]) / (sqrtf(squared_norms[1]) + 1e-20f);
     lanes.For(push.stride,
               [&](Index c) { lanes.Row(gradient, t)[c] += scale * lanes.Row(push, t)[c]; });
+  }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Columns(gradient, push.stride, 2);
   }
 };
 
