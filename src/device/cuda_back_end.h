@@ -14,6 +14,7 @@ struct CudaRequest {
   int index = 0;
   ElementType activation_type = ElementType::kFloat32;  // A card before sm_80 stays with float32.
   bool debug = false;  // Every launch waits, and every tensor is an allocation of its own.
+  bool tf32 = false;   // For the large products of float32 activations, from sm_80 on.
 };
 
 // libjebena_cuda.so beside this library, or the file that JEBENA_CUDA_BACK_END names.

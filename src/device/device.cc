@@ -4,6 +4,7 @@
 #include "device/linear_product.h"
 #include "device/matrix_kernels.h"
 #include "device/profile.h"
+#include "device/rounded_copies.h"
 #include "device/slab.h"
 
 namespace jebena {
@@ -15,8 +16,13 @@ struct FinishedTransfer : Transfer {
   const void *Await() const override { return bytes.data(); }
 };
 
-// Points `matrix` at a bfloat16 copy of itself, and returns the copy's memory.
+// Points `matrix` at a bfloat16 copy of itself, and returns the copy's memory if it is new.
 std::shared_ptr<void> RoundToBfloat16(Device &device, MatrixRef *matrix) {
+  if (Bfloat16 *kept = RoundedCopies::Find(device, matrix->data)) {
+    matrix->data = kept;
+    matrix->type = ElementType::kBfloat16;
+    return nullptr;
+  }
   const MatrixRef stored = matrix->transposed ? matrix->Transposed() : *matrix;
   auto memory = device.Allocate(stored.num_rows * stored.num_cols * sizeof(Bfloat16));
   const MatrixRef copy{memory.get(), ElementType::kBfloat16, stored.num_rows, stored.num_cols,
@@ -65,6 +71,8 @@ void Device::MultiplyAll(std::vector<Gemm> products) {
                  !c.transposed)
         << a.num_rows << "x" << a.num_cols << " times " << b.num_rows << "x" << b.num_cols
         << " into " << c.num_rows << "x" << c.num_cols << " in " << OpScope::Current();
+    JEBENA_CHECK(product.bias_gradient == nullptr ||
+                 (IsGpu() && a.transposed && product.bias == nullptr));
     CountFlops(product.Flops());
     // A CPU rounds the factors as it reads them.
     if (!IsGpu() || !product.IsInBfloat16()) continue;

@@ -28,7 +28,8 @@ struct KernelCall {
 struct DeviceTraits {
   bool is_gpu = false;
   ElementType activation_type = ElementType::kFloat32;
-  // To which the large products of a model round their factors. On a GPU it is the activations'.
+  // To which the large products of a model round their factors. On a GPU it is the activations',
+  // or kTf32 for float32.
   ElementType product_type = activation_type;
 };
 
@@ -84,6 +85,9 @@ class Device {
   virtual void SetSynchronous(bool /*synchronous*/) {}
   // The cudaStream_t on which the work runs, for libraries that queue their own; else null.
   virtual void *NativeStream() const { return nullptr; }
+  // On a GPU, counters for lanes.IsLast, which are zero between launches.
+  static constexpr Index kNumTaskCounters = 8192;
+  virtual unsigned *TaskCounters() const { return nullptr; }
 
  protected:
   Device(void *memory, Index capacity, const DeviceTraits &traits = {});

@@ -21,12 +21,13 @@ Device &OpenGpu(const DeviceOptions &options, int index) {
   const char *debug = std::getenv("JEBENA_CUDA_DEBUG");
   const CudaRequest request{
       index, options.precision == "bf16" ? ElementType::kBfloat16 : ElementType::kFloat32,
-      options.debug || (debug != nullptr && std::string(debug) == "1")};
+      options.debug || (debug != nullptr && std::string(debug) == "1"),
+      options.precision == "tf32"};
   // Never freed: the CUDA runtime may be gone before static objects are.
-  static std::map<std::tuple<int, ElementType, bool>, Device *> opened;
+  static std::map<std::tuple<int, ElementType, bool, bool>, Device *> opened;
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
-  Device *&device = opened[{index, request.activation_type, request.debug}];
+  Device *&device = opened[{index, request.activation_type, request.debug, request.tf32}];
   if (device == nullptr) device = OpenCudaDevice(request).release();
   return *device;
 }
@@ -73,11 +74,12 @@ void DeviceOptions::Register(OptionSet *options) {
 }
 
 void DeviceOptions::RegisterPrecision(OptionSet *options) {
-  options->RegisterChoice(
-      "precision", &precision, std::vector<std::string>{"auto", "float32", "bf16", "int8"},
-      "Of matrix products; int8 is for decoding on the CPU. auto trains in bf16 "
-      "on a CPU with instructions for it, decodes a quantised model in int8, "
-      "and is otherwise float32");
+  options->RegisterChoice("precision", &precision,
+                          std::vector<std::string>{"auto", "float32", "tf32", "bf16", "int8"},
+                          "Of matrix products; tf32 is for a GPU, and int8 for decoding on the "
+                          "CPU. auto trains in bf16 "
+                          "on a CPU with instructions for it, decodes a quantised model in int8, "
+                          "and is otherwise float32");
   options->Register("profile", &profile, "At the end, log the time that each op took");
 }
 
@@ -89,8 +91,9 @@ Device &DeviceOptions::OpenForInference() const {
   Device &opened = !AllowsCpu()                             ? OpenNamedGpu(*this)
                    : device == "cpu" || precision == "int8" ? OpenCpu(*this)
                                                             : OpenGpuOrCpu(*this);
-  if (precision == "bf16" && opened.ProductType() != ElementType::kBfloat16)
-    JEBENA_WARN << "--precision=bf16 needs a GPU from sm_80 on, so this one uses float32.";
+  if ((precision == "bf16" || precision == "tf32") && PrecisionOf(opened) != precision)
+    JEBENA_WARN << "--precision=" << precision
+                << " needs a GPU from sm_80 on, so this one uses float32.";
   if (profile) {
     opened.SetSynchronous(true);
     LogProfileAtExit();

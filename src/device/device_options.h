@@ -33,6 +33,7 @@ struct DeviceOptions {
 
 // The value of --precision for the device's products, other than int8.
 inline std::string PrecisionOf(const Device &device) {
+  if (device.ProductType() == ElementType::kTf32) return "tf32";
   return device.ProductType() == ElementType::kBfloat16 ? "bf16" : "float32";
 }
 

@@ -6,6 +6,10 @@
 
 #include "base/index.h"
 
+#ifdef __CUDACC__
+#include <cuda_bf16.h>
+#endif
+
 namespace jebena {
 
 template <class To, class From>
@@ -24,15 +28,20 @@ struct Bfloat16 {
   JEBENA_INLINE operator float() const { return BitCast<float>(std::uint32_t{bits} << 16); }
   // Rounds to the nearest, ties to even.
   JEBENA_INLINE Bfloat16 &operator=(float value) {
+#ifdef __CUDA_ARCH__
+    bits = __bfloat16_as_ushort(__float2bfloat16_rn(value));
+#else
     const auto wide = BitCast<std::uint32_t>(value);
     const bool is_nan = (wide & 0x7fffffff) > 0x7f800000;
     bits = is_nan ? 0x7fc0 : (wide + 0x7fff + ((wide >> 16) & 1)) >> 16;
+#endif
     return *this;
   }
   JEBENA_INLINE Bfloat16 &operator+=(float value) { return *this = *this + value; }
 };
 
-enum class ElementType { kFloat32, kBfloat16, kFloat64, kInt64 };
+// kTf32, a float with 10 bits of fraction, is only ever the precision of a GPU's product.
+enum class ElementType { kFloat32, kBfloat16, kFloat64, kInt64, kTf32 };
 
 constexpr Index ElementSize(ElementType type) {
   if (type == ElementType::kBfloat16) return 2;

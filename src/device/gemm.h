@@ -11,7 +11,7 @@ struct MatrixRef {
   Index num_rows = 0, num_cols = 0;  // As read, that is, after any transposition.
   Index stride = 0;                  // Elements between the rows as stored.
   bool transposed = false;
-  // With kBfloat16, a product rounds its factors to that, however they are stored.
+  // With kBfloat16 or kTf32, a product rounds its factors to that, however they are stored.
   ElementType precision = ElementType::kFloat32;
 
   bool IsReadAsBfloat16() const {
@@ -36,6 +36,9 @@ struct Gemm {
   MatrixRef a, b, c;  // c is not transposed.
   bool accumulate = false;
   const float *bias = nullptr;
+  // For a GPU, with a transposed and no bias: receives the sum of each row of a. Where c is the
+  // gradient of a layer's weight, that is the gradient of its bias.
+  float *bias_gradient = nullptr;
 
   // Whether both factors are rounded to bfloat16.
   bool IsInBfloat16() const {

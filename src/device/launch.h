@@ -3,6 +3,7 @@
 #include <type_traits>
 #include <typeinfo>
 
+#include "base/error.h"
 #include "device/cpu/vector_set.h"
 #include "device/device.h"
 #include "device/vector_math.h"
@@ -21,6 +22,12 @@
 // Tasks run in any order and must not write to the same place. CpuLanes documents `lanes`.
 // On a GPU the lanes are a warp. A kernel with few and long tasks, such as one for each utterance,
 // declares `static constexpr bool kTakesBlock = true` to get a whole block.
+//
+// A kernel that shares its work among a GPU's threads by hand goes through LaunchOnGpu, and may use
+// all of GpuLanes. The one that stands in for it on a CPU goes through LaunchOnCpu.
+//
+// bench-count-step takes each pointer in a kernel for one pass over a tensor. Where that is far
+// off, the kernel says so in a member Describe(traffic); tests/emulator/traffic.h has the calls.
 //
 // The host compiler builds each kernel for every CPU vector set. nvcc compiles every .cc file that
 // includes this header a second time, all as one unit, into the CUDA back end, which finds a kernel
@@ -47,6 +54,14 @@ void Launch(Device &device, Index num_tasks, Index task_size, const Kernel &kern
   static_cast<void>(kIsRegisteredForCuda<Kernel>);
   device.Run({&typeid(Kernel), &kernel, num_tasks, task_size, nullptr});
 }
+
+template <class Kernel>
+void LaunchOnGpu(Device &device, Index num_tasks, const Kernel &kernel) {
+  Launch(device, num_tasks, 1, kernel);
+}
+
+template <class Kernel>
+void LaunchOnCpu(Device &, Index /*num_tasks*/, Index /*task_size*/, const Kernel &) {}
 
 #else
 
@@ -83,7 +98,30 @@ void Launch(Device &device, Index num_tasks, Index task_size, const Kernel &kern
     device.Run({&typeid(Kernel), &kernel, num_tasks, task_size, internal::kCpuLoops<Kernel>});
 }
 
+template <class Kernel>
+void LaunchOnGpu(Device &device, Index num_tasks, const Kernel &kernel) {
+  JEBENA_CHECK(device.IsGpu());
+  if (num_tasks > 0) device.Run({&typeid(Kernel), &kernel, num_tasks, 1, nullptr});
+}
+
+template <class Kernel>
+void LaunchOnCpu(Device &device, Index num_tasks, Index task_size, const Kernel &kernel) {
+  JEBENA_CHECK(!device.IsGpu());
+  Launch(device, num_tasks, task_size, kernel);
+}
+
 #endif
+
+// The last i < count with key(i) <= value, or else 0. The keys ascend.
+template <class Key>
+JEBENA_DEVICE Index LastAtMost(Index value, Index count, Key key) {
+  Index low = 0, high = count;
+  while (high - low > 1) {
+    const Index middle = (low + high) >> 1;
+    (key(middle) <= value ? low : high) = middle;
+  }
+  return low;
+}
 
 namespace kernels {
 
@@ -96,6 +134,11 @@ struct EachElement {
   JEBENA_KERNEL(Index task) {
     const Index first = task * kTaskSize;
     lanes.For(Min(count - first, Index{kTaskSize}), [&](Index j) { formula(first + j, lanes); });
+  }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.Include(formula);
   }
 };
 

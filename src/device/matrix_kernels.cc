@@ -1,6 +1,7 @@
 #include "device/matrix_kernels.h"
 
 #include "base/error.h"
+#include "device/column_sums.h"
 #include "device/launch.h"
 
 namespace jebena {
@@ -12,7 +13,33 @@ struct RoundRows {
   Index num_cols, from_stride, to_stride;
 
   JEBENA_KERNEL(Index i) {
-    lanes.For(num_cols, [&](Index j) { to[i * to_stride + j] = from[i * from_stride + j]; });
+    lanes.Each(
+        num_cols, [](float x, auto &y) { y = x; }, from + i * from_stride,
+        Writes(to + i * to_stride));
+  }
+};
+
+struct RoundManySpans {
+  static constexpr Index kRun = 2048;
+  struct Entry {
+    SpanToRound span;
+    Index first_task;
+  };
+  const Entry *entries;
+  Index count;
+
+  JEBENA_KERNEL(Index task) {
+    const Entry &entry =
+        entries[LastAtMost(task, count, [&](Index i) { return entries[i].first_task; })];
+    const Index first = (task - entry.first_task) * kRun;
+    lanes.Each(
+        Min(entry.span.count - first, Index{kRun}), [](float x, float &y) { y = x; },
+        entry.span.from + first, Writes(entry.span.to + first));
+  }
+
+  template <class Traffic>
+  void Describe(Traffic &traffic) const {
+    traffic.BytesPerTask(kRun * (sizeof(float) + sizeof(Bfloat16)));
   }
 };
 
@@ -25,9 +52,16 @@ struct StartRows {
 
   JEBENA_KERNEL(Index i) {
     Element *row = c + i * stride;
-    lanes.For(num_cols, [&](Index j) {
-      row[j] = (accumulate ? float{row[j]} : 0.0f) + (bias != nullptr ? bias[j] : 0.0f);
-    });
+    if (bias != nullptr && accumulate) {
+      lanes.Each(
+          num_cols, [](float b, auto &y) { y += b; }, bias, Updates(row));
+    } else if (bias != nullptr) {
+      lanes.Each(
+          num_cols, [](float b, auto &y) { y = 0.0f + b; }, bias, Writes(row));
+    } else if (!accumulate) {
+      lanes.Each(
+          num_cols, [](auto &y) { y = 0.0f; }, Writes(row));
+    }
   }
 
   template <class Traffic>
@@ -43,6 +77,29 @@ void CopyRounding(Device &device, const MatrixRef &from, const MatrixRef &to) {
   Launch(device, from.num_rows, from.num_cols,
          kernels::RoundRows{static_cast<const float *>(from.data), static_cast<Bfloat16 *>(to.data),
                             from.num_cols, from.stride, to.stride});
+}
+
+void RoundSpans(Device &device, const std::vector<SpanToRound> &spans) {
+  using Kernel = kernels::RoundManySpans;
+  std::vector<Kernel::Entry> entries;
+  Index num_tasks = 0;
+  for (const SpanToRound &span : spans) {
+    entries.push_back({span, num_tasks});
+    num_tasks += DivideRoundingUp(span.count, Kernel::kRun);
+  }
+  const DeviceArray<Kernel::Entry> table(device, entries);
+  LaunchOnGpu(device, num_tasks, Kernel{table.Data(), Size(entries)});
+}
+
+void SumMatrixColumns(Device &device, const MatrixRef &matrix, float *sums) {
+  const auto sum = [&](auto *values) {
+    SumColumnsOnGpu(device, matrix.num_rows, matrix.num_cols,
+                    kernels::MatrixTerms<std::remove_pointer_t<decltype(values)>>{
+                        values, matrix.stride, matrix.num_cols},
+                    sums);
+  };
+  if (matrix.type == ElementType::kBfloat16) return sum(static_cast<Bfloat16 *>(matrix.data));
+  sum(static_cast<float *>(matrix.data));
 }
 
 void StartProduct(Device &device, const Gemm &product) {

@@ -51,6 +51,24 @@ JEBENA_INLINE float AtMost(float x, float limit) {
 }
 
 }  // namespace internal
+#else
+namespace internal {
+
+// One instruction each on a card, good to 22 bits. Denormals count as zero.
+#ifdef __CUDA_ARCH__
+#define JEBENA_APPROXIMATE(instruction, exact)                   \
+  float y;                                                       \
+  asm(instruction ".approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x)); \
+  return y
+#else
+#define JEBENA_APPROXIMATE(instruction, exact) return exact
+#endif
+JEBENA_INLINE float RoughExp2(float x) { JEBENA_APPROXIMATE("ex2", exp2f(x)); }
+JEBENA_INLINE float RoughLog2(float x) { JEBENA_APPROXIMATE("lg2", log2f(x)); }
+JEBENA_INLINE float RoughReciprocal(float x) { JEBENA_APPROXIMATE("rcp", 1 / x); }
+#undef JEBENA_APPROXIMATE
+
+}  // namespace internal
 #endif
 
 // e^x, to a relative error of 3e-7. Exactly 0 below -87.7, and infinite above 88.4.
@@ -63,20 +81,38 @@ JEBENA_INLINE float Exp(float x) {
 #endif
 }
 
+// Exp for activations. On a GPU, the relative error grows by |x| / 1e7.
+JEBENA_INLINE float QuickExp(float x) {
+#ifdef JEBENA_GPU_CODE
+  return internal::RoughExp2(1.44269504f * x);
+#else
+  return Exp(x);
+#endif
+}
+
+// a / b. On a GPU it is good to 22 bits, for |b| of at least 1e-37.
+JEBENA_INLINE float Quotient(float a, float b) {
+#ifdef JEBENA_GPU_CODE
+  return a * internal::RoughReciprocal(b);
+#else
+  return a / b;
+#endif
+}
+
 // e^-|x|, to an absolute error of 2e-7. The one function here that may lose a NaN.
 JEBENA_INLINE float Decay(float x) {
 #ifdef JEBENA_GPU_CODE
-  return expf(-fabsf(x));
+  return QuickExp(-fabsf(x));
 #else
   const auto negative = BitCast<float>(BitCast<std::uint32_t>(x) | 0x80000000U);
   return internal::ExpInRange<false>(internal::AtLeast(negative, -88));
 #endif
 }
 
-// ln(1 + x) for x in [0, 1], to an absolute error of 2e-7.
+// ln(1 + x) for x in [0, 1], to an absolute error of 2e-7, or 4e-7 on a GPU.
 JEBENA_INLINE float Log1pOfFraction(float x) {
 #ifdef JEBENA_GPU_CODE
-  return log1pf(x);
+  return 0.693147181f * internal::RoughLog2(1 + x);
 #else
   const float x2 = x * x;  // Minimax fit.
   const float low = (-4.99874038e-01f + 3.31798191e-01f * x) + x2 * -2.40730475e-01f;
@@ -87,7 +123,7 @@ JEBENA_INLINE float Log1pOfFraction(float x) {
 }
 
 // To an absolute error of 3e-7.
-JEBENA_INLINE float Sigmoid(float x) { return 1 / (1 + Exp(-x)); }
-JEBENA_INLINE float Tanh(float x) { return 1 - 2 / (1 + Exp(2 * x)); }
+JEBENA_INLINE float Sigmoid(float x) { return Quotient(1, 1 + QuickExp(-x)); }
+JEBENA_INLINE float Tanh(float x) { return 1 - Quotient(2, 1 + QuickExp(2 * x)); }
 
 }  // namespace jebena

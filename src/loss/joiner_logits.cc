@@ -111,7 +111,7 @@ struct JoinerGroup {
 
 // Groups large enough for their products to run at full speed.
 std::vector<JoinerGroup> GroupForJoiner(const Layout &cells) {
-  const Index enough = cells.GetDevice().IsGpu() ? 32768 : 1024;
+  const Index enough = cells.GetDevice().IsGpu() ? 131072 : 1024;
   std::vector<JoinerGroup> groups;
   for (Index u = 0; u < cells.NumUtterances(); ++u) {
     if (groups.empty() || groups.back().CountOf(cells) >= enough) groups.push_back({u, u});

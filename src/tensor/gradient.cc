@@ -5,24 +5,23 @@ namespace jebena {
 
 namespace kernels {
 
-struct AddFloats {
-  float *sum;
-  const float *term;
-  JEBENA_KERNEL(Index i) { sum[i] += term[i]; }
+template <class Element>
+struct AddTerm {
+  static constexpr Index kRun = 1024;
+  Element *sum;
+  const Element *term;
+  Index count;
+
+  JEBENA_KERNEL(Index task) {
+    const Index first = task * kRun;
+    lanes.Each(
+        Min(count - first, Index{kRun}), [](float x, auto &y) { y += x; }, term + first,
+        Updates(sum + first));
+  }
 
   template <class Traffic>
   void Describe(Traffic &traffic) const {
     traffic.Passes(sum, 2);
-  }
-};
-
-struct AddActivations {
-  View sum, term;
-  JEBENA_KERNEL(Index i) { lanes.Row(sum, 0)[i] += lanes.Row(term, 0)[i]; }
-
-  template <class Traffic>
-  void Describe(Traffic &traffic) const {
-    traffic.Passes(sum.data, 2);
   }
 };
 
@@ -59,19 +58,20 @@ void Gradient::Add(Tensor term) const {
   }
   if (slot_->sum.IsShared()) std::swap(slot_->sum, term);  // The other may need no copy.
   const Tensor sum = Sum();
+  const Index count = sum.NumElements(), run = kernels::AddTerm<float>::kRun;
   if (sum.Type() == ElementType::kFloat32) {
-    LaunchPerElement(*slot_->device, sum.NumElements(),
-                     kernels::AddFloats{sum.Data(), term.Data()});
+    Launch(*slot_->device, DivideRoundingUp(count, run), run,
+           kernels::AddTerm<float>{sum.Data(), term.Data(), count});
   } else {
-    LaunchPerElement(*slot_->device, sum.NumElements(),
-                     kernels::AddActivations{sum.GetView(), term.GetView()});
+    LaunchOnGpu(*slot_->device, DivideRoundingUp(count, run),
+                kernels::AddTerm<Bfloat16>{sum.Data<Bfloat16>(), term.Data<Bfloat16>(), count});
   }
 }
 
-void Gradient::AddProduct(const MatrixRef &a, const MatrixRef &b) const {
+void Gradient::AddProduct(const MatrixRef &a, const MatrixRef &b, float *bias_gradient) const {
   const bool accumulate = HasTerms();
   if (!accumulate) slot_->sum = NewTerm();
-  slot_->device->Multiply({a, b, Sum().AsMatrix(), accumulate});
+  slot_->device->Multiply({a, b, Sum().AsMatrix(), accumulate, /*bias=*/nullptr, bias_gradient});
 }
 
 bool Gradient::HasTerms() const { return static_cast<bool>(slot_->sum); }

@@ -76,7 +76,8 @@ Tensor Saved::InOwnShape(const Tensor &values) const {
 }
 
 Tensor Recomputable(const Tensor &y, std::function<Tensor()> compute) {
-  if (Tape::IsRecording()) Tape::InUse().Find(y)->compute = std::move(compute);
+  if (Tape::IsRecording() && !y.GetDevice().IsGpu())
+    Tape::InUse().Find(y)->compute = std::move(compute);
   return y;
 }
 

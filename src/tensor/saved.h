@@ -37,6 +37,7 @@ class Saved {
 // Returns y, which ops that save it will not keep: compute() gives it again in the backward pass.
 // `compute` captures by value, and activations as `Saved`. It may call any ops, whose random draws
 // repeat because they are functions of the context. Its ops leave nothing on the tape.
+// A GPU keeps y all the same, since its time goes into passes over memory.
 Tensor Recomputable(const Tensor &y, std::function<Tensor()> compute);
 
 // function(x), as a Recomputable that follows from x.

@@ -7,11 +7,13 @@
 
 #include "device/linear_product.h"
 #include "device/matrix_kernels.h"
+#include "device/rounded_copies.h"
 
 namespace jebena {
 
 struct Tensor::ConstantState {
   std::optional<PackedWeight> packed;
+  std::optional<RoundedCopies> rounded;
   std::recursive_mutex mutex;
   std::map<std::string, Tensor> derived;
 };
@@ -123,7 +125,11 @@ Tensor Tensor::Constant(Device &device, const Shape &shape, const PackedWeight &
 
 Tensor Tensor::AsConstant() const {
   Value value = GetValue();
-  if (!value.constant) value.constant = std::make_shared<ConstantState>();
+  if (!value.constant) {
+    value.constant = std::make_shared<ConstantState>();
+    if (GetDevice().IsGpu() && Type() == ElementType::kFloat32)
+      value.constant->rounded.emplace(GetDevice(), std::vector<FloatSpan>{{Data(), NumElements()}});
+  }
   Tensor constant;
   constant.value_ = std::make_shared<Value>(std::move(value));
   return constant;

@@ -156,8 +156,8 @@ class Gradient {
   Tensor NewTerm() const;
   // The first term is kept as it is, with no copy and no pass over memory.
   void Add(Tensor term) const;
-  // Adds the product a b, which has the shape of the tensor as a matrix.
-  void AddProduct(const MatrixRef &a, const MatrixRef &b) const;
+  // Adds the product a b, which has the shape of the tensor as a matrix. `bias_gradient` is Gemm's.
+  void AddProduct(const MatrixRef &a, const MatrixRef &b, float *bias_gradient = nullptr) const;
 
   bool HasTerms() const;
   // The sum so far (zeros if there is no term), which the caller may change in place. Let go of it

@@ -50,7 +50,9 @@ void ReadNetwork(const SafetensorsReader &file, const ParameterStore &store) {
 
 std::string PrecisionOfCheckpoint(const SafetensorsReader &file) {
   const auto stated = file.Metadata().find("precision");
-  return stated != file.Metadata().end() && stated->second == "bf16" ? "bf16" : "float32";
+  const bool is_lower =
+      stated != file.Metadata().end() && (stated->second == "bf16" || stated->second == "tf32");
+  return is_lower ? stated->second : "float32";
 }
 
 TrainingState::TrainingState(const Network &network, const OptimizerOptions &options)

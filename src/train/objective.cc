@@ -8,6 +8,7 @@
 #include "loss/consistency_loss.h"
 #include "loss/ctc_loss.h"
 #include "loss/joiner_logits.h"
+#include "loss/padded_vocabulary.h"
 #include "loss/smoothed_loss.h"
 #include "loss/tdt_loss.h"
 #include "loss/transducer_loss.h"
@@ -36,11 +37,16 @@ void AddTransducerTerms(const TransducerHead &head, const Tensor &encoded, const
                        TdtLoss(frames, head.decoder_proj(decoded), head.output.weight,
                                head.output.bias, labels, head.config.durations));
   }
-  const SmoothedLoss simple =
-      SmoothedTransducerLoss(head.simple_am_proj.value()(encoded),
-                             head.simple_lm_proj.value()(decoded), labels, options.transducer);
+  const auto simple_logits = [](const Weights &layer, const Tensor &x) {
+    const Weights padded = WithPaddedVocabulary(layer);
+    return Linear(x, padded.weight, padded.bias);
+  };
+  const SmoothedLoss simple = SmoothedTransducerLoss(
+      simple_logits(head.simple_am_proj.value(), encoded),
+      simple_logits(head.simple_lm_proj.value(), decoded), labels, options.transducer);
+  const Weights output = WithPaddedVocabulary(head.output);
   Tensor logits = JoinerLogits(head.encoder_proj(encoded), head.decoder_proj(decoded),
-                               simple.windows, head.output.weight, head.output.bias);
+                               simple.windows, output.weight, output.bias);
   const Tensor pruned =
       PrunedTransducerLoss(std::move(logits), simple.windows, labels, options.transducer);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "data/augment/feature_masks.h"
+#include "device/rounded_copies.h"
 #include "tensor/tape.h"
 
 namespace jebena {
@@ -49,6 +50,14 @@ Tensor EncodeKept(const Network &network, const Batch &batch, const Context &con
       context);
 }
 
+std::vector<FloatSpan> ValuesOf(const std::vector<NamedTensor> &variables) {
+  std::vector<FloatSpan> values;
+  values.reserve(variables.size());
+  for (const auto &[name, tensor] : variables)
+    values.push_back({tensor.Data(), tensor.NumElements()});
+  return values;
+}
+
 Targets TargetsOf(const Batch &batch, Device &device, const Denominator *denominator) {
   return {Labels(device, batch.transcripts), batch.spellings, denominator};
 }
@@ -63,6 +72,7 @@ PendingLosses ComputeGradients(const Network &network, const Batch &batch,
   if (options.objective.Has("cr-ctc")) doubled = WithSecondViews(batch);
   const Batch &views = doubled ? *doubled : batch;
   const Context context = TrainingContext(options, step, views.ids, device);
+  const RoundedCopies rounded(device, ValuesOf(network.store.Variables()));
   Tape tape;
   PendingLosses losses = ComputeObjective(
       network,

@@ -3,7 +3,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O1")
 jebena_find_library(boost_context boost/context/fiber.hpp)
 
 # The stand-ins for NVIDIA's libraries.
-add_library(emulator SHARED blas.cc memory.cc runtime.cc streams.cc threads.cc traffic.cc)
+add_library(emulator SHARED blas.cc blas_lt.cc memory.cc runtime.cc streams.cc threads.cc traffic.cc)
 target_include_directories(emulator PUBLIC include ..)
 target_link_libraries(emulator PUBLIC jebena PRIVATE external::boost_context)
 # A fault jumps from one fiber's stack to another's, which fortified longjmp takes for an error.

@@ -22,7 +22,7 @@ struct Settings {
   Index memory_left = 0;
   std::string faulty_kernel;  // JEBENA_EMULATED_FAULT: kernels with this in their name fault.
   bool executes = true;       // If not, calls are checked but nothing is computed.
-  bool has_grouped_products = true, has_virtual_memory = true;
+  bool has_grouped_products = true, has_epilogues = true, has_virtual_memory = true;
 };
 
 struct Work {

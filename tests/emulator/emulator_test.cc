@@ -3,6 +3,7 @@
 
 #include "emulator/emulator.h"
 
+#include <cublas_v2.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -61,6 +62,36 @@ TEST_F(Emulator, RefusesTheLaunchesThatCudaRefuses) {
   EXPECT_EQ(Start(DoNothing, 0, dim3(1U << 31)), cudaErrorInvalidConfiguration);
   EXPECT_EQ(Start(DoNothing, 0, dim3(1), dim3(1056)), cudaErrorInvalidConfiguration);
   EXPECT_EQ(Start(DoNothing, 0, dim3(1), dim3(32), 49 << 10), cudaErrorInvalidValue);
+}
+
+void StoreFour(Buffer buffer, Index first) {
+  *reinterpret_cast<float4 *>(buffer.values + first) = make_float4(1, 2, 3, 4);
+}
+
+TEST_F(Emulator, CatchesAMisalignedWideAccess) {
+  Allocate(8);
+  Start(StoreFour, 4);
+  EXPECT_THAT(Download(4, 4), testing::ElementsAre(1, 2, 3, 4));
+  Start(StoreFour, 2);
+  Download(1);
+  EXPECT_THAT(cudaGetErrorString(status_), HasSubstr("misaligned"));
+}
+
+TEST_F(Emulator, CountsGroupedProductsThatAreNotPadded) {
+  Allocate(64);
+  cublasHandle_t blas = nullptr;
+  cublasCreate(&blas);
+  cublasSetStream(blas, stream_);
+  const cublasOperation_t plain[] = {CUBLAS_OP_N, CUBLAS_OP_N};
+  const int eights[] = {8, 8}, depths[] = {8, 7}, group_sizes[] = {2, 3};
+  const float ones[] = {1, 1};
+  auto *table = reinterpret_cast<void **>(buffer_.values);  // Not read, since nothing waits.
+  EXPECT_EQ(cublasGemmGroupedBatchedEx(blas, plain, plain, eights, eights, depths, ones, table,
+                                       CUDA_R_16BF, eights, table, CUDA_R_16BF, eights, ones, table,
+                                       CUDA_R_16BF, eights, 2, group_sizes, CUBLAS_COMPUTE_32F),
+            CUBLAS_STATUS_SUCCESS);
+  EXPECT_EQ(emulator::GetCounts().unpadded_products, 3);
+  cublasDestroy(blas);
 }
 
 template <class Offset>

@@ -15,7 +15,7 @@ dim3 threadIdx, blockIdx, blockDim, gridDim;  // NOLINT(readability-identifier-n
 
 namespace jebena {
 
-std::uint64_t shared_memory[emulator::kMaxSharedBytes / 8];
+alignas(16) std::uint64_t shared_memory[emulator::kMaxSharedBytes / 8];
 
 namespace emulator {
 namespace {
@@ -104,6 +104,8 @@ void RunGrid(const std::function<void()> &kernel, dim3 grid, dim3 block, std::si
       Fault(cudaErrorIllegalAddress, "a store beyond the launch's shared memory");
   }
 }
+
+void FaultForAlignment() { Fault(cudaErrorIllegalAddress, "a misaligned access of 16 bytes"); }
 
 void AbandonThreads() { threads = new std::array<Thread, 1024>(); }
 

@@ -24,11 +24,10 @@ class __attribute__((visibility("default"))) Traffic {
 
   double Total(const std::vector<std::uintptr_t> &words, Index num_tasks) const;
 
+  // Asks a kernel, or a formula within one, for its corrections, if it has any.
   template <class Kernel>
-  static Traffic Of(const Kernel &kernel) {
-    Traffic traffic;
-    traffic.Ask(kernel, 0);
-    return traffic;
+  void Include(const Kernel &kernel) {
+    Ask(kernel, 0);
   }
 
  private:
@@ -37,11 +36,7 @@ class __attribute__((visibility("default"))) Traffic {
     kernel.Describe(*this);
   }
   template <class Kernel>
-  auto Ask(const Kernel &wrapper, long) -> decltype(void(wrapper.formula)) {
-    Ask(wrapper.formula, 0);
-  }
-  template <class Kernel>
-  void Ask(const Kernel &, ...) {}
+  void Ask(const Kernel &, long) {}
 
   std::map<const void *, double> passes_;
   double bytes_per_task_ = 0;

@@ -169,6 +169,25 @@ TEST(WholeStep, NeitherWaitsNorLaunchesMoreForMoreUtterances) {
   }
 }
 
+// At the batch count of bench-count-step, whose figure this guards.
+TEST(WholeStep, OfZipformerMHasAtMost2500LaunchesAndOnlyPaddedAttention) {
+  OnEmulatedGpu(
+      [](Device &device) {
+        constexpr Index kSteps = 20;
+        FullSizeRig rig(device, "--size=medium\n--batch-count-start=10000");
+        emulator::GetCounts() = {};
+        for (Index step = 1; step <= kSteps; ++step) rig.Start(UniformBatch(9, 300, 10), step);
+        EXPECT_LE(emulator::GetCounts().launches, 2500 * kSteps);
+        EXPECT_EQ(emulator::GetCounts().unpadded_products, 0);
+        for (const auto &[key, work] : emulator::GetCounts().work) {
+          if (key.first != "SmoothedTransducerLoss") {
+            EXPECT_THAT(key.second, testing::Not(testing::HasSubstr("TiledProducts"))) << key.first;
+          }
+        }
+      },
+      ElementType::kBfloat16);
+}
+
 TEST(WholeStep, ASearchWaitsOnlyAtItsEnd) {
   OnEmulatedGpu([](Device &device) {
     const StepRig rig(device);

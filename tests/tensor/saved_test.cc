@@ -42,7 +42,7 @@ TEST(Saved, ATensorNarrowsOnceForAllWhenNothingElseHoldsIt) {
   }
 }
 
-TEST_ON_EACH_DEVICE(Saved, RecomputedTensorsAreNotKeptAndGiveTheSameGradients) {
+TEST_ON_EACH_DEVICE(Saved, RecomputedTensorsAreKeptOnlyByAGpuAndGiveTheSameGradients) {
   Context context{true, 0, 0, RandomKey(1), Tensor::FromHost<Index>(device, {2}, {7, 8}), {}};
   const auto run = [&](bool recomputes, Index *bytes_kept) {
     const Tensor x = RandomFrames(device, {30, 20}, {16}, 1).WithGradient(),
@@ -66,7 +66,7 @@ TEST_ON_EACH_DEVICE(Saved, RecomputedTensorsAreNotKeptAndGiveTheSameGradients) {
   };
   Index with = 0, without = 0;
   EXPECT_EQ(run(true, &with), run(false, &without));
-  EXPECT_EQ(without - with, 2 * 50 * 256 * 4);
+  EXPECT_EQ(without - with, device.IsGpu() ? 0 : 2 * 50 * 256 * 4);
 }
 
 TEST(Saved, InDecodingAnActivationOverwritesOnlyWhatNothingElseHolds) {

@@ -24,7 +24,7 @@ list(JOIN includes "" includes)
 file(CONFIGURE OUTPUT ${kernel_unit} CONTENT "${includes}")
 
 add_library(jebena_cuda MODULE ${back_end_sources} ${back_end_kernels} ${kernel_unit})
-target_link_libraries(jebena_cuda PRIVATE jebena CUDA::cublas CUDA::cudart_static)
+target_link_libraries(jebena_cuda PRIVATE jebena CUDA::cublas CUDA::cublasLt CUDA::cudart_static)
 target_compile_definitions(jebena_cuda PRIVATE JEBENA_GPU_CODE)
 # nvcc also compiles the ops around the kernels. They are hidden and unused, so the linker drops
 # them, and they need no optimising. The linter reads the back end as the emulated device builds it.

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "device/element.h"
+#include "device/operands.h"
 #include "device/vector_math.h"
 
 namespace jebena {
@@ -14,6 +15,7 @@ template <Index kVectorSize = 4>
 class CpuLanes {
  public:
   using Real = float;  // How activations are stored. Kernels compute in float whatever it is.
+  static constexpr bool kOnGpu = false;
 
   JEBENA_INLINE Real *Row(View view, Index row) const {
     return static_cast<Real *>(view.data) + row * view.stride;
@@ -40,6 +42,24 @@ class CpuLanes {
     }
   }
 
+  // Calls formula(rows[j]...) for each j < count, with the rows of operands.h. On a GPU this is
+  // much faster than For, since a thread moves 16 bytes at a time where the rows are aligned to
+  // that.
+  //   lanes.Each(n, [](float a, float &y) { y = 2 * a; }, in, Writes(out));
+  template <class Formula, class... Rows>
+  JEBENA_INLINE void Each(Index count, Formula formula, Rows... rows) const {
+    For(count, [&](Index j) { formula(rows[j]...); });
+  }
+
+  // Each, as in ForInTwoSteps: finish(start(first[j]), first[j], rows[j]...).
+  template <class Start, class Finish, class First, class... Rows>
+  JEBENA_INLINE void EachInTwoSteps(Index count, Start start, Finish finish, First first,
+                                    Rows... rows) const {
+    ForInTwoSteps(
+        count, [&](Index j) { return start(first[j]); },
+        [&](Index j, float started) { finish(started, first[j], rows[j]...); });
+  }
+
   // Calls body() on one lane.
   template <class Body>
   JEBENA_INLINE void Once(Body body) const {
@@ -51,6 +71,12 @@ class CpuLanes {
   JEBENA_INLINE auto Sum(Index count, Term term) const {
     using Value = decltype(term(count));
     return Reduce(count, term, Value{0}, [](Value a, Value b) { return a + b; });
+  }
+
+  // The float sum of term(rows[j]...), as in Each.
+  template <class Term, class... Rows>
+  JEBENA_INLINE float SumOfEach(Index count, Term term, Rows... rows) const {
+    return Sum(count, [&](Index j) -> float { return term(rows[j]...); });
   }
 
   // The largest term, ignoring NaNs; the type's lowest finite value if there is none.

@@ -5,6 +5,7 @@
 #include "device/cuda/products.h"
 #include "device/cuda/transfers.h"
 #include "device/cuda_back_end.h"
+#include "device/device_options.h"
 #include "device/system_memory.h"
 
 namespace jebena {
@@ -15,8 +16,8 @@ namespace {
 class CudaDevice : public Device {
  public:
   CudaDevice(const CudaRequest &request, const cudaDeviceProp &card, Index capacity,
-             ElementType activation_type)
-      : Device(nullptr, capacity, {/*is_gpu=*/true, activation_type}),
+             const DeviceTraits &traits)
+      : Device(nullptr, capacity, traits),
         name_(card.name),
         launcher_(card.multiProcessorCount),
         memory_(launcher_, request.index, capacity, /*separate=*/request.debug),
@@ -25,9 +26,7 @@ class CudaDevice : public Device {
     launcher_.SetSynchronous(request.debug);
   }
 
-  std::string Name() const override {
-    return name_ + (ActivationType() == ElementType::kBfloat16 ? " (bf16)" : " (float32)");
-  }
+  std::string Name() const override { return name_ + " (" + PrecisionOf(*this) + ")"; }
 
   void Upload(void *to, const void *from, Index bytes) override {
     transfers_.Upload(to, from, bytes);
@@ -62,6 +61,7 @@ class CudaDevice : public Device {
   }
   void SetSynchronous(bool synchronous) override { launcher_.SetSynchronous(synchronous); }
   void *NativeStream() const override { return launcher_.Stream(); }
+  unsigned *TaskCounters() const override { return launcher_.TaskCounters(); }
 
  private:
   void *Claim(Index offset, Index bytes) override { return memory_.Claim(offset, bytes); }
@@ -96,8 +96,10 @@ Device *OpenDevice(const CudaRequest &request) {
   const Index capacity = static_cast<Index>(free) - kGpuHeadroom;
   if (capacity <= 0)
     JEBENA_ERROR << "GPU " << request.index << " has only " << (free >> 20) << " MiB free.";
-  return new CudaDevice(request, card, capacity,
-                        card.major >= 8 ? request.activation_type : ElementType::kFloat32);
+  DeviceTraits traits{/*is_gpu=*/true,
+                      card.major >= 8 ? request.activation_type : ElementType::kFloat32};
+  if (card.major >= 8 && request.tf32) traits.product_type = ElementType::kTf32;
+  return new CudaDevice(request, card, capacity, traits);
 }
 
 }  // namespace

@@ -12,6 +12,12 @@ constexpr int kLanesOf = kWarpSize;
 template <class Kernel>
 constexpr int kLanesOf<Kernel, std::enable_if_t<Kernel::kTakesBlock>> = kBlockSize;
 
+template <class Kernel, class = void>
+constexpr Index kSharedBytesOf = GpuLanes<float, kLanesOf<Kernel>>::kSharedBytes;
+template <class Kernel>
+constexpr Index kSharedBytesOf<Kernel, std::void_t<typename Kernel::Shared>> =
+    kReductionBytes + kBlockSize / kLanesOf<Kernel> * sizeof(typename Kernel::Shared);
+
 // The grid strides over the tasks, so no size of the data sets a size of the grid.
 template <class Kernel, class Storage, int kWidth>
 __global__ void __launch_bounds__(kBlockSize, kLeastResidentBlocks)
@@ -30,8 +36,8 @@ __global__ void __launch_bounds__(kBlockSize, kLeastResidentBlocks)
 template <class Kernel, class Storage>
 GpuKernel PortableKernel() {
   constexpr int kWidth = kLanesOf<Kernel>;
-  return GpuKernel::Of<Kernel, &RunTasks<Kernel, Storage, kWidth>>(
-      kBlockSize / kWidth, GpuLanes<Storage, kWidth>::kSharedBytes);
+  return GpuKernel::Of<Kernel, &RunTasks<Kernel, Storage, kWidth>>(kBlockSize / kWidth,
+                                                                   kSharedBytesOf<Kernel>);
 }
 
 // Naming this variable makes the back end register the kernel when it is loaded.

@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "base/error.h"
+#include "device/device.h"
 #include "device/profile.h"
 
 namespace jebena {
@@ -48,9 +49,15 @@ const GpuKernel *FindGpuKernel(const char *name, ElementType activation_type) {
 Launcher::Launcher(int num_multiprocessors)
     : max_blocks_(kBlocksPerMultiprocessor * num_multiprocessors) {
   Check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "making a stream");
+  constexpr std::size_t kBytes = Device::kNumTaskCounters * sizeof(unsigned);
+  Check(cudaMalloc(&counters_, kBytes), "allocating memory");
+  Check(cudaMemsetAsync(counters_, 0, kBytes, stream_), "clearing memory");
 }
 
-Launcher::~Launcher() { cudaStreamDestroy(stream_); }
+Launcher::~Launcher() {
+  cudaFree(counters_);
+  cudaStreamDestroy(stream_);
+}
 
 void Launcher::Launch(const GpuKernel &kernel, const void *arguments, Index num_tasks,
                       Index task_size) {

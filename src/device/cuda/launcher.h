@@ -46,6 +46,7 @@ class Launcher {
   Launcher &operator=(const Launcher &) = delete;
 
   cudaStream_t Stream() const { return stream_; }
+  unsigned *TaskCounters() const { return counters_; }
   void SetSynchronous(bool synchronous) { synchronous_ = synchronous; }
 
   // Does nothing without tasks. `task_size` is for messages.
@@ -59,6 +60,7 @@ class Launcher {
 
  private:
   cudaStream_t stream_ = nullptr;
+  unsigned *counters_ = nullptr;
   Index max_blocks_;
   bool synchronous_ = false;
   std::function<std::string()> describe_latest_;

@@ -1,6 +1,7 @@
 #include "device/cuda/gpu_lanes.h"
 #include "device/cuda/products.h"
 #include "device/device_array.h"
+#include "device/launch.h"
 
 // A task is a 32 x 32 tile of one product's result. A warp takes 8 of its rows and a lane one
 // column, while slices of both factors pass through shared memory.
@@ -27,12 +28,7 @@ struct TiledProducts {
   }
 
   __device__ const Entry &EntryOf(Index tile) const {
-    Index low = 0, high = count;
-    while (high - low > 1) {
-      const Index middle = (low + high) / 2;
-      (entries[middle].first_tile <= tile ? low : high) = middle;
-    }
-    return entries[low];
+    return entries[LastAtMost(tile, count, [&](Index i) { return entries[i].first_tile; })];
   }
 
   // Lanes follow the stored rows, so that loads coalesce. What lies outside the matrix is 0.

@@ -67,9 +67,7 @@ ConformerConvolution::ConformerConvolution(const Scope &scope, const ConformerCo
 
 Tensor ConformerConvolution::operator()(const ResidualBranch &branch) const {
   const Tensor both = branch.Begin(expand_);
-  const Tensor gated =
-      Gate(Channels::Part(both, 0, 2), GateFunction::kSigmoid, Channels::Part(both, 1, 2));
-  const Tensor mixed = DepthwiseConv(gated, depthwise_.weight, depthwise_.bias);
+  const Tensor mixed = GatedDepthwiseConv(both, depthwise_.weight, depthwise_.bias);
   return branch.EndAfterSwish(norm_(mixed, branch.context), contract_, /*dropout=*/nullptr);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "model/zipformer/ops/gated_attend.h"
 #include "nn/ops/attend.h"
 #include "nn/ops/copy_channels.h"
 #include "nn/stream_state.h"
@@ -97,11 +98,17 @@ Tensor NonlinearAttention::operator()(const Tensor &x, const AttentionWeights &w
   gate_balancer_(gate, context);
   value_whitener_(value, context);
   const bool flatten = context.Chance(site_, Ramp(0.25, 0.025, /*until=*/4000));
-  const Tensor attended =
-      Attend(flatten ? FlattenFirstHead(weights) : weights,
-             WithLeftContext(Gate(value, GateFunction::kTanh, gate), site_, frames, context), 1);
-  Tensor result = out_proj_(
-      Gate(Channels::All(attended), GateFunction::kIdentity, Channels::Part(projection, 2, 3)));
+  const AttentionWeights head = flatten ? FlattenFirstHead(weights) : weights;
+  Tensor gated;
+  if (x.GetDevice().IsGpu() && context.streams == nullptr) {
+    gated = GatedAttendOnGpu(head, projection);
+  } else {
+    const Tensor attended = Attend(
+        head, WithLeftContext(Gate(value, GateFunction::kTanh, gate), site_, frames, context), 1);
+    gated =
+        Gate(Channels::All(attended), GateFunction::kIdentity, Channels::Part(projection, 2, 3));
+  }
+  Tensor result = out_proj_(gated);
   result_whitener_(result, context);
   result_balancer_(result, context);
   return result;

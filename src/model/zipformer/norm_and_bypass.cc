@@ -41,7 +41,7 @@ Tensor BypassLayer::operator()(const Tensor &before, const Tensor &after,
                                const Context &context) const {
   const Tensor scale = SometimesLimited(scale_, /*low=*/Ramp(0.9, 0.2, /*until=*/20000), /*high=*/1,
                                         limit_site_, context);
-  return Bypass(before, after, scale, DrawUtteranceMask(context, skip_site_, skip_));
+  return Bypass(before, after, scale, KeepMask(context, skip_site_, skip_));
 }
 
 }  // namespace jebena

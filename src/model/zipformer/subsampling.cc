@@ -47,8 +47,8 @@ ConvNext::ConvNext(const Scope &scope, Index num_channels)
                        BalancerOptions().MinPositive(0.4).MaxPositive(0.6).MinAbs(1).MaxAbs(6)),
       output_whitener_(scope / "out_whiten", /*limit=*/5) {}
 
-// The block's images are the largest tensors of a step, so only its input is kept for the backward
-// pass. That costs the depthwise convolution and one of six products again.
+// The block's images are the largest tensors of a step, so a CPU keeps only its input for the
+// backward pass. That costs the depthwise convolution and one of six products again.
 Tensor ConvNext::operator()(const Tensor &input, const BalanceInParts &balance,
                             const Context &context) const {
   Tensor x = input, hidden;
@@ -69,7 +69,7 @@ Tensor ConvNext::operator()(const Tensor &input, const BalanceInParts &balance,
   hidden = Recompute(hidden, expand_);
   balance(Channels::All(hidden));
   return AddBranch(x, LinearOfSwoosh(contract_, kSwooshL, std::move(hidden)),
-                   DrawUtteranceMask(context, site_, Ramp(0.2, 0.015, /*until=*/20000)));
+                   KeepMask(context, site_, Ramp(0.2, 0.015, /*until=*/20000)));
 }
 
 void ConvNext::Regularize(const Tensor &result, const Context &context) const {

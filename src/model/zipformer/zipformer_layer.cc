@@ -45,20 +45,23 @@ Tensor ZipformerLayer::operator()(const Tensor &input, const StackFrames &frames
   const Schedule attention_and_conv_skip_rate{{0, 0.2}, {4000, 0.05}, {16000, 0}};
   const Schedule feed_forward_skip_rate{{0, 0.1}, {4000, 0.01}, {50000, 0}};
   const auto keep = [&](Site branch, const Schedule &skip_rate) {
-    return DrawUtteranceMask(context, site_ + branch, skip_rate);
+    return KeepMask(context, site_ + branch, skip_rate);
   };
-  const Tensor keep_attention = keep(0, attention_and_conv_skip_rate);
+  const KeepMask keep_attention = keep(0, attention_and_conv_skip_rate);
+  const auto dropout =
+      DrawDropoutMasks(context, {feed_forward1_.HiddenDropout(), feed_forward2_.HiddenDropout(),
+                                 feed_forward3_.HiddenDropout()});
 
   const AttentionWeights weights = attention_weights_(input, frames, context);  // Used three times.
-  Tensor x = AddBranch(input, feed_forward1_(input, context));
+  Tensor x = AddBranch(input, feed_forward1_(input, dropout[0], context));
   x = AddBranch(x, nonlinear_attention_(x, weights, frames, context), keep_attention);
   x = AddBranch(x, self_attention1_(x, weights, frames, context), keep_attention);
   x = AddBranch(x, convolution1_(x, frames, context), keep(1, attention_and_conv_skip_rate));
-  x = AddBranch(x, feed_forward2_(x, context), keep(2, feed_forward_skip_rate));
+  x = AddBranch(x, feed_forward2_(x, dropout[1], context), keep(2, feed_forward_skip_rate));
   x = middle_bypass_(input, x, context);
   x = AddBranch(x, self_attention2_(x, weights, frames, context), keep_attention);
   x = AddBranch(x, convolution2_(x, frames, context), keep(3, attention_and_conv_skip_rate));
-  x = AddBranch(x, feed_forward3_(x, context), keep(4, feed_forward_skip_rate));
+  x = AddBranch(x, feed_forward3_(x, dropout[2], context), keep(4, feed_forward_skip_rate));
   norm_balancer_(x, context);
   x = final_bypass_(input, norm_(x, context), context);
   output_balancer_(x, context);

@@ -19,10 +19,10 @@ FeedForward::FeedForward(const Scope &scope, Index dim, Index hidden_dim,
     result_balancer_.emplace(scope / "out_balancer", result_balancer->Probability(0.05));
 }
 
-Tensor FeedForward::operator()(const Tensor &x, const Context &context) const {
+Tensor FeedForward::operator()(const Tensor &x, const Tensor &dropout,
+                               const Context &context) const {
   Tensor hidden = in_proj_(x);
   hidden_balancer_(hidden, context);
-  const Tensor dropout = DrawDropoutMask(context, dropout_site_, hidden.NumCols());
   Tensor result = LinearOfSwoosh(out_proj_, kSwooshL, std::move(hidden), dropout);
   result_whitener_(result, context);
   if (result_balancer_) (*result_balancer_)(result, context);
@@ -71,10 +71,11 @@ Tensor ConvolutionModule::operator()(const Tensor &x, const StackFrames &frames,
   const Tensor projection = in_proj_(x);
   const Channels value = Channels::Part(projection, 0, 2), gate = Channels::Part(projection, 1, 2);
   gate_balancer_(gate, context);
-  Tensor mixed = Gate(value, GateFunction::kSigmoid, gate);
+  Tensor mixed;
   if (const auto *centred = std::get_if<Weights>(&depthwise_)) {
-    mixed = DepthwiseConv(mixed, centred->weight, centred->bias);
+    mixed = GatedDepthwiseConv(projection, centred->weight, centred->bias);
   } else {
+    mixed = Gate(value, GateFunction::kSigmoid, gate);
     mixed = std::get<ChunkCausalConvolution>(depthwise_)(mixed, frames.chunks.value(), context);
   }
   depthwise_balancer_(mixed, context);

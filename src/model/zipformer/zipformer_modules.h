@@ -7,6 +7,7 @@
 #include "model/zipformer/stack_frames.h"
 #include "model/zipformer/zipformer_config.h"
 #include "nn/layers/linear_layer.h"
+#include "nn/ops/masks.h"
 
 // The parts of a Zipformer layer, but for those of attention_modules.h. Each maps [frames, dim] to
 // a branch of that shape, which the layer adds to its input. Balancers and whiteners live inside
@@ -19,7 +20,9 @@ class FeedForward {
   // Given `result_balancer`, the result is balanced too.
   FeedForward(const Scope &scope, Index dim, Index hidden_dim,
               const std::optional<BalancerOptions> &result_balancer = {});
-  Tensor operator()(const Tensor &x, const Context &context) const;
+  DropoutSite HiddenDropout() const { return {dropout_site_, in_proj_.weight.Dim(0)}; }
+  // `dropout` is the mask for HiddenDropout().
+  Tensor operator()(const Tensor &x, const Tensor &dropout, const Context &context) const;
 
  private:
   Site dropout_site_;

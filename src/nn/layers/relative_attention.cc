@@ -39,11 +39,15 @@ struct AddQueryBiases {
   JEBENA_KERNEL(Index t) {
     const auto *from = lanes.Row(x, t);
     auto *to = lanes.Row(y, t);
-    lanes.For(dim, [&](Index c) {
-      to[c] = scale * (from[c] + u[c]);
-      to[dim + c] = from[dim + c];
-      to[2 * dim + c] = scale * (from[c] + v[c]);
-    });
+    lanes.Each(
+        dim,
+        [&](float q, float k, float for_content, float for_position, float &content, float &key,
+            float &position) {
+          content = scale * (q + for_content);
+          key = k;
+          position = scale * (q + for_position);
+        },
+        from, from + dim, u, v, Writes(to), Writes(to + dim), Writes(to + 2 * dim));
   }
 };
 

@@ -2,55 +2,12 @@
 
 #include "device/launch.h"
 #include "device/profile.h"
+#include "nn/ops/activation_functions.h"
 #include "nn/ops/masks.h"
 #include "tensor/tape.h"
 
 namespace jebena {
 namespace kernels {
-
-// A function's value and slope both follow from x and e = Exponential(x).
-struct SwooshFunction {  // softplus(z) = max(z, 0) + ln(1 + e^-|z|)
-  float shift, offset;
-  JEBENA_INLINE float Exponential(float x) const { return Decay(x - shift); }
-  JEBENA_INLINE float Value(float x, float e) const {
-    return Log1pOfFraction(e) + (Max(x - shift, 0.0f) - (0.08f * x + offset));
-  }
-  // sigmoid(z) = 1/2 + sign(z) (1 / (1 + e) - 1/2)
-  JEBENA_INLINE float Slope(float x, float e) const {
-    return copysignf(1 / (1 + e) - 0.5f, x - shift) + (0.5f - 0.08f);
-  }
-};
-
-struct IdentityFunction {
-  JEBENA_INLINE float Exponential(float /*x*/) const { return 0; }
-  JEBENA_INLINE float Value(float x, float /*e*/) const { return x; }
-  JEBENA_INLINE float Slope(float /*x*/, float /*e*/) const { return 1; }
-};
-
-struct ReluFunction : IdentityFunction {
-  JEBENA_INLINE float Value(float x, float /*e*/) const { return Max(x, 0.0f); }
-  JEBENA_INLINE float Slope(float x, float /*e*/) const { return x > 0 ? 1.0f : 0.0f; }
-};
-
-struct SigmoidFunction {
-  JEBENA_INLINE float Exponential(float x) const { return Exp(-x); }
-  JEBENA_INLINE float Value(float /*x*/, float e) const { return 1 / (1 + e); }
-  JEBENA_INLINE float Slope(float x, float e) const { return Value(x, e) * (1 - Value(x, e)); }
-};
-
-struct SwishFunction : SigmoidFunction {
-  JEBENA_INLINE float Value(float x, float e) const { return x / (1 + e); }
-  JEBENA_INLINE float Slope(float x, float e) const {
-    const float gate = 1 / (1 + e);
-    return gate * (1 + x * (1 - gate));
-  }
-};
-
-struct TanhFunction {
-  JEBENA_INLINE float Exponential(float x) const { return Exp(2 * x); }
-  JEBENA_INLINE float Value(float /*x*/, float e) const { return 1 - 2 / (1 + e); }
-  JEBENA_INLINE float Slope(float x, float e) const { return 1 - Value(x, e) * Value(x, e); }
-};
 
 struct UnitScales {
   JEBENA_INLINE UnitScales ForFrame(Index /*t*/) const { return {}; }
@@ -67,17 +24,15 @@ struct Activate {
   Rows mask;
 
   JEBENA_KERNEL(Index t) {
-    const auto *from = lanes.Row(x, t);
-    auto *to = lanes.Row(y, t);
-    const auto scales = mask.ForFrame(t);
-    lanes.ForInTwoSteps(
+    lanes.EachInTwoSteps(
         Min(x.stride, num_elements - t * x.stride),
-        [&](Index c) { return function.Exponential(from[c]); },
-        [&](Index c, float e) {
-          const float result =
-              kBackward ? to[c] * function.Slope(from[c], e) : function.Value(from[c], e);
-          to[c] = scales[c] * result;
-        });
+        [&](float from) { return function.Exponential(from); },
+        [&](float e, float from, float scale, float &to) {
+          const float result = kBackward ? to * function.Slope(from, e) : function.Value(from, e);
+          to = scale * result;
+        },
+        lanes.Row(x, t), mask.ForFrame(t),
+        ChangedRow<typename Lanes::Real, kBackward>{lanes.Row(y, t)});
   }
 
   template <class Traffic>
@@ -91,10 +46,10 @@ struct ApplyGate {
   View value, gate, y;
 
   JEBENA_KERNEL(Index t) {
-    const auto *a = lanes.Row(value, t), *s = lanes.Row(gate, t);
-    lanes.ForInTwoSteps(
-        y.stride, [&](Index c) { return Function().Exponential(s[c]); },
-        [&](Index c, float e) { lanes.Row(y, t)[c] = a[c] * Function().Value(s[c], e); });
+    lanes.EachInTwoSteps(
+        y.stride, [](float s) { return Function().Exponential(s); },
+        [](float e, float s, float a, float &result) { result = a * Function().Value(s, e); },
+        lanes.Row(gate, t), lanes.Row(value, t), Writes(lanes.Row(y, t)));
   }
 
   template <class Traffic>
@@ -108,16 +63,17 @@ struct ApplyGateBackward {
   View value, gate, dy, d_value, d_gate;
 
   JEBENA_KERNEL(Index t) {
-    const auto *a = lanes.Row(value, t), *s = lanes.Row(gate, t), *g = lanes.Row(dy, t);
-    auto *da = lanes.Row(d_value, t), *ds = lanes.Row(d_gate, t);
-    lanes.ForInTwoSteps(
-        dy.stride, [&](Index c) { return Function().Exponential(s[c]); },
-        [&](Index c, float e) {
-          const float for_value = g[c] * Function().Value(s[c], e),
-                      for_gate = g[c] * a[c] * Function().Slope(s[c], e);
-          da[c] = kAccumulates ? da[c] + for_value : for_value;
-          ds[c] = kAccumulates ? ds[c] + for_gate : for_gate;
-        });
+    using Term = ChangedRow<typename Lanes::Real, kAccumulates>;
+    lanes.EachInTwoSteps(
+        dy.stride, [](float s) { return Function().Exponential(s); },
+        [](float e, float s, float a, float g, float &da, float &ds) {
+          const float for_value = g * Function().Value(s, e),
+                      for_gate = g * a * Function().Slope(s, e);
+          da = kAccumulates ? da + for_value : for_value;
+          ds = kAccumulates ? ds + for_gate : for_gate;
+        },
+        lanes.Row(gate, t), lanes.Row(value, t), lanes.Row(dy, t), Term{lanes.Row(d_value, t)},
+        Term{lanes.Row(d_gate, t)});
   }
 
   template <class Traffic>

@@ -11,6 +11,8 @@ namespace jebena {
 struct AttentionRows {
   // Rows are filled up to whole vectors, so that short utterances leave no scalar remainders.
   static constexpr Index kAlignment = 16;
+  // A GPU's products have extents that this divides. Weights beyond an utterance are zero.
+  static constexpr Index kPadding = 8;
 
   Boundaries queries, keys;
   const Index *head_offsets;
@@ -20,13 +22,15 @@ struct AttentionRows {
   struct Row {
     Index offset;    // Of its first weight.
     Index position;  // Of the query among its keys, whose last ones are the queries.
-    Index num_keys, padded_size;
+    Index num_keys, stride;
+    JEBENA_INLINE Index PaddedSize() const { return RoundUp(num_keys, kPadding); }
   };
 
   JEBENA_INLINE Row At(Index query, Index head) const {
     const Index u = queries.UtteranceOf(query), position = query - queries.Begin(u);
     const Index size = RoundUp(keys.Length(u), kAlignment);
-    return {head_offsets[u] * num_heads + (head * queries.Length(u) + position) * size,
+    const Index num_rows = RoundUp(queries.Length(u), kPadding);
+    return {head_offsets[u] * num_heads + (head * num_rows + position) * size,
             position + keys.Length(u) - queries.Length(u), keys.Length(u), size};
   }
 };
@@ -40,6 +44,9 @@ class AttentionLayout {
 
   const Layout &Queries() const { return queries_; }
   const Layout &Keys() const { return keys_; }
+  // On a GPU, the same with each length padded.
+  const Layout &PaddedQueries() const { return padded_queries_; }
+  const Layout &PaddedKeys() const { return padded_keys_; }
   const Chunking &Mask() const { return mask_; }
   Index MaxRowSize() const { return RoundUp(keys_.MaxLength(), AttentionRows::kAlignment); }
   // A table over the offsets key - query has NumOffsets() rows, and offset 0 in ZeroOffsetRow().
@@ -48,18 +55,16 @@ class AttentionLayout {
 
   // Uninitialised activations, [heads x elements per head].
   Tensor Allocate(Index num_heads) const;
+  Tensor Zeros(Index num_heads) const;
+  // With its padding.
   MatrixRef Head(const Tensor &weights, Index num_heads, Index utterance, Index head) const;
   AttentionRows OnDevice(Index num_heads) const;
 
  private:
-  Layout queries_, keys_;
+  Layout queries_, keys_, padded_queries_, padded_keys_;
   Chunking mask_;
   std::vector<Index> head_offsets_;  // [utterances + 1]: elements before each, with one head.
   Tensor device_head_offsets_;
 };
-
-// The rows of one utterance and the channels of one head, in a matrix of packed frames.
-MatrixRef HeadChannels(const MatrixRef &frames, const Layout &layout, Index num_heads,
-                       Index utterance, Index head);
 
 }  // namespace jebena

@@ -17,7 +17,7 @@ struct AttentionWeights {
   Index num_heads;
   std::shared_ptr<WeightUses> uses{};  // On a CPU, in the place of the values' gradient.
 
-  // On a GPU.
+  // On a GPU, with its padding.
   MatrixRef Head(Index utterance, Index head) const {
     return layout.Head(values, num_heads, utterance, head);
   }

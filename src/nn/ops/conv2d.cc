@@ -2,6 +2,7 @@
 
 #include "device/launch.h"
 #include "device/profile.h"
+#include "nn/ops/gpu_plane_conv.h"
 #include "nn/ops/row_sums.h"
 #include "nn/ops/shape_ops.h"
 #include "nn/ops/wide_conv2d.h"
@@ -174,7 +175,9 @@ Tensor Conv2d(const Tensor &x, const Tensor &weight, const Tensor &bias,
   const Index num_inputs = x.Dim(2), num_outputs = bias.NumElements(), patch_size = 9 * num_inputs;
   JEBENA_CHECK(weight.GetShape() == Shape({num_outputs, num_inputs, 3, 3}))
       << ShapeText(weight.GetShape());
-  if (x.GetDevice().IsGpu()) return WideConv2d(x, weight, bias, strides);
+  if (x.GetDevice().IsGpu())
+    return num_inputs == 1 && !x.Grad() ? ConvolvePlaneOnGpu(x, weight, bias, strides)
+                                        : WideConv2d(x, weight, bias, strides);
   const Tensor by_output = TransposeEach(weight, num_inputs, 9);
   const Tensor by_tap = TransposeEach(by_output, num_outputs, patch_size);
   const OpScope scope("Conv2d");
@@ -186,8 +189,8 @@ Tensor Conv2d(const Tensor &x, const Tensor &weight, const Tensor &bias,
   const Tensor y = Tensor::Frames(frames, {shape.output_bins, num_outputs});
   const Index frame_work = FrameSize(y) * patch_size / 8;
   const double flops = 2.0 * y.NumElements() * patch_size;
-  Launch(x.GetDevice(), y.Dim(0), frame_work,
-         kernels::ConvolveImage{shape, x.GetView(), y.GetView(), by_tap.Data(), bias.Data()});
+  LaunchOnCpu(x.GetDevice(), y.Dim(0), frame_work,
+              kernels::ConvolveImage{shape, x.GetView(), y.GetView(), by_tap.Data(), bias.Data()});
   CountFlops(flops);
 
   const auto backward = [=, saved = Saved(x), dx = x.Grad(),
@@ -195,17 +198,18 @@ Tensor Conv2d(const Tensor &x, const Tensor &weight, const Tensor &bias,
     Device &device = inputs.GetDevice();  // Capturing `inputs` keeps the boundaries alive.
     const RowBlocks blocks{dy.Dim(0), 16};
     const Tensor partial_sums = Tensor::Empty(device, {blocks.Count(), by_tap.NumElements()});
-    Launch(device, blocks.Count(), blocks.block_size * frame_work,
-           kernels::ImageFilterGradient{shape, saved.Values().GetView(), dy.GetView(),
-                                        partial_sums.Data(), blocks});
+    LaunchOnCpu(device, blocks.Count(), blocks.block_size * frame_work,
+                kernels::ImageFilterGradient{shape, saved.Values().GetView(), dy.GetView(),
+                                             partial_sums.Data(), blocks});
     CountFlops(flops);
     saved = {};  // So dx can take the memory of x, which is in the cache.
     by_tap.Grad().Add(SumRows(partial_sums, by_tap.GetShape()));
     bias.Grad().Add(ColumnSums(dy));
     if (!dx) return;
     Tensor term = dx.NewTerm();
-    Launch(device, term.Dim(0), frame_work,
-           kernels::ConvolveImageBackward{shape, term.GetView(), dy.GetView(), by_output.Data()});
+    LaunchOnCpu(
+        device, term.Dim(0), frame_work,
+        kernels::ConvolveImageBackward{shape, term.GetView(), dy.GetView(), by_output.Data()});
     CountFlops(flops);
     dx.Add(std::move(term));
   };

@@ -10,7 +10,8 @@ namespace kernels {
 struct TakeChannelRange {
   View x, y;
   JEBENA_KERNEL(Index t) {
-    lanes.For(y.stride, [&](Index c) { lanes.Row(y, t)[c] = lanes.Row(x, t)[c]; });
+    lanes.Each(
+        y.stride, [](float a, float &b) { b = a; }, lanes.Row(x, t), Writes(lanes.Row(y, t)));
   }
 
   template <class Traffic>
@@ -22,7 +23,8 @@ struct TakeChannelRange {
 struct AddToChannelRange {
   View dx, dy;
   JEBENA_KERNEL(Index t) {
-    lanes.For(dy.stride, [&](Index c) { lanes.Row(dx, t)[c] += lanes.Row(dy, t)[c]; });
+    lanes.Each(
+        dy.stride, [](float a, float &b) { b += a; }, lanes.Row(dy, t), Updates(lanes.Row(dx, t)));
   }
 
   template <class Traffic>

@@ -4,7 +4,7 @@
 
 // The depthwise convolution on a CPU. A filter's taps lie whole frames apart, often a power of two,
 // and push each other out of the cache. Copying a strip of channels together first makes it over
-// twice as fast as the kernels of depthwise_conv.cc.
+// twice as fast as a plain kernel.
 
 namespace jebena {
 

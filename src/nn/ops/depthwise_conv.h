@@ -9,7 +9,11 @@ namespace jebena {
 // frequency:  x [frames, bins, channels],  weight [channels, 1, time taps, bin taps].
 Tensor DepthwiseConv(const Tensor &x, const Tensor &weight, const Tensor &bias);
 
-// The same over time, with zeros outside the frame's own part: `parts` divides the frames anew.
+// The same over time, of the first half of x's channels times the sigmoid of the second half.
+Tensor GatedDepthwiseConv(const Tensor &x, const Tensor &weight, const Tensor &bias);
+
+// DepthwiseConv over time, with zeros outside the frame's own part: `parts` divides the frames
+// anew.
 Tensor DepthwiseConvWithin(const Layout &parts, const Tensor &x, const Tensor &weight,
                            const Tensor &bias);
 

@@ -2,28 +2,27 @@
 
 #include "device/launch.h"
 #include "device/profile.h"
-#include "nn/ops/row_sums.h"
+#include "nn/ops/batch_sums.h"
 #include "tensor/tape.h"
 
 namespace jebena {
 namespace kernels {
 
-template <class Real>
-struct StandardisedFrame {
-  const Real *x;
+struct Standardiser {
   float mean, scale;
-  JEBENA_INLINE float operator()(Index c) const { return (x[c] - mean) * scale; }
+  JEBENA_INLINE float operator()(float x) const { return (x - mean) * scale; }
 };
 
 template <class Lanes>
-JEBENA_DEVICE StandardisedFrame<typename Lanes::Real> Standardise(Lanes lanes, View input,
-                                                                  Index t) {
-  const auto *x = lanes.Row(input, t);
+JEBENA_DEVICE Standardiser StandardiserOf(Lanes lanes, View input, Index t) {
+  const auto *frame = lanes.Row(input, t);
   const float share = 1 / static_cast<float>(input.stride);
-  const float mean = share * lanes.Sum(input.stride, [&](Index c) -> float { return x[c]; });
+  const float mean = share * lanes.SumOfEach(
+                                 input.stride, [](float x) { return x; }, frame);
   const float variance =
-      share * lanes.Sum(input.stride, [&](Index c) { return (x[c] - mean) * (x[c] - mean); });
-  return {x, mean, 1 / sqrtf(variance + 1e-5f)};
+      share * lanes.SumOfEach(
+                  input.stride, [&](float x) { return (x - mean) * (x - mean); }, frame);
+  return {mean, 1 / sqrtf(variance + 1e-5f)};
 }
 
 struct ApplyLayerNorm {
@@ -31,41 +30,50 @@ struct ApplyLayerNorm {
   const float *weight, *bias;
 
   JEBENA_KERNEL(Index t) {
-    const auto n = Standardise(lanes, x, t);
-    lanes.For(y.stride, [&](Index c) { lanes.Row(y, t)[c] = weight[c] * n(c) + bias[c]; });
+    const Standardiser n = StandardiserOf(lanes, x, t);
+    lanes.Each(
+        y.stride, [&](float value, float w, float b, float &result) { result = w * n(value) + b; },
+        lanes.Row(x, t), weight, bias, Writes(lanes.Row(y, t)));
   }
 };
 
 // With n the standardised frame and g = weight dy:  dx = scale (g - mean(g) - n mean(g n)).
 struct ApplyLayerNormBackward {
-  static constexpr bool kTakesBlock = true;
   View x;
   View gradient;  // dy, replaced by dx.
   const float *weight;
-  float *d_weight_partial;
+  SumsOfBlocks d_weight_sums;
   RowBlocks blocks;
 
   JEBENA_KERNEL(Index block) {
     const Index size = x.stride;
     const float share = 1 / static_cast<float>(size);
-    float *d_weight = d_weight_partial + block * size;
-    lanes.For(size, [&](Index c) { d_weight[c] = 0; });
+    float *d_weight = d_weight_sums.Start(block, lanes);
     for (Index t = blocks.Begin(block); t < blocks.End(block); ++t) {
-      const auto n = Standardise(lanes, x, t);
-      auto *dy = lanes.Row(gradient, t);
-      const float mean = share * lanes.Sum(size, [&](Index c) { return weight[c] * dy[c]; });
+      const Standardiser n = StandardiserOf(lanes, x, t);
+      const auto *frame = lanes.Row(x, t);
+      auto *g = lanes.Row(gradient, t);
+      const float mean = share * lanes.SumOfEach(
+                                     size, [](float w, float dy) { return w * dy; }, weight, g);
       const float along =
-          share * lanes.Sum(size, [&](Index c) { return weight[c] * dy[c] * n(c); });
-      lanes.For(size, [&](Index c) {
-        d_weight[c] += dy[c] * n(c);
-        dy[c] = n.scale * (weight[c] * dy[c] - mean - n(c) * along);
-      });
+          share * lanes.SumOfEach(
+                      size, [&](float w, float dy, float value) { return w * dy * n(value); },
+                      weight, g, frame);
+      lanes.Each(
+          size,
+          [&](float w, float value, float &dw, float &dy) {
+            dw += dy * n(value);
+            dy = n.scale * (w * dy - mean - n(value) * along);
+          },
+          weight, frame, Updates(d_weight), Updates(g));
     }
+    d_weight_sums.Finish(block, lanes);
   }
 
   template <class Traffic>
   void Describe(Traffic &traffic) const {
     traffic.Passes(gradient.data, 2);
+    traffic.Passes(d_weight_sums.rows, 2);
   }
 };
 
@@ -79,13 +87,13 @@ Tensor LayerNorm(const Tensor &x, const Tensor &weight, const Tensor &bias) {
          kernels::ApplyLayerNorm{x.GetView(), y.GetView(), weight.Data(), bias.Data()});
   return WithBackward(y, {x.Grad(), weight.Grad(), bias.Grad()}, [=](Tensor dy) {
     bias.Grad().Add(ColumnSums(dy));
-    const RowBlocks blocks{x.NumRows()};
+    const RowBlocks blocks = BlockSums::Blocks(x);
     Tensor dx = Writable(std::move(dy));
-    const Tensor d_weight = Tensor::Empty(x.GetDevice(), {blocks.Count(), x.NumCols()});
+    const BlockSums d_weight(x.GetDevice(), blocks, weight.GetShape());
     Launch(x.GetDevice(), blocks.Count(), 4 * blocks.block_size * x.NumCols(),
            kernels::ApplyLayerNormBackward{x.GetView(), dx.GetView(), weight.Data(),
-                                           d_weight.Data(), blocks});
-    weight.Grad().Add(SumRows(d_weight, weight.GetShape()));
+                                           d_weight.OnDevice(), blocks});
+    weight.Grad().Add(d_weight.Total());
     x.Grad().Add(std::move(dx));
   });
 }

@@ -20,8 +20,14 @@ Tensor Linear(const Tensor &x, const Tensor &weight, const Tensor &bias) {
                           /*accumulate=*/false, bias ? bias.Data() : nullptr});
   const auto backward = [weight, bias, dx = x.Grad(),
                          saved = weight.Grad() ? Saved(x) : Saved()](const Tensor &dy) mutable {
-    if (bias.Grad()) bias.Grad().Add(ColumnSums(dy));
-    if (saved) weight.Grad().AddProduct(dy.AsFactor().Transposed(), saved.AsStored().AsMatrix());
+    // A GPU sums the bias's gradient within the weight's product.
+    const Tensor d_bias =
+        bias.Grad() && saved && dy.GetDevice().IsGpu() ? bias.Grad().NewTerm() : Tensor();
+    if (bias.Grad() && !d_bias) bias.Grad().Add(ColumnSums(dy));
+    if (saved)
+      weight.Grad().AddProduct(dy.AsFactor().Transposed(), saved.AsStored().AsMatrix(),
+                               d_bias ? d_bias.Data() : nullptr);
+    if (d_bias) bias.Grad().Add(d_bias);
     saved = {};  // So dx can take the memory of x, which is in the cache.
     if (dx) dx.AddProduct(dy.AsFactor(), weight.AsMatrix());
   };

@@ -23,9 +23,10 @@ Tensor InferLinear(const RowsOf &x, const Tensor &weight, const Tensor &bias,
   JEBENA_CHECK(!residual.x || residual.x.GetShape() == y.GetShape());
   PackedWeight stored;
   if (packed == nullptr) {
-    // A constant that was left unpacked is too narrow to gain from lower precision.
+    // A constant that a CPU left unpacked is too narrow to gain from lower precision.
     const Tensor matrix = weight.Alias({num_outputs, source.NumCols()});
-    stored.matrix = weight.IsConstant() ? matrix.AsMatrix() : matrix.AsFactor();
+    stored.matrix =
+        weight.IsConstant() && !source.GetDevice().IsGpu() ? matrix.AsMatrix() : matrix.AsFactor();
   }
 
   LinearProduct product{source.AsMatrix(), y.AsMatrix(), packed != nullptr ? packed : &stored,

@@ -22,6 +22,15 @@ struct DrawMask {
   }
 };
 
+struct DrawThreeMasks {
+  DrawMask masks[3];
+
+  JEBENA_KERNEL(Index u) {
+    JEBENA_UNROLL
+    for (int i = 0; i < 3; ++i) masks[i](u, lanes);
+  }
+};
+
 struct DrawNestedMask {
   RandomKey key;
   const Index *ids;
@@ -44,8 +53,9 @@ struct MultiplyByMask {
   Rows mask;
 
   JEBENA_KERNEL(Index t) {
-    const auto scale = mask.ForFrame(t);
-    lanes.For(x.stride, [&](Index c) { lanes.Row(y, t)[c] = lanes.Row(x, t)[c] * scale[c]; });
+    lanes.Each(
+        x.stride, [](float value, float scale, float &result) { result = value * scale; },
+        lanes.Row(x, t), mask.ForFrame(t), Writes(lanes.Row(y, t)));
   }
 };
 
@@ -97,9 +107,41 @@ Tensor DrawUtteranceMask(const Context &context, Site site, const Schedule &prob
   return DrawMask(context, site, context.Probability(probability), num_cols, /*per_channel=*/false);
 }
 
+KeepMask::KeepMask(const Context &context, Site site, const Schedule &skip_probability) {
+  if (context.Probability(skip_probability) <= 0) return;
+  if (!context.utterance_ids.GetDevice().IsGpu()) {
+    values = DrawUtteranceMask(context, site, skip_probability);
+    return;
+  }
+  utterance_ids = context.utterance_ids;
+  key = context.key.With(site);
+  probability = context.Probability(skip_probability);
+}
+
 Tensor DrawDropoutMask(const Context &context, Site site, Index num_channels) {
   return DrawMask(context, site, context.Probability(context.dropout), num_channels,
                   /*per_channel=*/true);
+}
+
+std::array<Tensor, 3> DrawDropoutMasks(const Context &context,
+                                       const std::array<DropoutSite, 3> &sites) {
+  const float probability = context.Probability(context.dropout);
+  if (probability <= 0) return {};
+  const OpScope scope("Masks");
+  std::array<Tensor, 3> masks;
+  const auto draw = [&](int i) {
+    masks[i] = EmptyMask(context, sites[i].num_channels);
+    return kernels::DrawMask{context.key.With(sites[i].site),
+                             context.utterance_ids.Data<Index>(),
+                             masks[i].Data(),
+                             sites[i].num_channels,
+                             /*draws_per_col=*/1,
+                             probability,
+                             SurvivorScale(probability)};
+  };
+  const kernels::DrawThreeMasks kernel{{draw(0), draw(1), draw(2)}};
+  Launch(masks[0].GetDevice(), masks[0].NumRows(), 3 * masks[0].NumCols(), kernel);
+  return masks;
 }
 
 Tensor DrawFeatureMask(const Context &context, Site site, Index num_channels, Index num_unmasked) {
@@ -130,8 +172,17 @@ UtteranceRows ChannelMaskFor(const Tensor &x, const Tensor &mask) {
   return MaskFor(x, mask, x.NumCols());
 }
 
-UtteranceRows UtteranceMaskFor(const Tensor &x, const Tensor &mask) {
-  return mask ? MaskFor(x, mask, 1) : UtteranceRows{};
+KeptFrames UtteranceMaskFor(const Tensor &x, const KeepMask &mask) {
+  KeptFrames frames{nullptr, nullptr, mask.key, mask.probability, {}};
+  if (!mask) return frames;
+  frames.boundaries = x.GetLayout().OnDevice();
+  if (mask.values) {
+    frames.values = MaskFor(x, mask.values, 1).values;
+  } else {
+    JEBENA_CHECK_EQ(mask.utterance_ids.NumElements(), x.GetLayout().NumUtterances());
+    frames.ids = mask.utterance_ids.Data<Index>();
+  }
+  return frames;
 }
 
 }  // namespace jebena

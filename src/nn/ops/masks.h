@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "nn/context.h"
 #include "tensor/tensor.h"
 
@@ -14,6 +16,15 @@ Tensor DrawUtteranceMask(const Context &context, Site site, const Schedule &prob
 
 // [utterances, num_channels]: 0 with the probability context.dropout, else 1 / (1 - that).
 Tensor DrawDropoutMask(const Context &context, Site site, Index num_channels);
+
+struct DropoutSite {
+  Site site;
+  Index num_channels;
+};
+
+// DrawDropoutMask for each, in one launch.
+std::array<Tensor, 3> DrawDropoutMasks(const Context &context,
+                                       const std::array<DropoutSite, 3> &sites);
 
 // Zipformer's feature mask, [utterances, num_channels]. One utterance in eight loses all channels
 // from `num_unmasked` on, and one in eight of the rest loses the upper half of those.
@@ -39,6 +50,36 @@ inline Tensor Dropout(const Tensor &x, const Context &context, Site site, float 
   return Dropout(x, {context, site, probability});
 }
 
+// A mask of one column, which switches a branch off for some utterances. A GPU draws it within the
+// kernels that read it, which saves a launch.
+struct KeepMask {
+  KeepMask() = default;
+  KeepMask(Tensor mask) : values(std::move(mask)) {}  // NOLINT(google-explicit-constructor)
+  // The draws are those of DrawUtteranceMask.
+  KeepMask(const Context &context, Site site, const Schedule &skip_probability);
+
+  explicit operator bool() const { return values || probability > 0; }
+
+  Tensor values, utterance_ids;
+  RandomKey key;
+  float probability = 0;
+};
+
+// A KeepMask as kernels read it.
+struct KeptFrames {
+  const float *values;
+  const Index *ids;
+  RandomKey key;
+  float probability;
+  Boundaries boundaries;
+
+  JEBENA_INLINE float Scale(Index t) const {
+    if (values != nullptr) return values[boundaries.UtteranceOf(t)];
+    if (ids == nullptr) return 1;
+    return key.With(ids[boundaries.UtteranceOf(t)]).Uniform(0) < probability ? 0.0f : 1.0f;
+  }
+};
+
 // A mask as kernels read it.
 struct UtteranceRows {
   const float *values;
@@ -48,8 +89,6 @@ struct UtteranceRows {
   JEBENA_INLINE const float *ForFrame(Index t) const {
     return values + boundaries.UtteranceOf(t) * num_cols;
   }
-  // For a mask of one column, or none.
-  JEBENA_INLINE float Scale(Index t) const { return values == nullptr ? 1.0f : *ForFrame(t); }
 };
 
 // An ElementDropout as kernels read it: ForFrame(t)[c] is 0, or the survivors' scale.
@@ -76,6 +115,6 @@ struct DropoutRows {
 // These check the mask against the frames that it applies to.
 UtteranceRows ChannelMaskFor(const Tensor &x, const Tensor &mask);
 DropoutRows ChannelMaskFor(const Tensor &x, const ElementDropout &dropout);
-UtteranceRows UtteranceMaskFor(const Tensor &x, const Tensor &mask);
+KeptFrames UtteranceMaskFor(const Tensor &x, const KeepMask &mask);
 
 }  // namespace jebena

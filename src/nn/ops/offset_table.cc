@@ -2,6 +2,7 @@
 
 #include "device/profile.h"
 #include "nn/ops/linear.h"
+#include "tensor/tape.h"
 
 namespace jebena {
 namespace {
@@ -23,7 +24,10 @@ OffsetTable ProjectOffsets(const Tensor &offsets, Index zero_offset,
   const OpScope scope("EncodeOffsets");
   const Tensor table = Tensor::Empty(device, {position_weight.NumRows(), offsets.NumRows()});
   device.Multiply({position_weight.AsMatrix(), offsets.AsMatrix().Transposed(), table.AsMatrix()});
-  return {table, zero_offset};
+  const auto backward = [=](const Tensor &d_table) {
+    position_weight.Grad().AddProduct(d_table.AsMatrix(), offsets.AsMatrix());
+  };
+  return {WithBackward(table, {position_weight.Grad()}, backward), zero_offset};
 }
 
 OffsetTable KeptOffsets::For(const AttentionLayout &layout,

@@ -13,7 +13,7 @@ struct OffsetTable {
   Index zero_offset = 0;
 };
 
-// offsets: e(r), [offsets, dim], with r = 0 in row `zero_offset`. On a GPU it takes no gradient.
+// offsets: e(r), [offsets, dim], with r = 0 in row `zero_offset`.
 OffsetTable ProjectOffsets(const Tensor &offsets, Index zero_offset, const Tensor &position_weight);
 
 // The table of one constant weight. It does not depend on the audio, so the longest so far is kept

@@ -2,8 +2,7 @@
 
 #include "device/launch.h"
 #include "device/profile.h"
-#include "nn/ops/masks.h"
-#include "nn/ops/row_sums.h"
+#include "nn/ops/batch_sums.h"
 #include "tensor/tape.h"
 
 namespace jebena {
@@ -13,59 +12,60 @@ namespace kernels {
 struct AddKeptBranch {
   View x, branch, y;
   Index frame_size;
-  UtteranceRows keep;
+  KeptFrames keep;
 
   JEBENA_KERNEL(Index t) {
     const float scale = keep.Scale(t);
-    const auto *b = lanes.Row(branch, 0) + t * frame_size;
-    auto *sum = lanes.Row(y, 0) + t * frame_size;
-    if (x.data == nullptr) return lanes.For(frame_size, [&](Index c) { sum[c] = scale * b[c]; });
-    const auto *a = lanes.Row(x, 0) + t * frame_size;
-    lanes.For(frame_size, [&](Index c) { sum[c] = a[c] + scale * b[c]; });
+    const auto frame = [&](View view) { return lanes.Row(view, 0) + t * frame_size; };
+    if (x.data == nullptr)
+      return lanes.Each(
+          frame_size, [&](float b, float &sum) { sum = scale * b; }, frame(branch),
+          Writes(frame(y)));
+    lanes.Each(
+        frame_size, [&](float a, float b, float &sum) { sum = a + scale * b; }, frame(x),
+        frame(branch), Writes(frame(y)));
   }
 };
 
 struct Blend {
   View before, after, y;
   const float *scale;
-  UtteranceRows keep;
+  KeptFrames keep;
 
   JEBENA_KERNEL(Index t) {
     const float kept = keep.Scale(t);
-    const auto *a = lanes.Row(before, t), *b = lanes.Row(after, t);
-    lanes.For(y.stride,
-              [&](Index c) { lanes.Row(y, t)[c] = a[c] + kept * scale[c] * (b[c] - a[c]); });
+    lanes.Each(
+        y.stride,
+        [&](float a, float b, float s, float &result) { result = a + kept * s * (b - a); },
+        lanes.Row(before, t), lanes.Row(after, t), scale, Writes(lanes.Row(y, t)));
   }
 };
 
+// The sum is the gradient of the scale. d_before is added to, or else may take the place of dy.
+template <bool kAccumulates>
 struct BlendBackward {
-  static constexpr bool kTakesBlock = true;
-  View before, after;
-  View gradient;  // dy, replaced by the gradient of `before`.
-  View d_after;
+  static constexpr int kNumSums = 1;
+  View before, after, dy, d_before, d_after;
   const float *scale;
-  float *d_scale_partial;
-  UtteranceRows keep;
-  RowBlocks blocks;
+  KeptFrames keep;
 
-  JEBENA_KERNEL(Index block) {
-    float *d_scale = d_scale_partial + block * before.stride;
-    lanes.For(before.stride, [&](Index c) { d_scale[c] = 0; });
-    for (Index t = blocks.Begin(block); t < blocks.End(block); ++t) {
-      const float kept = keep.Scale(t);
-      auto *g = lanes.Row(gradient, t);
-      lanes.For(before.stride, [&](Index c) {
-        const float dy = g[c], passed = dy * kept * scale[c];
-        d_scale[c] += dy * kept * (lanes.Row(after, t)[c] - lanes.Row(before, t)[c]);
-        lanes.Row(d_after, t)[c] = passed;
-        g[c] = dy - passed;
-      });
-    }
+  JEBENA_TERMS(Index t) {
+    const float kept = keep.Scale(t);
+    each(
+        [&](auto sums, float a, float b, float s, float g, float &da, float &db) {
+          const float passed = g * kept * s;
+          sums[0] += g * kept * (b - a);
+          db = passed;
+          da = kAccumulates ? da + (g - passed) : g - passed;
+        },
+        lanes.Row(before, t), lanes.Row(after, t), scale, lanes.Row(dy, t),
+        ChangedRow<typename Lanes::Real, kAccumulates>{lanes.Row(d_before, t)},
+        Writes(lanes.Row(d_after, t)));
   }
 
   template <class Traffic>
   void Describe(Traffic &traffic) const {
-    traffic.Passes(gradient.data, 2);
+    if (kAccumulates) traffic.Passes(d_before.data, 2);
   }
 };
 
@@ -73,7 +73,7 @@ struct BlendBackward {
 
 namespace {
 
-Tensor AddKept(const Tensor &x, const Tensor &branch, const Tensor &keep, Tensor y) {
+Tensor AddKept(const Tensor &x, const Tensor &branch, const KeepMask &keep, Tensor y) {
   Launch(y.GetDevice(), y.Dim(0), FrameSize(y),
          kernels::AddKeptBranch{x.GetView(), branch.GetView(), y.GetView(), FrameSize(y),
                                 UtteranceMaskFor(y, keep)});
@@ -83,7 +83,7 @@ Tensor AddKept(const Tensor &x, const Tensor &branch, const Tensor &keep, Tensor
 }  // namespace
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): a branch that is handed over is reused.
-Tensor AddBranch(const Tensor &x, Tensor branch, const Tensor &keep) {
+Tensor AddBranch(const Tensor &x, Tensor branch, const KeepMask &keep) {
   const OpScope scope("AddBranch");
   JEBENA_CHECK(x.GetShape() == branch.GetShape());
   const Gradient dx = x.Grad(), d_branch = branch.Grad();
@@ -94,7 +94,8 @@ Tensor AddBranch(const Tensor &x, Tensor branch, const Tensor &keep) {
   });
 }
 
-Tensor Bypass(const Tensor &before, const Tensor &after, const Tensor &scale, const Tensor &keep) {
+Tensor Bypass(const Tensor &before, const Tensor &after, const Tensor &scale,
+              const KeepMask &keep) {
   const OpScope scope("Bypass");
   JEBENA_CHECK(before.GetShape() == after.GetShape() && scale.NumElements() == before.NumCols());
   const Tensor y = Tensor::EmptyLike(before);
@@ -105,16 +106,22 @@ Tensor Bypass(const Tensor &before, const Tensor &after, const Tensor &scale, co
   const Gradient of_before = before.Grad(), of_after = after.Grad();
   return WithBackward(y, {of_before, of_after, scale.Grad()}, [=](Tensor dy) {
     const Tensor a = saved_before.Values(), b = saved_after.Values();
-    Device &device = a.GetDevice();
-    const RowBlocks blocks{a.NumRows()};
-    Tensor d_before = Writable(std::move(dy)), d_after = Tensor::EmptyLike(b);
-    const Tensor d_scale = Tensor::Empty(device, {blocks.Count(), a.NumCols()});
-    Launch(device, blocks.Count(), blocks.block_size * a.NumCols(),
-           kernels::BlendBackward{a.GetView(), b.GetView(), d_before.GetView(), d_after.GetView(),
-                                  scale.Data(), d_scale.Data(), UtteranceMaskFor(a, keep), blocks});
-    scale.Grad().Add(SumRows(d_scale, scale.GetShape()));
+    // On a GPU, adding to earlier terms here saves a launch and two passes.
+    const bool accumulates = a.GetDevice().IsGpu() && of_before && of_before.HasTerms();
+    const View g = dy.GetView();
+    Tensor d_before = accumulates     ? of_before.Sum()
+                      : dy.IsShared() ? Tensor::EmptyLike(dy)
+                                      : std::move(dy);
+    Tensor d_after = Tensor::EmptyLike(b);
+    const auto run = [&](auto adds) {
+      return SumTerms(a.GetDevice(), a.NumRows(), scale.GetShape(),
+                      kernels::BlendBackward<decltype(adds)::value>{
+                          a.GetView(), b.GetView(), g, d_before.GetView(), d_after.GetView(),
+                          scale.Data(), UtteranceMaskFor(a, keep)});
+    };
+    scale.Grad().Add(accumulates ? run(std::true_type()) : run(std::false_type()));
     of_after.Add(std::move(d_after));
-    of_before.Add(std::move(d_before));
+    if (!accumulates) of_before.Add(std::move(d_before));
   });
 }
 

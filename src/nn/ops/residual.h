@@ -1,16 +1,14 @@
 #pragma once
 
-#include "tensor/tensor.h"
-
-// `keep` is a mask of one column (masks.h) that switches an utterance's branch off.
+#include "nn/ops/masks.h"
 
 namespace jebena {
 
 // x + keep branch, in the place of `branch` if nothing else holds it.
-Tensor AddBranch(const Tensor &x, Tensor branch, const Tensor &keep = {});
+Tensor AddBranch(const Tensor &x, Tensor branch, const KeepMask &keep = {});
 
 // before + keep scale (after - before).  scale: [channels].
 Tensor Bypass(const Tensor &before, const Tensor &after, const Tensor &scale,
-              const Tensor &keep = {});
+              const KeepMask &keep = {});
 
 }  // namespace jebena

@@ -5,7 +5,7 @@
 
 // Sums over the rows of a batch take two steps: a kernel sums each fixed block of rows into a row
 // of partial sums, and SumRows adds those in order. So there are no atomics and the bits are
-// repeatable.
+// repeatable. batch_sums.h has the same with one launch on a GPU.
 
 namespace jebena {
 
@@ -19,7 +19,7 @@ struct RowBlocks {
 };
 
 // Reads the float32 `partial_sums` as rows of as many elements as `shape` has, and adds them up.
-Tensor SumRows(const Tensor &partial_sums, const Shape &shape, Index rows_per_task = 64);
+Tensor SumRows(const Tensor &partial_sums, const Shape &shape);
 
 // The sum of each column of the activations, as float32 [columns].
 Tensor ColumnSums(const Tensor &x);

@@ -33,9 +33,11 @@ struct SpliceChannels {
   template <class Lanes>
   JEBENA_DEVICE void Copy(View part, Index t, Index first, Index count, Lanes lanes) const {
     auto *to = lanes.Row(y, t) + first;
-    if (part.data == nullptr) return lanes.For(count, [&](Index c) { to[c] = 0.0f; });
-    const auto *from = lanes.Row(part, t) + first;
-    lanes.For(count, [&](Index c) { to[c] = from[c]; });
+    if (part.data == nullptr)
+      return lanes.Each(
+          count, [](float &b) { b = 0; }, Writes(to));
+    lanes.Each(
+        count, [](float a, float &b) { b = a; }, lanes.Row(part, t) + first, Writes(to));
   }
 
   template <class Traffic>

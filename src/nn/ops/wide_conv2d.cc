@@ -52,6 +52,52 @@ struct CopyImagePatchesBackward : PatchGeometry {
   }
 };
 
+// On a GPU, each lane takes 8 channels of one bin at a time.
+struct GatherPatches : PatchGeometry {
+  JEBENA_KERNEL(Index output_frame) {
+    const Index u = output.UtteranceOf(output_frame), num_channels = image.stride;
+    const Index t = input.Begin(u) + (output_frame - output.Begin(u)) * strides.time_stride;
+    const auto num_packs = static_cast<unsigned>(DivideRoundingUp(num_channels, kPackSize));
+    lanes.For(output_bins * 9 * num_packs, [&](Index item) {
+      const unsigned copy = static_cast<unsigned>(item) / num_packs, tap = copy % 9;
+      const Index row = (t + tap / 3) * input_bins + copy / 9 * strides.bin_stride + tap % 3;
+      lanes.OnPack((item - copy * num_packs) * kPackSize, num_channels,
+                   [](int, float x, float &y) { y = x; }, lanes.Row(image, row),
+                   Writes(lanes.Row(patches, output_frame * output_bins) + copy * num_channels));
+    });
+  }
+};
+
+struct GatherPatchesBackward : PatchGeometry {
+  JEBENA_KERNEL(Index t) {
+    const Index u = input.UtteranceOf(t), num_channels = image.stride;
+    const auto num_packs = static_cast<unsigned>(DivideRoundingUp(num_channels, kPackSize));
+    const Index position = t - input.Begin(u), num_fed = output.Length(u);
+    const Index last_fed = position / strides.time_stride;
+    lanes.For(input_bins * num_packs, [&](Index item) {
+      const unsigned bin = static_cast<unsigned>(item) / num_packs;
+      const Index first = (item - bin * num_packs) * kPackSize;
+      const Index last_bin = bin / static_cast<unsigned>(strides.bin_stride);
+      float sums[kPackSize] = {};
+      for (Index s = Min(last_fed, num_fed - 1); s >= 0; --s) {
+        const Index i = position - s * strides.time_stride;
+        if (i > 2) break;
+        for (Index f = Min(last_bin, output_bins - 1); f >= 0; --f) {
+          const Index j = bin - f * strides.bin_stride;
+          if (j > 2) break;
+          const auto *patch = lanes.Row(patches, (output.Begin(u) + s) * output_bins + f);
+          lanes.OnPack(
+              first, num_channels, [&](int k, float g) { sums[k] += g; },
+              patch + (3 * i + j) * num_channels);
+        }
+      }
+      lanes.OnPack(
+          first, num_channels, [&](int k, float &dx) { dx = sums[k]; },
+          Writes(lanes.Row(image, t * input_bins + bin)));
+    });
+  }
+};
+
 }  // namespace kernels
 
 namespace {
@@ -71,11 +117,19 @@ Tensor ImagePatches(const Tensor &x, const Conv2dStrides &strides) {
   const Tensor y =
       Tensor::Frames(x.GetLayout().Map([&](Index length) { return strides.OutputFrames(length); }),
                      {strides.OutputBins(x.Dim(1)), 9 * x.Dim(2)});
-  Launch(y.GetDevice(), y.Dim(0), FrameSize(y), kernels::CopyImagePatches{geometry(x, y)});
+  if (y.GetDevice().IsGpu()) {
+    LaunchOnGpu(y.GetDevice(), y.Dim(0), kernels::GatherPatches{geometry(x, y)});
+  } else {
+    LaunchOnCpu(y.GetDevice(), y.Dim(0), FrameSize(y), kernels::CopyImagePatches{geometry(x, y)});
+  }
   return WithBackward(y, {x.Grad()}, [geometry, gradient = x.Grad()](const Tensor &dy) {
     Tensor dx = gradient.NewTerm();
-    Launch(dx.GetDevice(), dx.Dim(0), FrameSize(dy),
-           kernels::CopyImagePatchesBackward{geometry(dx, dy)});
+    if (dx.GetDevice().IsGpu()) {
+      LaunchOnGpu(dx.GetDevice(), dx.Dim(0), kernels::GatherPatchesBackward{geometry(dx, dy)});
+    } else {
+      LaunchOnCpu(dx.GetDevice(), dx.Dim(0), FrameSize(dy),
+                  kernels::CopyImagePatchesBackward{geometry(dx, dy)});
+    }
     gradient.Add(std::move(dx));
   });
 }

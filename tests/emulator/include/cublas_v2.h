@@ -14,9 +14,9 @@ enum cublasStatus_t {
   CUBLAS_STATUS_EXECUTION_FAILED,
   CUBLAS_STATUS_NOT_SUPPORTED
 };
-enum cublasOperation_t { CUBLAS_OP_N, CUBLAS_OP_T };
+enum cublasOperation_t : std::int32_t { CUBLAS_OP_N, CUBLAS_OP_T };
 enum cudaDataType { CUDA_R_32F, CUDA_R_16BF };
-enum cublasComputeType_t { CUBLAS_COMPUTE_32F };
+enum cublasComputeType_t { CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_32F_FAST_TF32 };
 enum cublasGemmAlgo_t { CUBLAS_GEMM_DEFAULT };
 enum cublasMath_t { CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION };
 

@@ -19,6 +19,7 @@
 #define __device__
 #define __forceinline__ inline __attribute__((always_inline))
 #define __launch_bounds__(threads, blocks)
+#define __align__(bytes) __attribute__((aligned(bytes)))
 #define __shared__  // Only for the launch's dynamic shared memory, which the emulator defines.
 
 #pragma GCC visibility push(default)
@@ -64,8 +65,35 @@ struct BoundKernel {
 cudaError_t Launch(BoundKernel kernel, dim3 grid, dim3 block, std::size_t shared_bytes,
                    Stream *stream);
 std::uint64_t ExchangeInWarp(unsigned mask, std::uint64_t value, int lane_mask);
+[[noreturn]] void FaultForAlignment();
+
+// A card faults if it moves one of these from or to an address that 16 does not divide.
+template <class Element>
+struct Four {
+  Element x, y, z, w;
+
+  Four(Element first, Element second, Element third, Element fourth)
+      : x(first), y(second), z(third), w(fourth) {}
+  Four(const Four &other) : Four(other.x, other.y, other.z, other.w) { other.CheckAlignment(); }
+  void operator=(const Four &other) {
+    CheckAlignment();
+    x = other.x;
+    y = other.y;
+    z = other.z;
+    w = other.w;
+  }
+  void CheckAlignment() const {
+    if (reinterpret_cast<std::uintptr_t>(this) % 16 != 0) FaultForAlignment();
+  }
+};
 
 }  // namespace jebena::emulator
+
+using uint4 = jebena::emulator::Four<unsigned>;
+using float4 = jebena::emulator::Four<float>;
+inline uint4 make_uint4(unsigned x, unsigned y, unsigned z, unsigned w) { return {x, y, z, w}; }
+inline void __stwb(uint4 *to, const uint4 &value) { *to = value; }
+inline float4 make_float4(float x, float y, float z, float w) { return {x, y, z, w}; }
 
 using cudaStream_t = jebena::emulator::Stream *;
 using cudaEvent_t = jebena::emulator::Event *;
@@ -99,6 +127,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event);
 extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 void __syncwarp();
 void __syncthreads();
+inline void __threadfence() {}  // Stores are seen at once here, so a missing one does not show.
 
 namespace jebena {
 extern std::uint64_t shared_memory[];
@@ -133,6 +162,12 @@ Value atomicAdd(Value *address, Value value) {
   return old;
 }
 
+inline unsigned atomicInc(unsigned *address, unsigned limit) {
+  const unsigned old = *address;
+  *address = old >= limit ? 0 : old + 1;
+  return old;
+}
+
 // All kernels here take a struct and a count.
 template <class Arguments, class Count>
 cudaError_t cudaLaunchKernel(void (*function)(Arguments, Count), dim3 grid, dim3 block,
@@ -146,7 +181,9 @@ cudaError_t cudaLaunchKernel(void (*function)(Arguments, Count), dim3 grid, dim3
   words.resize(sizeof(arguments) / sizeof(words[0]));
   if (!words.empty()) std::memcpy(words.data(), &arguments, words.size() * sizeof(words[0]));
 #endif
-  const double bytes = jebena::emulator::Traffic::Of(arguments).Total(words, count);
+  jebena::emulator::Traffic traffic;
+  traffic.Include(arguments);
+  const double bytes = traffic.Total(words, count);
   return jebena::emulator::Launch(
       {[=] { function(arguments, count); }, typeid(Arguments).name(), std::move(words), bytes},
       grid, block, shared_bytes, stream);

@@ -37,7 +37,7 @@ TEST_ON_EACH_DEVICE(Zipformer, IntermediatesMatchTheReference) {
     reference.ExpectMatch(branch, "stack0.layer0." + name);
     x = AddBranch(x, branch);
   };
-  add_checked(FeedForward(layer / "feed_forward1", 16, 15)(x, {}), "feed_forward1");
+  add_checked(FeedForward(layer / "feed_forward1", 16, 15)(x, {}, {}), "feed_forward1");
   add_checked(NonlinearAttention(layer / "nonlin_attention", 16)(x, weights, frames, {}),
               "nonlin_attention");
   add_checked(SelfAttention(layer / "self_attn1", config.Stack(0))(x, weights, frames, {}),

@@ -23,7 +23,7 @@ Tensor Ragged(Device &device, const Shape &frame_shape, int seed = 1) {
   return RandomFrames(device, {5, 0, 1, 67}, frame_shape, seed);
 }
 
-Tensor KeepMask(Device &device) {
+Tensor SkipTheFirst(Device &device) {
   return Tensor::FromHost(device, {4, 1}, std::vector<float>{0, 1, 1, 1});
 }
 
@@ -76,7 +76,7 @@ TEST_OF_GRADIENTS(Gradients, Masks) {
 }
 
 TEST_OF_GRADIENTS(Gradients, Residuals) {
-  for (const Tensor &keep : {Tensor(), KeepMask(device)}) {
+  for (const Tensor &keep : {Tensor(), SkipTheFirst(device)}) {
     ExpectGradientsMatchFiniteDifferences(
         [&](Inputs in) { return AddBranch(in[0], SwooshR(AddBranch(in[0], in[1])), keep); },
         {Ragged(device, {2, 3}), Ragged(device, {2, 3}, 2)});

@@ -4,29 +4,24 @@
 
 #include "device/launch.h"
 #include "device/profile.h"
-#include "nn/ops/row_sums.h"
+#include "nn/ops/batch_sums.h"
 #include "tensor/tape.h"
 
 namespace jebena {
 namespace kernels {
 
-struct SumMoments {
-  static constexpr bool kTakesBlock = true;
+struct MomentTerms {
+  static constexpr int kNumSums = 2;
   View x;
   Index width;
-  float *partial_sums;  // [blocks, 2, width]: of x and of x^2.
-  RowBlocks blocks;
 
-  JEBENA_KERNEL(Index block) {
-    float *sums = partial_sums + block * 2 * width, *squares = sums + width;
-    lanes.For(2 * width, [&](Index c) { sums[c] = 0; });
-    for (Index t = blocks.Begin(block); t < blocks.End(block); ++t) {
-      lanes.For(width, [&](Index c) {
-        const float value = lanes.Row(x, t)[c];
-        sums[c] += value;
-        squares[c] += value * value;
-      });
-    }
+  JEBENA_TERMS(Index t) {
+    each(
+        [](auto sums, float value) {
+          sums[0] += value;
+          sums[1] += value * value;
+        },
+        lanes.Row(x, t));
   }
 
   template <class Traffic>
@@ -77,10 +72,12 @@ struct ApplyPush {
   const float *push;
 
   JEBENA_KERNEL(Index t) {
-    auto *g = lanes.Row(gradient, t);
-    lanes.For(width, [&](Index c) {
-      g[c] += fabsf(g[c]) * (push[c] + push[width + c] * lanes.Row(x, t)[c]);
-    });
+    lanes.Each(
+        width,
+        [](float value, float offset, float slope, float &g) {
+          g += fabsf(g) * (offset + slope * value);
+        },
+        lanes.Row(x, t), push, push + width, Updates(lanes.Row(gradient, t)));
   }
 
   template <class Traffic>
@@ -143,12 +140,9 @@ void BalanceInParts::operator()(const Channels &part) const {
   const Index frame_size = FrameSize(x), num_bins = frame_size / x.NumCols();
   JEBENA_CHECK(num_bins == 1 || part.count == x.NumCols());
   const Index width = num_bins * part.count;
-  const RowBlocks blocks{x.Dim(0)};
-  const Tensor partial_sums = Tensor::Empty(x.GetDevice(), {blocks.Count(), 2 * width});
-  Launch(
-      x.GetDevice(), blocks.Count(), blocks.block_size * width,
-      kernels::SumMoments{{part.GetView().data, frame_size}, width, partial_sums.Data(), blocks});
-  statistics_->Add(SumRows(partial_sums, {2, num_bins, part.count}), x.NumRows());
+  const kernels::MomentTerms terms{{part.GetView().data, frame_size}, width};
+  statistics_->Add(SumTerms(x.GetDevice(), x.Dim(0), {2, num_bins, part.count}, terms),
+                   x.NumRows());
   ChangeGradient(x, [frame_size, width, statistics = statistics_,
                      saved = SavedChannels(part)](const Tensor &g) {
     const Channels values = saved.Values();

@@ -2,7 +2,7 @@
 
 #include "device/launch.h"
 #include "device/profile.h"
-#include "nn/ops/row_sums.h"
+#include "nn/ops/batch_sums.h"
 #include "tensor/tape.h"
 
 namespace jebena {
@@ -14,8 +14,9 @@ struct BiasNormInput {
 
   template <class Lanes>
   JEBENA_DEVICE float SquaredDistance(Index t, Lanes lanes) const {
-    const auto *row = lanes.Row(x, t);
-    return lanes.Sum(x.stride, [&](Index c) { return (row[c] - bias[c]) * (row[c] - bias[c]); });
+    return lanes.SumOfEach(
+        x.stride, [](float value, float b) { return (value - b) * (value - b); }, lanes.Row(x, t),
+        bias);
   }
   JEBENA_INLINE float Scale(float squared_distance) const {
     return Exp(*log_scale) * sqrtf(static_cast<float>(x.stride) / squared_distance);
@@ -28,43 +29,51 @@ struct NormaliseRows {
 
   JEBENA_KERNEL(Index t) {
     const float scale = in.Scale(in.SquaredDistance(t, lanes));
-    lanes.For(y.stride, [&](Index c) { lanes.Row(y, t)[c] = lanes.Row(in.x, t)[c] * scale; });
+    lanes.Each(
+        y.stride, [&](float value, float &result) { result = value * scale; }, lanes.Row(in.x, t),
+        Writes(lanes.Row(y, t)));
   }
 };
 
 // With y = s x and D = |x - bias|^2: d log_scale = s dy.x, and d(x - bias) = -(x - bias) s dy.x /
 // D.
 struct NormaliseRowsBackward {
-  static constexpr bool kTakesBlock = true;
   BiasNormInput in;
   View gradient;  // dy, replaced by dx.
-  float *d_bias_partial, *d_log_scale_partial;
+  SumsOfBlocks d_bias_sums, d_log_scale_sums;
   RowBlocks blocks;
 
   JEBENA_KERNEL(Index block) {
     const Index num_channels = gradient.stride;
-    float *d_bias = d_bias_partial + block * num_channels;
-    lanes.For(num_channels, [&](Index c) { d_bias[c] = 0; });
+    float *d_bias = d_bias_sums.Start(block, lanes);
     float d_log_scale = 0;
     for (Index t = blocks.Begin(block); t < blocks.End(block); ++t) {
       const auto *x = lanes.Row(in.x, t);
       auto *g = lanes.Row(gradient, t);
       const float distance = in.SquaredDistance(t, lanes), scale = in.Scale(distance);
-      const float along_y = scale * lanes.Sum(num_channels, [&](Index c) { return g[c] * x[c]; });
+      const float along_y =
+          scale * lanes.SumOfEach(
+                      num_channels, [](float dy, float value) { return dy * value; }, g, x);
       const float pull = along_y / distance;
       d_log_scale += along_y;
-      lanes.For(num_channels, [&](Index c) {
-        const float to_bias = pull * (x[c] - in.bias[c]);
-        d_bias[c] += to_bias;
-        g[c] = g[c] * scale - to_bias;
-      });
+      lanes.Each(
+          num_channels,
+          [&](float value, float b, float &db, float &dy) {
+            const float to_bias = pull * (value - b);
+            db += to_bias;
+            dy = dy * scale - to_bias;
+          },
+          x, in.bias, Updates(d_bias), Updates(g));
     }
-    lanes.Once([&] { d_log_scale_partial[block] = d_log_scale; });
+    lanes.Once([&] { d_log_scale_sums.rows[block] = d_log_scale; });
+    d_bias_sums.Finish(block, lanes);
+    d_log_scale_sums.Finish(block, lanes);
   }
 
   template <class Traffic>
   void Describe(Traffic &traffic) const {
     traffic.Passes(gradient.data, 2);
+    traffic.Passes(d_bias_sums.rows, 2);
   }
 };
 
@@ -84,18 +93,18 @@ Tensor BiasNorm(const Tensor &x, const Tensor &bias, const Tensor &log_scale) {
   const auto backward = [=, dx = x.Grad()](Tensor dy) {
     const Tensor input = saved.Values();
     Device &device = input.GetDevice();
-    const RowBlocks blocks{input.NumRows()};
+    const RowBlocks blocks = BlockSums::Blocks(input);
     Tensor term = Writable(std::move(dy));
-    const Tensor d_bias = Tensor::Empty(device, {blocks.Count(), input.NumCols()});
-    const Tensor d_log_scale = Tensor::Empty(device, {blocks.Count()});
+    const BlockSums d_bias(device, blocks, bias.GetShape());
+    const BlockSums d_log_scale(device, blocks, log_scale.GetShape(), /*index=*/1);
     Launch(device, blocks.Count(), blocks.block_size * input.NumCols(),
            kernels::NormaliseRowsBackward{{input.GetView(), bias.Data(), log_scale.Data()},
                                           term.GetView(),
-                                          d_bias.Data(),
-                                          d_log_scale.Data(),
+                                          d_bias.OnDevice(),
+                                          d_log_scale.OnDevice(),
                                           blocks});
-    bias.Grad().Add(SumRows(d_bias, bias.GetShape()));
-    log_scale.Grad().Add(SumRows(d_log_scale, log_scale.GetShape()));
+    bias.Grad().Add(d_bias.Total());
+    log_scale.Grad().Add(d_log_scale.Total());
     dx.Add(std::move(term));
   };
   return WithBackward(Recomputable(compute(), compute), {x.Grad(), bias.Grad(), log_scale.Grad()},

@@ -82,8 +82,9 @@ struct SpreadOverGroups {
     const Index first = groups.First(s), last = groups.Last(s);
     for (Index t = first; t <= last; ++t) {
       const float weight = groups.Weight(weights, t, first, last);
-      lanes.For(slow.stride,
-                [&](Index c) { lanes.Row(fast, t)[c] = weight * lanes.Row(slow, s)[c]; });
+      lanes.Each(
+          slow.stride, [&](float x, float &y) { y = weight * x; }, lanes.Row(slow, s),
+          Writes(lanes.Row(fast, t)));
     }
   }
 };
@@ -96,8 +97,8 @@ struct GroupWeightGradients {
   JEBENA_KERNEL(Index s) {
     for (Index j = 0; j < groups.factor; ++j) {
       const auto *frame = lanes.Row(x, Min(groups.First(s) + j, groups.Last(s)));
-      const float sum =
-          lanes.Sum(x.stride, [&](Index c) { return frame[c] * lanes.Row(dy, s)[c]; });
+      const float sum = lanes.SumOfEach(
+          x.stride, [](float value, float g) { return value * g; }, frame, lanes.Row(dy, s));
       lanes.Once([&] { partial_sums[s * groups.factor + j] = sum; });
     }
   }
