@@ -119,6 +119,7 @@ CheckedImport DropFaults(const std::string &directory, const ImportOptions &opti
   }
   CheckOptions check;
   check.missing_folders_are_gone = options.missing_folders_are_gone;
+  if (!options.check_text_length) check.max_chars_per_second = 0;
   Output dropped = Output::ToPath(directory + "/dropped");
   FixDataDir(directory, check, &dropped);
   dropped.Close();

@@ -10,6 +10,8 @@ void ImportOptions::Register(OptionSet *options) {
                     "Open the audio and write its durations; leave out and print faulty ids");
   options->Register("missing-folders-are-gone", &missing_folders_are_gone,
                     "With --check, take a missing or empty folder for deleted, and not unmounted");
+  options->Register("check-text-length", &check_text_length,
+                    "With --check, a transcript that is too long for its times is a fault");
   options->Register("listed-dir", &listed_dir,
                     "With --check, also write a data directory that still has the faulty ids");
   options->Register("untranscribed", &untranscribed,

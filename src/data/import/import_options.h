@@ -12,7 +12,7 @@ struct ImportOptions {
   std::string speaker_pattern;
   bool folders_are_speakers = false, guess_speakers = false;
   bool skip_bad_rows = false;
-  bool check = false, missing_folders_are_gone = false;
+  bool check = false, missing_folders_are_gone = false, check_text_length = true;
   std::string listed_dir;
   std::string untranscribed;  // A file for the ids that are given an empty transcript.
   TextNormalizer normalizer;
