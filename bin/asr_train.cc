@@ -5,6 +5,7 @@
 constexpr char kUsage[] =
     R"(Trains a recogniser, and writes EXP/final.safetensors. The same command run again resumes.
 The defaults shown are icefall's for a medium model; those used follow --size, and the corpus.
+With --teacher, the sets need no text, and a <lang-dir> that does not exist is made.
 Usage: asr-train [options] <train-dir> <dev-dir> <lang-dir> <exp-dir>
    or: asr-train --replay=<exp-dir>/failed-step-N.safetensors
  e.g.: asr-train --num-epochs=20 data/train data/dev data/lang exp)";

@@ -115,6 +115,8 @@ Ranks::~Ranks() {
   host_->Leave();
 }
 
+int Ranks::OwnGpu() const { return SeesOneGpu() ? 0 : local_rank_; }
+
 Device &Ranks::OpenDevice(DeviceOptions options) const {
   if (!host_) return options.Open();
   const std::string processors = host_->MachineName() + AffinityBytes();
@@ -124,7 +126,7 @@ Device &Ranks::OpenDevice(DeviceOptions options) const {
   if (options.num_threads == 0 && std::getenv("OMP_NUM_THREADS") == nullptr)
     options.num_threads = std::max(DefaultNumThreads() / num_sharers, 1);
 
-  Device &device = OpenOwnDevice(options, SeesOneGpu() ? 0 : local_rank_);
+  Device &device = OpenOwnDevice(options, OwnGpu());
   const auto num_gpus = static_cast<int>(Sum(std::vector<double>{device.IsGpu() ? 1.0 : 0.0})[0]);
   if (num_gpus == count_) {
     nccl_ = Nccl::Connect(device, host_.get());

@@ -47,6 +47,8 @@ class Ranks {
   // The same among the ranks of this machine.
   int LocalRank() const { return local_rank_; }
   int LocalCount() const { return local_count_; }
+  // The one that OpenDevice takes, unless the options name another.
+  int OwnGpu() const;
 
   // As options.Open(), but what is left to choose is shared out: each rank of a machine gets a GPU
   // of its own, and ranks that may run on the same processors divide them.

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "base/strings.h"
 #include "model/tensor_file.h"
+#include "model/training_only.h"
 
 namespace jebena {
 namespace {
@@ -130,6 +131,7 @@ void Model::Save(const std::string &path) const {
   AddTransform(transform, &file);
   AddBytes("tokenizer.model", tokenizer.Serialized(), &file);
   for (const NamedTensor &parameter : network.store.parameters) {
+    if (StartsWith(parameter.name, kTrainingOnlyPrefix)) continue;
     if (network.store.adapters.count(parameter.name) > 0) {
       AddTensors({{parameter.name, network.store.Merged(parameter)}}, "", &file);
     } else {

@@ -10,8 +10,9 @@
 
 namespace jebena {
 
-inline constexpr std::array<const char *, 6> kLossTerms = {
-    "simple_loss", "pruned_loss", "transducer_loss", "ctc_loss", "mmi_loss", "consistency_loss"};
+inline constexpr std::array<const char *, 7> kLossTerms = {
+    "simple_loss", "pruned_loss",      "transducer_loss", "ctc_loss",
+    "mmi_loss",    "consistency_loss", "teacher_loss"};
 
 inline constexpr Index kMaxCount = 1'000'000'000'000;  // A larger one is damage.
 

@@ -46,7 +46,8 @@ std::string DevScore::Advice() const {
 
 void SumOverRanks(Losses *losses, ProcessGroup *group) {
   group->AllReduce(&losses->total, &losses->simple, &losses->pruned, &losses->transducer,
-                   &losses->ctc, &losses->mmi, &losses->consistency, &losses->frames);
+                   &losses->ctc, &losses->mmi, &losses->consistency, &losses->teacher,
+                   &losses->frames);
 }
 
 std::optional<Evaluation> Evaluate(const Network &network, const TrainOptions &options,

@@ -34,6 +34,7 @@ Losses &Losses::operator+=(const Losses &other) {
   ctc += other.ctc;
   mmi += other.mmi;
   consistency += other.consistency;
+  teacher += other.teacher;
   frames += other.frames;
   return *this;
 }

@@ -10,7 +10,7 @@ namespace jebena {
 // Sums over the utterances that have their MinEncoderFrames. A term that is not in use is 0.
 struct Losses {
   double total = 0;  // The weighted sum that is minimised.
-  double simple = 0, pruned = 0, transducer = 0, ctc = 0, mmi = 0, consistency = 0;
+  double simple = 0, pruned = 0, transducer = 0, ctc = 0, mmi = 0, consistency = 0, teacher = 0;
   Index frames = 0;  // Of the encoder's output.
 
   Losses &operator+=(const Losses &other);

@@ -15,6 +15,7 @@
 #include "train/init/freeze.h"
 #include "train/init/transfer.h"
 #include "train/steps.h"
+#include "train/teacher/encoder_targets.h"
 
 namespace jebena {
 namespace {
@@ -23,6 +24,15 @@ constexpr FileFormat kStepFormat{"jebena-step", 1};
 
 std::string FieldName(Index utterance, const char *field) {
   return std::to_string(utterance) + "." + field;
+}
+
+Matrix ReadSavedMatrix(const SafetensorsReader &file, const std::string &name) {
+  const std::vector<Index> &shape = file.Shape(name);
+  if (shape.size() != 2) JEBENA_ERROR << "Its tensor " << name << " is no matrix.";
+  const std::vector<float> values = file.Read<float>(name);
+  Matrix matrix(shape[0], shape[1]);
+  std::copy(values.begin(), values.end(), matrix.Data());
+  return matrix;
 }
 
 std::vector<Batch> ReadParts(const SafetensorsReader &file, Index dim,
@@ -36,8 +46,9 @@ std::vector<Batch> ReadParts(const SafetensorsReader &file, Index dim,
     const std::vector<Index> &shape = file.Shape(FieldName(u, "features"));
     if (shape.size() != 2 || shape[1] != dim)
       JEBENA_ERROR << "Its features have the shape " << ShapeText(shape) << ".";
-    const std::vector<float> values = file.Read<float>(FieldName(u, "features"));
-    std::copy(values.begin(), values.end(), batch.features.emplace_back(shape[0], shape[1]).Data());
+    batch.features.push_back(ReadSavedMatrix(file, FieldName(u, "features")));
+    if (const std::string name = FieldName(u, "teacher"); file.Has(name))
+      batch.teacher_targets.push_back(ReadSavedMatrix(file, name));
     batch.ids.push_back(ReadBytes(file, FieldName(u, "id")));
     batch.transcripts.push_back(file.Read<Index>(FieldName(u, "tokens")));
     if (supervision.HasLexicon())
@@ -76,6 +87,8 @@ void Replay(const SafetensorsReader &file, const GivenOptions &given) {
   Network network(options.device.Open(),
                   NetworkConfig::Parse(file.Metadata("network"), "its architecture"),
                   ParametersForReplay(options, tokenizer));
+  if (const std::string name = FieldName(0, "teacher"); file.Has(name))
+    AddTeacherProjection(ReadSavedMatrix(file, name).NumCols(), options.seed, &network);
   const TrainingState state(network, options.optimizer);
   const std::string checkpoint =
       std::filesystem::absolute(file.Path()).parent_path().string() + kCheckpointName;
@@ -146,6 +159,9 @@ void SaveStep(const Model &model, const std::vector<Batch> &parts, const TrainOp
       AddBytes(FieldName(u, "text"), batch.texts[i], &file);
       file.Add(FieldName(u, "features"), {features.NumRows(), features.NumCols()}, features.Data());
       file.Add(FieldName(u, "tokens"), {Size(batch.transcripts[i])}, batch.transcripts[i].data());
+      if (batch.teacher_targets.empty()) continue;
+      const Matrix &targets = batch.teacher_targets[i];
+      file.Add(FieldName(u, "teacher"), {targets.NumRows(), targets.NumCols()}, targets.Data());
     }
   }
   file.Add("part_starts", {Size(starts)}, starts);

@@ -6,6 +6,7 @@
 #include "data/augment/feature_masks.h"
 #include "device/rounded_copies.h"
 #include "tensor/tape.h"
+#include "train/teacher/encoder_targets.h"
 
 namespace jebena {
 namespace {
@@ -22,6 +23,7 @@ Batch WithSecondViews(const Batch &batch) {
   append(&both.deferred, batch.deferred);
   append(&both.transcripts, batch.transcripts);
   append(&both.spellings, batch.spellings);
+  append(&both.teacher_targets, batch.teacher_targets);
   return both;
 }
 
@@ -74,12 +76,17 @@ PendingLosses ComputeGradients(const Network &network, const Batch &batch,
   const Context context = TrainingContext(options, step, views.ids, device);
   const RoundedCopies rounded(device, ValuesOf(network.store.Variables()));
   Tape tape;
-  PendingLosses losses = ComputeObjective(
-      network,
-      options.keep_frozen_output
-          ? EncodeKept(network, views, context)
-          : (*network.encoder)(MaskedFeatures(network, views, options, step), context),
-      TargetsOf(views, device, denominator), options.objective, context, step);
+  PendingLosses losses;
+  {
+    const Tensor encoded =
+        options.keep_frozen_output
+            ? EncodeKept(network, views, context)
+            : (*network.encoder)(MaskedFeatures(network, views, options, step), context);
+    losses = ComputeObjective(network, encoded, TargetsOf(views, device, denominator),
+                              options.objective, context, step);
+    if (!views.teacher_targets.empty())
+      AddTeacherTerm(network, encoded, views.teacher_targets, options.teacher.weight, &losses);
+  }
   tape.Backward();
   return losses;
 }

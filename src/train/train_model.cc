@@ -14,6 +14,7 @@
 #include "train/init/freeze.h"
 #include "train/init/starting_point.h"
 #include "train/steps.h"
+#include "train/teacher/training_data.h"
 #include "train/trainer.h"
 
 namespace jebena {
@@ -33,9 +34,8 @@ NetworkConfig ConfigFor(const TrainOptions &options, const StartingPoint &start,
 }
 
 // Dev features must be of the same kind as the training features.
-FeatureSource OpenDev(const std::string &path, const FeatureSource &train,
-                      const DataDirOptions &options) {
-  DataDir dir = DataDir::Read(path, Transcripts::kRequired, options);
+FeatureSource OpenDev(DataDir dir, const FeatureSource &train) {
+  const std::string path = dir.path;
   if (!train.Config() && !dir.stored_features)
     JEBENA_ERROR << path << " has no feats.scp, and the features of " << train.Dir().path
                  << " are of unknown origin. Give their settings with --feature-config=FILE.";
@@ -71,6 +71,15 @@ void CheckMostIsReadable(const Durations &durations, const std::string &path,
                << " validate-data-dir lists them; raise --max-unreadable to train without them.";
 }
 
+// The rank's own. On a CPU the teacher decodes in its usual precision, which may be int8.
+DeviceOptions DeviceForTeacher(const GivenOptions &given, const Device &device,
+                               const ProcessGroup &group) {
+  if (!device.IsGpu()) return {"cpu", NumThreads()};
+  const std::string &named = given.Values().device.device;
+  return {StartsWith(named, "cuda:") ? named : "cuda:" + std::to_string(group.GetRanks().OwnGpu()),
+          NumThreads(), PrecisionOf(device)};
+}
+
 void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOptions &asked_run,
                  Device &device, ProcessGroup *group) {
   if (const std::string &init = given.Values().init; IsOutputOfRun(init, paths.experiment))
@@ -80,9 +89,11 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
         << "To continue the run that is there, repeat its command with a higher --num-epochs.";
   const StartingPoint start(given);
   const RunOptions run = start.Adjusted(asked_run);
-  const Tokenizer tokenizer = start.ReadTokenizer(paths.lang);
-  FeatureSource train_source = start.OpenData(paths.train);
-  FeatureSource dev_source = OpenDev(paths.dev, train_source, given.Values().data);
+  TrainingData data =
+      TrainingData::Read(paths, given, start, DeviceForTeacher(given, device, *group), group);
+  const Tokenizer &tokenizer = data.tokenizer;
+  FeatureSource train_source = start.OpenData(std::move(data.train));
+  FeatureSource dev_source = OpenDev(std::move(data.dev), train_source);
   Durations train_durations(train_source, given.Values().durations);
   const Durations dev_durations(dev_source);
   const KnownLengths known_lengths(paths.experiment, train_source);
@@ -91,6 +102,8 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
   TrainOptions options = start.Options(train_durations.total_seconds, tokenizer,
                                        Machine::Of(device, run.MaxMemoryBytes()));
   options.device.precision = PrecisionOf(device);  // So that a failed step is replayed in it.
+  options.teacher.targets = data.targets;
+  options.teacher.summary = data.summary;
 
   const Supervision supervision(tokenizer, options.lexicon, options.den_graph);
   ModelInput train_input = start.Input(std::move(train_source), options);
@@ -127,6 +140,7 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
              << (group->WorldSize() > 1 ? " in each of " + Counted(group->WorldSize(), "rank") : "")
              << ".";
   LogWhatTrains(model.network, options);
+  if (data.targets) AddTeacherProjection(data.targets->Dim(), options.seed, &model.network);
 
   std::optional<DirectoryLock> lock;
   if (group->IsRoot()) {

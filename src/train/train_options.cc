@@ -63,6 +63,8 @@ void TrainOptions::RegisterDefining(OptionSet *options) {
       "With --init, freeze all of a Conformer but its last so many layers; -1 is no limit");
   options->Register("freeze-batch-norm", &freeze_batch_norm,
                     "With --init, batch norm keeps the model's statistics, and trains with them");
+  options->Register("teacher-weight", &teacher.weight,
+                    "With --teacher, the weight of a regression on its encoder's output");
 }
 
 void TrainOptions::Register(OptionSet *options) {
@@ -78,6 +80,12 @@ void TrainOptions::Register(OptionSet *options) {
                     "A feats.conf: how to compute features, or how the stored ones were made");
   options->Register("init", &init,
                     "A model to fine-tune; it decides the architecture and the features");
+  options->Register("teacher", &teacher.model,
+                    "A model to learn from; it labels the utterances that have no transcript");
+  options->Register("teacher-min-score", &teacher.min_score,
+                    "The least mean confidence of the words of a label that is trained on");
+  options->Register("teacher-cache", &teacher.cache,
+                    "A folder for the teacher's results, which runs may share; or EXP/teacher");
   waveform.RegisterSources(options);
   options->Register("lexicon", &lexicon,
                     "A pronunciation dictionary over the tokeniser's pieces; CTC and MMI sum over "

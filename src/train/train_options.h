@@ -13,6 +13,7 @@
 #include "optim/optimizer_options.h"
 #include "train/feed/durations.h"
 #include "train/objective.h"
+#include "train/teacher/teacher_options.h"
 
 namespace jebena {
 
@@ -42,6 +43,7 @@ struct TrainOptions {
   std::string freeze;
   Index lora_rank = 0, train_layers = -1;
   bool freeze_batch_norm = false;
+  TeacherOptions teacher;
   std::string init_hash = "none";  // Of the file of --init. It is no option.
 
   // What may change between a run and its resumption.

@@ -68,6 +68,7 @@ void TrainingLog::AppendMetrics(const StepRecord &step, const std::optional<Eval
       {"ctc_loss", losses.PerFrame(losses.ctc)},
       {"mmi_loss", losses.PerFrame(losses.mmi)},
       {"consistency_loss", losses.PerFrame(losses.consistency)},
+      {"teacher_loss", losses.PerFrame(losses.teacher)},
       {"learning_rate", step.learning_rate},
       {"clip_factor", step.clipping.clip_factor},
       {"utterances", counts.utterances - num_non_finite},

@@ -37,15 +37,22 @@ void PaddingOptions::Check() const {
   CheckOptionInterval("pad-snr", snr, -30, 100);
 }
 
-Wave Pad(const Wave &speech, const PaddingOptions &options, RandomKey key) {
-  JEBENA_CHECK(speech.NumChannels() == 1);
+AddedPauses AddedPauses::Draw(const PaddingOptions &options, RandomKey key) {
   // Short pauses are the commoner, and cost less.
   const auto draw_pause = [&](const char *side) {
     const double draw = key.With(side).Uniform(0);
-    return static_cast<Index>(draw * draw * options.seconds * speech.sample_rate);
+    return draw * draw * options.seconds;
   };
-  const Index before = draw_pause("before"), length = speech.NumSamples();
-  Wave result = Hiss(before + length + draw_pause("after"), speech.sample_rate, key.With("hiss"));
+  return {draw_pause("before"), draw_pause("after")};
+}
+
+Wave Pad(const Wave &speech, const PaddingOptions &options, RandomKey key) {
+  JEBENA_CHECK(speech.NumChannels() == 1);
+  const AddedPauses pauses = AddedPauses::Draw(options, key);
+  const auto before = static_cast<Index>(pauses.before * speech.sample_rate),
+             after = static_cast<Index>(pauses.after * speech.sample_rate);
+  const Index length = speech.NumSamples();
+  Wave result = Hiss(before + length + after, speech.sample_rate, key.With("hiss"));
   SetPower(Power(speech) / PowerRatio(DrawWithin(options.snr, key.With("snr"))), &result);
   for (Index t = 0; t < length; ++t) result.samples(0, before + t) += speech.samples(0, t);
   return result;

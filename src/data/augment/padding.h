@@ -21,6 +21,14 @@ struct PaddingOptions {
   bool IsDrawn(RandomKey key) const { return seconds > 0 && key.Uniform(0) < probability; }
 };
 
+// In seconds.
+struct AddedPauses {
+  double before = 0, after = 0;
+
+  // Those that Pad adds.
+  static AddedPauses Draw(const PaddingOptions &options, RandomKey key);
+};
+
 // Lengthens mono speech at both ends. A hiss of random colour covers all of it, since no microphone
 // gives digital silence, and a change of background would give the speech's ends away.
 Wave Pad(const Wave &speech, const PaddingOptions &options, RandomKey key);

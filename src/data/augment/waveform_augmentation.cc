@@ -74,6 +74,11 @@ std::function<Wave(Wave)> WaveformAugmenter::DrawDistortion(RandomKey key) const
   };
 }
 
+AddedPauses WaveformAugmenter::PausesOfDistortion(RandomKey key) const {
+  if (!options_.padding.IsDrawn(key.With("has pauses"))) return {};
+  return AddedPauses::Draw(options_.padding, key.With("pauses"));
+}
+
 Wave WaveformAugmenter::AddRoom(const Wave &speech, RandomKey key) const {
   constexpr double kMaxResponseSeconds = 3;
   const std::optional<Wave> response =

@@ -45,6 +45,8 @@ class WaveformAugmenter {
   // What happens to one utterance, as Playback::distort: perhaps padding, reverberation, and then
   // noise. Null if nothing does.
   std::function<Wave(Wave)> DrawDistortion(RandomKey key) const;
+  // The pauses that it adds.
+  AddedPauses PausesOfDistortion(RandomKey key) const;
   // Noise alone, from barely audible to as loud as speech. There must be noise.
   Wave DrawNoiseClip(Index num_samples, int sample_rate, RandomKey key) const;
 

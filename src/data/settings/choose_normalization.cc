@@ -5,6 +5,7 @@
 
 #include "base/option_set.h"
 #include "base/strings.h"
+#include "data/even_sample.h"
 #include "data/settings/choose_tokens.h"
 
 namespace jebena {
@@ -67,6 +68,20 @@ void TakeCaseOfTokens(const std::vector<std::string> &transcripts, const Tokeniz
   }
 }
 
+// The case that nearly all of them are in, or "keep".
+std::string CaseOf(const std::vector<std::string> &transcripts) {
+  constexpr Index kSampleSize = 1000;
+  const std::vector<Index> sample = EvenSample(Size(transcripts), kSampleSize);
+  for (const char *letter_case : {"lower", "upper"}) {
+    const TextNormalizer as_it_is, in_case{as_it_is.unicode_form, letter_case};
+    const Index num_changed = std::count_if(sample.begin(), sample.end(), [&](Index i) {
+      return in_case(transcripts[i]) != as_it_is(transcripts[i]);
+    });
+    if (10 * num_changed <= Size(sample)) return letter_case;
+  }
+  return "keep";
+}
+
 }  // namespace
 
 void NormalizationChoice::Register(OptionSet *options) {
@@ -92,6 +107,17 @@ std::optional<TextNormalizer> ChooseNormalization(const std::vector<std::string>
   if (tokenizer) TakeCaseOfTokens(transcripts, *tokenizer, &normalizer);
   if (normalizer.letter_case == "keep") return std::nullopt;
   return normalizer;
+}
+
+TextNormalizer StyleOfLabels(const std::vector<std::string> &labels,
+                             const std::vector<std::string> &examples,
+                             const std::optional<Tokenizer> &tokenizer) {
+  TextNormalizer style;
+  if (examples.empty() && tokenizer && SpellsText(*tokenizer, labels)) return style;
+  style.letter_case = CaseOf(examples);
+  if (examples.empty() || !IsProse(examples)) style.punctuation = "remove";
+  if (tokenizer) TakeCaseOfTokens(labels, *tokenizer, &style);
+  return style;
 }
 
 }  // namespace jebena

@@ -23,4 +23,10 @@ std::optional<TextNormalizer> ChooseNormalization(const std::vector<std::string>
                                                   const std::optional<Tokenizer> &tokenizer,
                                                   const NormalizationChoice &choice);
 
+// How to write a model's labels: like the user's transcripts, if there are any examples, and in a
+// case that the tokeniser spells.
+TextNormalizer StyleOfLabels(const std::vector<std::string> &labels,
+                             const std::vector<std::string> &examples,
+                             const std::optional<Tokenizer> &tokenizer);
+
 }  // namespace jebena

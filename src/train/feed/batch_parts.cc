@@ -26,6 +26,7 @@ Batch TakeUtterances(const std::vector<Index> &chosen, Batch *batch) {
   take(&Batch::deferred);
   take(&Batch::transcripts);
   take(&Batch::spellings);
+  take(&Batch::teacher_targets);
   return part;
 }
 

@@ -11,12 +11,17 @@
 #include "data/even_sample.h"
 #include "feat/fbank_batch.h"
 #include "train/feed/frozen_outputs.h"
+#include "train/teacher/encoder_targets.h"
 
 namespace jebena {
 
 Corpus::Corpus(ModelInput input, const Durations &durations, const Encoder &encoder,
                const Supervision &supervision, TrainOptions options, Use use)
-    : input_(std::move(input)), supervision_(supervision), options_(std::move(options)), use_(use) {
+    : input_(std::move(input)),
+      encoder_(encoder),
+      supervision_(supervision),
+      options_(std::move(options)),
+      use_(use) {
   supervision.CheckKnows(input_.Source().Dir(), use == Use::kTraining);
   const Index num_utterances = input_.Source().NumUtterances();
   examples_.reserve(num_utterances);
@@ -42,6 +47,9 @@ Corpus::Corpus(ModelInput input, const Durations &durations, const Encoder &enco
   fingerprint_ =
       std::to_string(NumUsable()) + " utterances with the hash " + std::to_string(hash.Bits(0));
   if (use == Use::kTraining) SetUpAugmentation();
+  if (use == Use::kEvaluation) options_.teacher.targets = nullptr;
+  if (const auto &targets = options_.teacher.targets)
+    fingerprint_ += " and the teacher " + targets->TeacherHash();
   if (options_.keep_frozen_output) frozen_outputs_ = std::make_shared<FrozenOutputs>(encoder);
 }
 
@@ -167,7 +175,7 @@ Batch Corpus::Placeholder(Index example) const {
   const Index frames = ExtentOf(example).frames;
   Append(example,
          {frozen_outputs_ ? frozen_outputs_->Placeholder(frames) : Matrix(frames, input_.Dim())},
-         &batch);
+         std::nullopt, &batch);
   return batch;
 }
 
@@ -178,7 +186,7 @@ Batch Corpus::Load(const std::vector<Index> &planned, std::optional<Index> step,
   Batch batch;
   for (const Index example : planned) {
     try {
-      Append(example, Read(example, step, defers), &batch);
+      Append(example, Read(example, step, defers), step, &batch);
     } catch (const Error &error) {
       // The signal that stops a run may also end its commands, and must still lead to a checkpoint.
       const bool is_machine = dynamic_cast<const MachineError *>(&error) != nullptr;
@@ -191,7 +199,10 @@ Batch Corpus::Load(const std::vector<Index> &planned, std::optional<Index> step,
   return batch;
 }
 
-void Corpus::Append(Index example, Features features, Batch *batch) const {
+void Corpus::Append(Index example, Features features, std::optional<Index> step,
+                    Batch *batch) const {
+  if (options_.teacher.targets)
+    batch->teacher_targets.push_back(ReadTeacherTargets(example, features.NumFrames(), step));
   const std::string text(IsNoiseClip(example) ? std::string_view()
                                               : Utterances().Text(examples_[example].utterance));
   batch->ids.push_back(IdOf(example));
@@ -228,8 +239,7 @@ Corpus::Features Corpus::ReadUtterance(const Example &example, std::optional<Ind
                                        RandomKey key, bool defers) const {
   Playback playback;
   float decibels = 0;
-  if (step && input_.Source().FromAudio())
-    playback.speed = options_.speeds[key.With("speed").Below(Size(options_.speeds), 0)];
+  if (step) playback.speed = DrawSpeed(key);
   if (step && *step >= options_.augment_from_step) {
     playback.distort = augmenter_->DrawDistortion(key.With("acoustics"));
     decibels = options_.volume.Draw(key.With("volume"));
@@ -259,6 +269,38 @@ Corpus::Features Corpus::ReadNoiseClip(Index num_frames, RandomKey key, bool def
   Wave clip = augmenter_->DrawNoiseClip(num_samples, frames.SampleRate(), key);
   if (!defers) return {input_.Compute(std::move(clip))};
   return {{}, DeferredFeatures(input_, input_.Source().Frame(std::move(clip)))};
+}
+
+double Corpus::DrawSpeed(RandomKey key) const {
+  if (!input_.Source().FromAudio()) return 1;
+  return options_.speeds[key.With("speed").Below(Size(options_.speeds), 0)];
+}
+
+Index Corpus::TeacherValuesPerFrame() const {
+  const auto &targets = options_.teacher.targets;
+  return targets ? targets->Dim() / encoder_.SubsamplingFactor() : 0;
+}
+
+// `num_frames` are those that Read gave. Outside a step, only the shape counts.
+Matrix Corpus::ReadTeacherTargets(Index example, Index num_frames,
+                                  std::optional<Index> step) const {
+  const EncoderTargets &targets = *options_.teacher.targets;
+  const Index num_outputs = frozen_outputs_ ? num_frames : encoder_.OutputFrames(num_frames);
+  if (!step || IsNoiseClip(example)) return Matrix(num_outputs, targets.Dim());
+  TimeMap map;
+  if (*step >= options_.augment_from_step && num_frames > 0) {
+    const RandomKey key = AugmentationKey(options_, *step, IdOf(example));
+    const AddedPauses pauses = augmenter_->PausesOfDistortion(key.With("acoustics"));
+    const double seconds =
+        pauses.before + SecondsOf(num_frames_[example]) / DrawSpeed(key) + pauses.after;
+    AugmentOptions unstretched = options_.augment;
+    unstretched.time_stretch = 0;
+    const FeatureWarp warp = FeatureWarp::Draw(num_frames, 1, 0, unstretched, key);
+    const auto length = static_cast<double>(num_frames);
+    map = {pauses.before / seconds, 1 - pauses.after / seconds, warp.from / length,
+           warp.to / length};
+  }
+  return targets.Read(examples_[example].utterance, num_outputs, map);
 }
 
 // `tolerance` is a factor on the longest length.

@@ -24,7 +24,8 @@ struct Batch {
   std::vector<Matrix> features;
   std::vector<DeferredFeatures> deferred;  // In their place, if a GPU is to compute them.
   std::vector<std::vector<Index>> transcripts;
-  std::vector<Graph> spellings;  // With a lexicon.
+  std::vector<Graph> spellings;         // With a lexicon.
+  std::vector<Matrix> teacher_targets;  // With --teacher-weight: a row for each output frame.
   double seconds = 0;
   Index num_skipped = 0;            // Planned, but found unusable when read.
   std::vector<std::string> faults;  // The reason for each of those, which names it.
@@ -50,7 +51,7 @@ class Corpus {
     Index frames, tokens;
   };
 
-  // Throws if no utterance is usable. `supervision` must outlive the corpus.
+  // Throws if no utterance is usable. `encoder` and `supervision` must outlive the corpus.
   Corpus(ModelInput input, const Durations &durations, const Encoder &encoder,
          const Supervision &supervision, TrainOptions options, Use use);
 
@@ -72,6 +73,9 @@ class Corpus {
 
   // With --keep-frozen-output. Once it is filled, Load gives its matrices in place of features.
   FrozenOutputs &GetFrozenOutputs() const { return *frozen_outputs_; }
+
+  // What a batch holds of the teacher's output, for each frame of features.
+  Index TeacherValuesPerFrame() const;
 
   BatchPlan PlanEpoch(Index epoch) const;
   BatchPlan PlanSorted() const;
@@ -105,15 +109,18 @@ class Corpus {
   void SetUpAugmentation();
   Index BatchFrames() const;
   Index MaxPaddingFrames() const;
-  void Append(Index example, Features features, Batch *batch) const;
+  void Append(Index example, Features features, std::optional<Index> step, Batch *batch) const;
   Features Read(Index example, std::optional<Index> step, bool defers) const;
   Features ReadUtterance(const Example &example, std::optional<Index> step, RandomKey key,
                          bool defers) const;
   Features ReadNoiseClip(Index num_frames, RandomKey key, bool defers) const;
+  double DrawSpeed(RandomKey key) const;
+  Matrix ReadTeacherTargets(Index example, Index num_frames, std::optional<Index> step) const;
   void CheckLength(const Example &example, Index num_frames, double tolerance) const;
   void ReportSkipped(Index utterance, const std::string &reason) const;
 
   ModelInput input_;
+  const Encoder &encoder_;
   const Supervision &supervision_;
   TrainOptions options_;
   Use use_;

@@ -77,7 +77,8 @@ MemoryBudget::MemoryBudget(Index max_memory, const Network &network, const Corpu
     usual_outside = RoundUp(least_outside, 128 * kMiB);
     fixed += BytesToWrite(network.store);
     for (const Corpus *corpus : {&train, &dev})
-      fixed += HostBytesFor(*corpus, batch_seconds, num_ranks, network.config.InputDim());
+      fixed += HostBytesFor(*corpus, batch_seconds, num_ranks,
+                            network.config.InputDim() + corpus->TeacherValuesPerFrame());
   }
   if (max_memory > available)
     JEBENA_WARN << "--max-memory is " << max_memory / kMiB << " MiB, but only " << available / kMiB

@@ -20,6 +20,7 @@ void AppendBatch(Batch more, Batch *batch) {
   append(&Batch::deferred);
   append(&Batch::transcripts);
   append(&Batch::spellings);
+  append(&Batch::teacher_targets);
   append(&Batch::faults);
   batch->seconds += more.seconds;
   batch->num_skipped += more.num_skipped;

@@ -3,6 +3,7 @@
 #include "device/profile.h"
 #include "device/slab.h"
 #include "train/steps.h"
+#include "train/teacher/encoder_targets.h"
 
 namespace jebena {
 namespace {
@@ -35,6 +36,8 @@ PeakPredictor::PeakPredictor(const Network &network, const Supervision &supervis
     : options_(std::move(options)),
       device_(MakeShapeOnlyDevice(network.GetDevice().Traits())),
       shape_only_network_(*device_, network.config, ShapesOf(network.store)) {
+  if (const auto &targets = options_.teacher.targets)
+    AddTeacherProjection(targets->Dim(), options_.seed, &shape_only_network_);
   shape_only_network_.bigram = network.bigram;
   denominator_ = DenominatorFor(shape_only_network_, supervision);
 }

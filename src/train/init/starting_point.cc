@@ -40,17 +40,20 @@ StartingPoint::StartingPoint(const GivenOptions &given) : given_(given), asked_(
 
 StartingPoint::~StartingPoint() = default;
 
-Tokenizer StartingPoint::ReadTokenizer(const std::string &lang) const {
-  if (initial_ == nullptr || !AreOneFile(lang, asked_.init)) return Tokenizer::FromLangDir(lang);
-  const Tokenizer &tokenizer = initial_->model.tokenizer;
-  if (StartsWith(tokenizer.Serialized(), Tokenizer::kReservedPieces[Tokenizer::kBlank]))
-    JEBENA_ERROR << lang << " has only a list of tokens, which cannot spell words. In place of it, "
+Tokenizer TokenizerToKeep(const Model &model, const std::string &path) {
+  if (StartsWith(model.tokenizer.Serialized(), Tokenizer::kReservedPieces[Tokenizer::kBlank]))
+    JEBENA_ERROR << path << " has only a list of tokens, which cannot spell words. In place of it, "
                  << "give a directory with its bpe.model, or with a new one.";
-  return tokenizer;
+  return model.tokenizer;
 }
 
-FeatureSource StartingPoint::OpenData(const std::string &path) const {
-  DataDir dir = DataDir::Read(path, Transcripts::kRequired, asked_.data);
+Tokenizer StartingPoint::ReadTokenizer(const std::string &lang) const {
+  if (initial_ == nullptr || !AreOneFile(lang, asked_.init)) return Tokenizer::FromLangDir(lang);
+  return TokenizerToKeep(initial_->model, lang);
+}
+
+FeatureSource StartingPoint::OpenData(DataDir dir) const {
+  const std::string path = dir.path;
   if (dir.stored_features) asked_.waveform.CheckSuitsStoredFeatures(dir.path);
   std::optional<FeatureConfig> config;
   if (!asked_.feature_config.empty()) config = FeatureConfig::Read(asked_.feature_config);

@@ -11,6 +11,9 @@
 
 namespace jebena {
 
+// That of the model at `path`. Throws if it cannot encode text.
+Tokenizer TokenizerToKeep(const Model &model, const std::string &path);
+
 // What a run starts from: nothing, or the model of --init, which then decides the architecture, the
 // features and the input transform, and brings defaults for fine-tuning.
 class StartingPoint {
@@ -21,7 +24,7 @@ class StartingPoint {
 
   // `lang` is a directory, or else the model of --init, to keep its tokeniser.
   Tokenizer ReadTokenizer(const std::string &lang) const;
-  FeatureSource OpenData(const std::string &path) const;
+  FeatureSource OpenData(DataDir dir) const;
   // For `seconds` of training audio.
   TrainOptions Options(double seconds, const Tokenizer &tokenizer, const Machine &machine) const;
   RunOptions Adjusted(RunOptions run) const;

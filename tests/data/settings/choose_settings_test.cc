@@ -29,6 +29,17 @@ CorpusStatistics CorpusWith(double hours, double median_seconds, const TextStati
   return corpus;
 }
 
+TEST(StyleOfLabels, FollowsTheTranscriptsAndIsPlainWithoutAny) {
+  const auto styled = [](const std::vector<std::string> &examples) {
+    const std::string label = "Der Hund, ja.";
+    return StyleOfLabels({label}, examples, std::nullopt)(label);
+  };
+  EXPECT_EQ(styled({}), "der hund ja");
+  EXPECT_EQ(styled({"EINE KATZE"}), "DER HUND JA");
+  EXPECT_EQ(styled({"eine Katze"}), "Der Hund ja");
+  EXPECT_EQ(styled({"Eine Katze?"}), "Der Hund, ja.");
+}
+
 TEST(TextStatistics, CountsWordsAndCharactersOfAnyScript) {
   const TextStatistics text = TextStatistics::Of({"süß a", "", "a\u00a0ab"});
   EXPECT_EQ(text.num_words, 4);
