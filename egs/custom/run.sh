@@ -7,7 +7,8 @@
 
 settings=$work/settings
 model=$exp/final.safetensors
-claim_outputs "$data"/{imported,segmented,chosen_by_model,init_lang,train,dev,test,lang} "$settings"
+claim_outputs "$data"/{imported,segmented,chosen_by_model,teacher,init_lang,train,dev,test,lang} \
+  "$settings"
 # shellcheck source=egs/custom/local/prepare_data.sh
 . "$recipe/local/prepare_data.sh"
 # shellcheck source=egs/custom/local/segment.sh
@@ -26,6 +27,13 @@ keep_copy() {
   echo "$copy"
 }
 
+keep_link() {
+  local link
+  link=$settings/teacher-$(fingerprint "$1" | cut -c 1-12).safetensors
+  ln -s -f -T -- "$1" "$link"
+  echo "$link"
+}
+
 train() {
   local start options chosen=$settings/train.conf merged=$settings/${exp##*/}.all.conf
   if [[ -n $init ]]; then
@@ -34,6 +42,10 @@ train() {
     ! starts_from_large_model || chosen=/dev/null
   else
     start=$(option_line feature-config "$(keep_copy "$settings/fbank.conf")")
+  fi
+  if [[ -n $teacher ]]; then
+    start+=$'\n'$(option_line teacher "$(keep_link "$teacher")")
+    start+=$'\n'$(option_line teacher-cache "$data/teacher")
   fi
   options=$(config_lines "$chosen" && config_lines "$config")
   write_lines "$merged" "$start" ${options:+"$options"} "${train_options[@]}"
@@ -114,6 +126,7 @@ run_stage 3 "Learn the tokens" --options "$token_type" "$vocab_size" \
 
 run_stage 4 "Train" --options "${train_options[@]}" \
   --reads "$config" "$settings"/{fbank,train,fine-tune}.conf ${init:+"$init"} \
+  ${teacher:+"$teacher"} \
   "$data"/{train,dev}/{wav.scp,text,audio.cksum} "$data/lang/tokens.txt" \
   --audio "$data"/{train,dev} --writes "$model" -- train
 

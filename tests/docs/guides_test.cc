@@ -143,6 +143,23 @@ TEST_F(Guide, OwnDataEndsWithAModelOfTheChosenKind) {
   EXPECT_THAT(Run("asr-info my-model/exp/auto/final.safetensors"), HasSubstr("conformer"));
 }
 
+TEST_F(Guide, VideosEndWithASmallModelAndAFineTunedOne) {
+  if (RunCommand("command -v ffmpeg").status != 0) GTEST_SKIP() << "ffmpeg is not installed.";
+  // The teacher must know the words. The subtitles' times are wrong, and one video has none.
+  Run(R"sh(
+    sed -i '$s|.*|cp "$source/tests/data/digits/pauses-v1.safetensors" "${@: -1}"|' build/bin/asr-download
+    mkdir videos
+    for n in 0 1 2 3 4 5; do
+      ffmpeg -v error $(printf -- '-i %s ' my-recordings/speaker$n/*.wav) -f lavfi -i color=s=16x16:r=1:d=1 \
+        -filter_complex concat=n=3:v=0:a=1 -c:v mpeg4 videos/$n.mp4 </dev/null
+      printf '1\n00:00:00,100 --> 00:00:01,000\nNine seven seven. Five four eight.\nFour eight six four!\n' >videos/$n.srt
+    done
+    rm videos/5.srt)sh");
+  EXPECT_THAT(Follow("docs/videos.md"), ContainsRegex("test: %WER .* before, .* after"));
+  EXPECT_THAT(Run("cat small-model/data/test/text"), HasSubstr("eight six four"));
+  EXPECT_THAT(Run("cat small-model/data/train/utt2labeller"), testing::StartsWith("5-"));
+}
+
 TEST_F(Guide, StepByStepEndsWithAScoredModel) {
   // The test set is one speaker, who says ten words.
   EXPECT_THAT(Follow("docs/step-by-step.md"), ContainsRegex("%WER [0-9.]+ \\[ [0-9]+ / 10,"));

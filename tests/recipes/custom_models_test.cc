@@ -62,6 +62,40 @@ TEST_F(CustomRecipeWithModel, RecommendsTheStartingModelIfTheNewOneIsWorse) {
   EXPECT_THAT(scratch_.Read("work/exp/fine-tune/final.safetensors"), HasSubstr("--lora-rank=4"));
 }
 
+TEST_F(CustomRecipeWithModel, LabelsOnlyWhatHasNoTranscriptAndWritesAllTextAlike) {
+  Output("rm clips/s[0-2]/*.txt; sed -i 's/.*/\\U&/' clips/*/*.txt");
+  const std::string run = Recipe("--corpus clips --teacher start.safetensors");
+  EXPECT_THAT(Output(run), Not(HasSubstr("model-labelled")));
+  EXPECT_EQ(Output("cut -c 1-2 work/data/train/utt2labeller | uniq | xargs"), "s0 s1 s2\n");
+  EXPECT_EQ(Output("cut -d ' ' -f 2- work/data/{train,dev,test}/text | sort -u"),
+            "five four eight\nfour eight six four\nnine seven seven\n");
+  EXPECT_THAT(Output(run + " --text plain --stop-stage 1 2>&1"),
+              HasSubstr("An earlier run has done 9"));
+}
+
+TEST_F(CustomRecipeWithModel, SaysWhenScoresAreAgainstLabelsAndThenGivesNoVerdict) {
+  DecodeAs("", "s/$/ two/");
+  const std::string out =
+      Output("rm clips/*/*.txt; " + Recipe("--corpus clips --init start.safetensors"));
+  EXPECT_THAT(out, testing::ContainsRegex("\ntest: [^\n]*model-labelled text in 3 of 3"));
+  EXPECT_THAT(out, HasSubstr("no verdict"));
+  EXPECT_THAT(out, testing::EndsWith("/final.safetensors FILE\n"));
+  for (const std::string file : {"test.wer", "report.html"})
+    EXPECT_THAT(scratch_.Read("work/exp/fine-tune/" + file), HasSubstr("odel-labelled"));
+  EXPECT_EQ(Output("cat work/data/{train,dev}/spk2utt | grep -c -f <(cut -c 1-2 " +
+                   std::string("work/data/test/spk2utt) || true")),
+            "0\n");
+}
+
+TEST_F(CustomRecipeWithModel, KeepsTheTimesOfSubtitlesThatTheModelCannotFollow) {
+  Output(R"(for file in clips/*/*.txt; do
+              printf '1\n00:00:00,100 --> 00:00:00,900\nodin dva\n' >${file%txt}srt; rm $file
+            done)");
+  EXPECT_THAT(Output(Recipe("--corpus clips --init start.safetensors --stop-stage 1 2>&1")),
+              HasSubstr("agrees with less than half"));
+  EXPECT_EQ(Output("cat work/data/{train,dev,test}/segments | grep -c ' 0.1 0.9$'"), "24\n");
+}
+
 TEST_F(CustomRecipeWithModel, WithoutOneGivesTheCommandsForAudioThatHasNoTranscript) {
   const std::string run = Recipe("--corpus clips --seed 3 --stop-stage 1");
   const CommandResult some = Run("rm clips/s0/*.txt; " + run);

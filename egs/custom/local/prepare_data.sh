@@ -12,10 +12,12 @@ import_source() {
 # Writes a checked data directory. Its folder `listed` also has the ids that were dropped, so that
 # their repair shows.
 import_part() {
-  local dir=$scratch/imported/$1
+  local dir=$scratch/imported/$1 trusts_times=true
+  # The model will find the cues' places.
+  if [[ $1 == corpus && -n $labeller ]] && has_subtitles; then trusts_times=false; fi
   mkdir -p -- "$dir"
   import_source "$1" "$dir" --check "--listed-dir=$dir/listed" --guess-speakers \
-    "--untranscribed=$dir/untranscribed" \
+    "--untranscribed=$dir/untranscribed" "--check-text-length=$trusts_times" \
     ${speaker_pattern:+"--speaker-pattern=$speaker_pattern"} "--allow-pipes=$allow_pipes" \
     "--missing-folders-are-gone=$missing_folders_are_gone" >"$dir/dropped"
   interruptible stamp-audio "$dir/listed" "$dir/listed/utt2stamp"
@@ -29,13 +31,22 @@ init_lang_option() {
   if [[ -n $init && -f $1/bpe.model ]]; then echo "--init-lang=$1"; else echo --init-lang=; fi
 }
 
+is_prose() { [[ $(choose-normalization "$1" 2>/dev/null) == *remove* ]]; }
+
+# Whether a model's labels may be written otherwise than the user's transcripts.
+has_mixed_styles() {
+  cat -- "$scratch"/{train,dev,test}/utt2labeller >"$scratch/labellers" 2>/dev/null || true
+  [[ -s $scratch/labellers ]] || return 1
+  dir=$scratch awk '!is_text { is_label[$1]; next }
+    { print > (ENVIRON["dir"] ($1 in is_label ? "/labels" : "/transcripts")) }' \
+    "$scratch/labellers" is_text=1 "$scratch"/{train,dev,test}/text
+  ! is_prose "$scratch/labels" || { [[ -f $scratch/transcripts ]] && ! is_prose "$scratch/transcripts"; }
+}
+
 # Treats the transcripts of all sets as those of train need.
 normalize_sets() {
   local part conf=$scratch/normalization.conf style=$text
-  # A model's labels and the user's transcripts must be written alike.
-  for part in train dev test; do
-    [[ $text != auto || ! -s $scratch/$part/utt2labeller ]] || style=plain
-  done
+  if [[ $text == auto ]] && has_mixed_styles; then style=plain; fi
   choose-normalization "--text=$style" "--language=$language" \
     "$(init_lang_option "$scratch/init_lang")" "$scratch/train/text" >"$conf"
   [[ -s $conf ]] || return 0

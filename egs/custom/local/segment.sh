@@ -15,21 +15,23 @@ has_subtitles() {
 #   long           is too long for training
 #   untranscribed  has no transcript
 classify_utterances() {
-  local dir=$scratch/imported/$1 limit loose_from=0 all_are_loose=0
+  local dir=$scratch/imported/$1 limit loose_from=0 all_are_loose=0 cues=/dev/null
   limit=$(config_lines "$config" | sed -n 's/^--max-utterance-seconds=//p' | tail -n 1)
   # A model must not choose what it is scored on, so the user's dev and test sets are not loose.
   if [[ $1 == corpus && -n $labeller ]]; then
     loose_from=$seconds_worth_cutting
     [[ $segment != all ]] || all_are_loose=1
-    if [[ -f $dir/segments ]] && has_subtitles; then all_are_loose=1; fi
+    if [[ -f $dir/segments ]] && has_subtitles; then cues=$dir/segments; fi
   fi
   awk -v limit="${limit:-120}" -v from="$loose_from" -v all="$all_are_loose" '
     table == "" { is_untranscribed[$1]; next }
     table == "text" { has_words[$1] = NF > 1; next }
-    { kind = has_words[$1] && (all || (from && $2 > from)) ? "loose" : "exact" }
-    $2 > limit && !all { kind = "long" }
+    table == "cues" { is_cue[$1] = $4 >= 0; next }
+    { kind = has_words[$1] && (all || is_cue[$1] || (from && $2 > from)) ? "loose" : "exact" }
+    $2 > limit && !all && !is_cue[$1] { kind = "long" }
     $1 in is_untranscribed { kind = "untranscribed" }
-    { print $1, kind, $2 }' "$dir/untranscribed" table=text "$dir/text" table=lengths "$dir/utt2dur"
+    { print $1, kind, $2 }' "$dir/untranscribed" table=text "$dir/text" table=cues "$cues" \
+    table=lengths "$dir/utt2dur"
 }
 
 # These three read $kinds, a file of those lines. KINDS is a regular expression.
@@ -70,7 +72,7 @@ report_unusable() {
 run_segmenter() {
   local source=$scratch/to_segment/$1/$3 results=$data/segmented/$1/$3 status=0
   take_kinds "$1" "$2" "$source"
-  log "Cutting $(($(seconds_of "$2") / 60)) min of ${!1} into utterances with $labeller."
+  log "Cutting $(($(seconds_of "$2") / 60 + 1)) min of ${!1} into utterances with $labeller."
   mkdir -p -- "$results"
   rm -f -- "$results/dropped"
   interruptible asr-segment ${device:+"--device=$device"} ${num_threads:+"--num-threads=$num_threads"} \

@@ -76,6 +76,19 @@ TEST_F(HoldOutData, GoesByNamesWhenACorpusWasMovedAndAltered) {
   EXPECT_EQ(Ids("out/test/text"), test);
 }
 
+TEST_F(HoldOutData, ScoresOnTranscriptsAndTrainsOnNoLabelsOfThoseVoices) {
+  for (char name = 'a'; name <= 'l'; ++name) AddSpeaker(std::string(1, name), 3);
+  // Four speakers have transcripts for two of their utterances.
+  Succeeds(
+      "awk '!/^[a-d]/ || NR % 3 == 0 { print $1, \"model\" }' all/text >all/utt2labeller\n"
+      "hold-out-data all out");
+  EXPECT_THAT(Succeeds("cat out/{dev,test}/spk2utt"),
+              testing::MatchesRegex("([a-d] [a-d][0-9]+ [a-d][0-9]+\n){2}"));
+  EXPECT_EQ(Succeeds("cat out/{dev,test}/utt2labeller 2>/dev/null | wc -l; wc -l <out/train/text"),
+            "0\n30\n");
+  EXPECT_EQ(Succeeds("cut -d' ' -f1 out/*/spk2utt | sort | uniq -d"), "");
+}
+
 TEST_F(HoldOutData, LeavesCopiesOfHeldOutAudioOutOfTraining) {
   AddSpeaker("ann", 6);
   Add("bob0", "bob", 200);
