@@ -30,6 +30,7 @@ else
   batch_seconds=1000 timed_steps=40 loss_steps=400 loss_batch_seconds=200 least_fall=0.2
   trained_seconds=80000 decoded_seconds=50000
   first_tests="WholeStep.*$on_gpu:Products.*$on_gpu:DeferredFeatures.*$on_gpu"
+  first_tests+=":GpuSums.*$on_gpu:GpuKernels.*$on_gpu"
   all_tests="*$on_gpu" failure_tests="KnownFailures.*$on_gpu:*LargeLogits*$on_gpu"
 fi
 

@@ -24,7 +24,7 @@ part_ops() {
 part_sanitizer() {
   check "No stray access" 240 sanitize --tool=memcheck "$first_tests"
   check "No race on shared memory" 180 sanitize "--tool=racecheck --kernel-name kns=jebena" \
-    "WholeStep.*Gradients$on_gpu:Products.*Path$on_gpu"
+    "WholeStep.*Gradients$on_gpu:Products.*Path$on_gpu:GpuSums.*$on_gpu:GpuKernels.*$on_gpu"
 }
 
 part_speed() {

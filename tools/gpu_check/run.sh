@@ -23,7 +23,7 @@ JEBENA_BUNDLE=$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")
 PATH=$JEBENA_BUNDLE/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 export JEBENA_BUNDLE emulated host_libraries=${LD_LIBRARY_PATH:-}
 export LD_LIBRARY_PATH=$JEBENA_BUNDLE/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-unset JEBENA_CUDA_BACK_END JEBENA_CUDA_DEBUG JEBENA_CUDA_AVOID JEBENA_HOST_FEATURES
+unset JEBENA_CUDA_BACK_END JEBENA_CUDA_DEBUG JEBENA_HOST_FEATURES
 ! $emulated || export JEBENA_CUDA_BACK_END=$JEBENA_BUNDLE/lib/libjebena_emulated.so
 # shellcheck source=tools/gpu_check/checks.sh
 . "$JEBENA_BUNDLE/checks.sh"
@@ -88,10 +88,19 @@ check() {
   [[ $verdict == passed ]]
 }
 
+# A call of cuBLAS that the card refuses must not end the whole run.
+check_or_fall_back() {
+  check "$@" && return
+  [[ ${JEBENA_CUDA_AVOID:-} != all ]] || return 1
+  JEBENA_CUDA_AVOID=all check "The same with JEBENA_CUDA_AVOID=all, which then stays" "${@:2}" &&
+    export JEBENA_CUDA_AVOID=all
+}
+
 part=start deadline=$seconds_for_part
-if check "The card opens and decodes a file" 60 describe_card; then
+if check_or_fall_back "The card opens and decodes a file" 60 describe_card; then
   export precision=float32
-  check "The card has bf16; if not, all that follows is float32" 20 has_bf16 && precision=bf16
+  check_or_fall_back "The card has bf16; if not, all that follows is float32" 20 has_bf16 &&
+    precision=bf16
   for part in "${parts[@]}"; do
     "part_$part"
     deadline=$((SECONDS + seconds_for_part))
