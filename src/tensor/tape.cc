@@ -75,6 +75,8 @@ Tensor RecomputeLayer(const Tensor &x, std::function<Tensor(const Tensor &, bool
     tape.Backward();
     if (dx && input.Grad().HasTerms()) dx.Add(input.Grad().Take());
   });
+  // What a watcher recorded within the layer went with its tape.
+  if (op_watcher != nullptr) (*op_watcher)(y, {x.Grad()});
   return y;
 }
 

@@ -87,8 +87,9 @@ constexpr char kSmallConformer[] =
 
 // Buckets of one byte hold one parameter each, which is the strictest test of their timing.
 TEST(GradientBuckets, GoDuringTheBackwardPassWithAllTheirTerms) {
-  for (const char *given :
-       {"", "--causal=true", "--objective=pruned-transducer,cr-ctc", kSmallConformer}) {
+  for (const std::string &given : std::vector<std::string>{
+           "", "--causal=true", "--objective=pruned-transducer,cr-ctc", kSmallConformer,
+           std::string(kSmallConformer) + "\n--recompute-layers=true"}) {
     for (const Index step : {1, 30000}) {
       StepInBuckets plain(given), early(given);
       plain.Accumulate(step, nullptr);
