@@ -232,6 +232,15 @@ TEST_F(ParakeetTuning, ResumesBitForBitFromCheckpointsOfWhatTrains) {
            "cmp exp/final.safetensors straight/final.safetensors; test ! -e exp/frozen");
 }
 
+TEST_F(ParakeetTuning, FreezeAloneLetsStatisticsAdaptAndResumesWithThem) {
+  const std::string options = "--freeze=encoder_embed,encoder --max-steps=";
+  Succeeds(Tune(options + "3", "tdt straight") + Tune(options + "2", "tdt exp") +
+           Tune(options + "3", "tdt exp") + "cmp exp/final.safetensors straight/final.safetensors");
+  const std::string statistic = "encoder.layers.1.conv_module.norm.running_mean";
+  EXPECT_NE(Open("exp/final.safetensors").Read<float>(statistic),
+            Open("tdt").Read<float>(statistic));
+}
+
 TEST_F(ParakeetTuning, KeptOutputIsWhatTheFrozenLayersWouldGive) {
   const std::string options = "--train-layers=1 --freeze-batch-norm --max-steps=3 ";
   const auto weights = [&](const std::string &exp) {

@@ -78,6 +78,7 @@ FrozenParts::FrozenParts(const TrainOptions &options)
   const auto &conformer = options.architecture.Of<ConformerConfig>();
   if (options.train_layers >= 0)
     first_trained_layer_ = std::max<Index>(conformer.num_layers - options.train_layers, 0);
+  if (conformer.norm == NormKind::kBatch && StatisticsFollowTheData()) return;
   const bool has_feature_norm = conformer.subsampling == 4 && conformer.norm == NormKind::kBatch;
   if (!Covers("encoder_embed") || (has_feature_norm && !Covers("feat_batchnorm"))) return;
   Index count = 0;
@@ -92,6 +93,10 @@ bool FrozenParts::IsNamed(const std::string &name) const {
                      [&](const std::string &part) { return PartCovers(part, name); });
 }
 
+bool FrozenParts::StatisticsFollowTheData() const {
+  return !freezes_batch_norm_ && !first_trained_layer_ && lora_rank_ == 0;
+}
+
 bool FrozenParts::IsLeftAlone(const std::string &name) const {
   if (IsNamed(name)) return true;
   if (IsOfFrontEnd(name)) return first_trained_layer_ || lora_rank_ > 0;
@@ -100,6 +105,7 @@ bool FrozenParts::IsLeftAlone(const std::string &name) const {
 }
 
 bool FrozenParts::Covers(const std::string &parameter) const {
+  if (NormLayer::IsRunningStatistic(parameter) && StatisticsFollowTheData()) return false;
   return IsLeftAlone(parameter) || (lora_rank_ > 0 && IsOfEncoder(parameter)) ||
          (freezes_batch_norm_ && NormLayer::IsRunningStatistic(parameter));
 }

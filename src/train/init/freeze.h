@@ -31,6 +31,8 @@ class FrozenParts {
 
  private:
   bool IsNamed(const std::string &name) const;
+  // Batch norm's do under --freeze alone, so a frozen encoder adapts to the new audio.
+  bool StatisticsFollowTheData() const;
   // Whether it is frozen and gets no adapter either.
   bool IsLeftAlone(const std::string &name) const;
 
