@@ -115,7 +115,9 @@ bool FusedProducts::Run(const Gemm &product, cublasLtEpilogue_t epilogue, const 
   Description description(launcher_, product, epilogue, vector, workspace_bytes_);
   if (!description.FindKernel(handle_)) return false;
   const cublasStatus_t status = description.Start(handle_, product, workspace_, workspace_bytes_);
-  if (status == CUBLAS_STATUS_NOT_SUPPORTED) return false;
+  if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_ARCH_MISMATCH ||
+      status == CUBLAS_STATUS_INVALID_VALUE)
+    return false;
   const auto describe = [product] { return "cuBLASLt's product of " + ShapeOf(product); };
   if (status != CUBLAS_STATUS_SUCCESS) launcher_.Fail(describe(), cublasGetStatusString(status));
   launcher_.Queued(describe);
