@@ -21,8 +21,8 @@ require_tools asr-train cat-text stamp-audio
 require_integer num_ranks 1
 find_runner
 # These say how a run is carried out, not what it learns.
-incidental='max-memory|device|num-threads|(checkpoint|dev|log)-steps|keep-[a-z]+|max-unreadable'
-incidental+='|rank-timeout|allow-changed-audio|profile|verbose'
+incidental='max-memory|device|num-threads|(checkpoint|dev|log)-steps|keep-[a-z-]+|max-unreadable'
+incidental+='|rank-timeout|allow-changed-audio|recompute-layers|teacher-cache|profile|verbose'
 inputs=$(config_lines "$config" | sed -E "/^--($incidental)(=|$)/d" &&
   fingerprint {"$train","$dev"}/{wav.scp,text,segments,utt2spk,audio.cksum,feats.conf,feats.cksum} \
     "$lang/tokens.txt" ${lexicon:+"$lexicon"})

@@ -109,7 +109,8 @@ TrainingData ReadWithTeacher(const TrainPaths &paths, const GivenOptions &given,
   TaughtSet::Labelled for_train = train.Label(style, *tokenizer),
                       for_dev = dev.Label(style, *tokenizer);
   for (const auto &[name, set] : {std::pair{"train", &for_train}, {"dev", &for_dev}}) {
-    if (!group->IsRoot() || set->num_labels == 0) continue;
+    // A run that has begun keeps its record: with other labels, it is refused later.
+    if (!group->IsRoot() || set->num_labels == 0 || HasCheckpoint(paths.experiment)) continue;
     MakeDirectories(paths.experiment);
     WriteFile(paths.experiment + "/model-labelled-" + name + ".txt", set->labels);
   }
