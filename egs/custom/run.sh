@@ -150,7 +150,7 @@ fi
 write_report
 if ((stop_stage >= 5)) && [[ -f $best/decode.conf ]]; then
   if [[ -n $init && -f $before/test.hyp ]]; then
-    compare_with_start "$best"
+    compare_with_start "$exp" # The starting model has no language model either.
     ! $is_worse || best=$before model=$init
   fi
   LC_ALL=C.UTF-8 # Or %q would write letters beyond ASCII as numbers.

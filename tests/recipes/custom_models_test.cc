@@ -87,6 +87,25 @@ TEST_F(CustomRecipeWithModel, SaysWhenScoresAreAgainstLabelsAndThenGivesNoVerdic
             "0\n");
 }
 
+TEST_F(CustomRecipeWithModel, StretchesThatTheStartingModelChoseCannotCondemnTheNewOne) {
+  DecodeAs("", "s/$/ two/");
+  const std::string out = Output(Recipe("--corpus clips --init start.safetensors --segment all"));
+  EXPECT_THAT(out, testing::ContainsRegex("test: %WER 0.00 before[^\n]*: no verdict\n"));
+  EXPECT_THAT(out, testing::EndsWith("/final.safetensors FILE\n"));
+}
+
+TEST_F(CustomRecipeWithModel, AGivenTestSetIsKeptWholeAtAnyLength) {
+  scratch_.Write("short.conf", "--max-utterance-seconds=5\n");
+  Output(
+      "mkdir long; perturb-speed --speed=0.5 clips/s0/a.wav slow.wav; perturb-speed --speed=0.5 "
+      "slow.wav slower.wav\n"
+      "perturb-speed --speed=0.5 slower.wav long/a.wav; echo other words >long/a.txt");
+  for (const std::string model : {"", " --teacher start.safetensors"}) {
+    Output(Recipe("--corpus clips --test long --config short.conf --stop-stage 1" + model));
+    EXPECT_EQ(Output("cut -d ' ' -f 2- work/data/test/text"), "other words\n");
+  }
+}
+
 TEST_F(CustomRecipeWithModel, KeepsTheTimesOfSubtitlesThatTheModelCannotFollow) {
   Output(R"(for file in clips/*/*.txt; do
               printf '1\n00:00:00,100 --> 00:00:00,900\nodin dva\n' >${file%txt}srt; rm $file

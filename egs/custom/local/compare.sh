@@ -25,22 +25,30 @@ fair_scores() {
 
 count_numerals() { cut -s -d ' ' -f 2- -- "$@" | tr ' ' '\n' | grep -a -c '[0-9]' || true; }
 
+# count_chosen_by_start PART: prints how many of its utterances the starting model cut and kept.
+count_chosen_by_start() {
+  if [[ -s $data/chosen_by_model ]] && cmp -s -- "$init" "${teacher:-$init}"; then
+    awk '!is_text { chosen[$1]; next } $1 in chosen { n++ } END { print n + 0 }' \
+      "$data/chosen_by_model" is_text=1 "$data/$1/text"
+  else
+    echo 0
+  fi
+}
+
 explain_scores() {
   local written heard
   written=$(count_numerals "$data"/{dev,test}/text) heard=$(count_numerals "$before"/{dev,test}.hyp)
   ((heard <= 2 * written)) ||
     echo "  The starting model's numerals, $heard in all, count as errors where the transcripts" \
       "spell numbers out."
-  [[ -z $teacher && -s $data/chosen_by_model ]] || return 0
-  awk '!is_text { chosen[$1]; next } $1 in chosen { exit 1 }' "$data/chosen_by_model" is_text=1 \
-    "$data"/{dev,test}/text ||
+  (($(count_chosen_by_start dev) + $(count_chosen_by_start test) == 0)) ||
     echo "  The starting model chose stretches of these sets by agreeing with them, which flatters" \
       "it. For a fair test, give --dev and --test with exact transcripts."
 }
 
 # compare_with_start DIR: prints each set's paired test, and sets $is_worse.
 compare_with_start() {
-  local part unit old new old_errors new_errors change low high verdict
+  local part unit old new old_errors new_errors change low high verdict size
   local added_errors=0 judged=()
   is_worse=false
   echo $'\nBefore and after fine-tuning, whatever the case and punctuation:'
@@ -51,7 +59,10 @@ compare_with_start() {
         /^Second minus first/ { print $4, $7, $9 }')
     verdict=$(awk -v low="$low" -v high="$high" \
       'BEGIN { print (high < 0 ? "better" : low > 0 ? "worse" : "no clear change") }')
-    if ((10 * $(count_model_labels "$part") > $(wc -l <"$data/$part/text"))); then
+    size=$(wc -l <"$data/$part/text")
+    # A set that flatters the starting model can show that the new one is better, but no more.
+    if ((10 * $(count_model_labels "$part") > size)) ||
+      { [[ $verdict != better ]] && ((10 * $(count_chosen_by_start "$part") > size)); }; then
       verdict="no verdict"
     else
       judged+=("$part")
@@ -64,7 +75,8 @@ compare_with_start() {
   explain_scores
   ((added_errors <= 0)) || is_worse=true
   if ((${#judged[@]} == 0)); then
-    echo "A model's labels cannot tell which model is better. Give --test with true transcripts."
+    echo "A model's labels cannot tell which model is better, nor can the stretches that it chose." \
+      "Give --test with true transcripts."
   elif $is_worse; then
     echo "Fine-tuning has made the model worse, so keep the starting one. More data, fewer epochs or" \
       "a lower --base-lr may help. The new model is $model."

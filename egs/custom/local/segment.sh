@@ -23,6 +23,8 @@ classify_utterances() {
     [[ $segment != all ]] || all_are_loose=1
     if [[ -f $dir/segments ]] && has_subtitles; then cues=$dir/segments; fi
   fi
+  # A test set is decoded whole at any length. Only dev has to pass through the trainer.
+  [[ $1 == corpus || ($1 == dev && -n $labeller) ]] || limit=1e9
   awk -v limit="${limit:-120}" -v from="$loose_from" -v all="$all_are_loose" '
     table == "" { is_untranscribed[$1]; next }
     table == "text" { has_words[$1] = NF > 1; next }
