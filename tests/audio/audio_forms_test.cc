@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "support/paths.h"
 #include "support/run_tool.h"
+#include "support/scratch.h"
 #include "support/tensors.h"
 #include "support/waves.h"
 

@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save_file
 
 # The clip, how many of its frames, and the transcript in Transformers' tokens. The third has more
 # tokens than encoder frames, and the last has none.
-BATCH = (
+BATCH: tuple[tuple[str, int, list[int]], ...] = (
     ("a", 265, [12, 40, 40, 7, 79, 23, 55, 9, 31]),
     ("b", 100, [64, 18, 3]),
     ("b", 17, [5, 77, 21, 21, 48]),
@@ -32,7 +32,9 @@ NAMES = {
     "decoder.lstm.0.input.weight": "decoder.lstm.weight_ih_l0",
     "decoder.lstm.0.input.bias": "decoder.lstm.bias_ih_l0",
     "decoder.lstm.0.recurrent.weight": "decoder.lstm.weight_hh_l0",
-    "encoder.layers.0.feed_forward_macaron.0.weight": "encoder.layers.0.feed_forward1.linear1.weight",
+    "encoder.layers.0.feed_forward_macaron.0.weight": (
+        "encoder.layers.0.feed_forward1.linear1.weight"
+    ),
     "encoder.layers.1.conv_module.norm.weight": "encoder.layers.1.conv.norm.weight",
     "encoder_embed.conv.0.weight": "encoder.subsampling.layers.0.weight",
 }
