@@ -100,13 +100,11 @@ std::vector<SourceRecording> ListRecordings(const DataTables &source,
          {{std::move(text), speaker == line->Key() ? "" : speaker}},
          std::string(source.ValueOf("utt2labeller", line->Key()).value_or(""))});
   }
-  const auto start_of = [](const SourceRecording &one) {
-    return one.audio.segment.value_or(Segment()).start;
+  const auto place_of = [](const SourceRecording &one) -> std::pair<std::string_view, double> {
+    return {one.audio.recording, one.audio.segment.value_or(Segment()).start};
   };
-  std::stable_sort(utterances.begin(), utterances.end(), [&](const auto &a, const auto &b) {
-    return std::pair(std::string_view(a.audio.recording), start_of(a)) <
-           std::pair(std::string_view(b.audio.recording), start_of(b));
-  });
+  std::stable_sort(utterances.begin(), utterances.end(),
+                   [&](const auto &a, const auto &b) { return place_of(a) < place_of(b); });
 
   std::vector<SourceRecording> recordings;
   std::map<std::pair<std::string, int>, Index> transcribed;  // By recording and channel.
