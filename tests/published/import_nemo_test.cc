@@ -65,7 +65,10 @@ TEST_F(AsrImportNemo, CreditAndLicenceStayWithWhatIsMadeFromTheModel) {
   for (const std::string model : {"m", "int8", "exp/final.safetensors", "mean"})
     EXPECT_THAT(Succeeds("asr-info " + model), HasSubstr("credit: A lab\nlicence: CC BY 4.0"))
         << model;
-  Fails("asr-import-nemo tdt t && asr-train --init=t data data t exp2", "--objective=ctc");
+  EXPECT_THAT(Succeeds("asr-import-nemo --credit='A lab' tdt t\n"
+                       "asr-train --init=t --max-steps=2 data data t exp2\n"
+                       "asr-info exp2/final.safetensors"),
+              testing::AllOf(HasSubstr("heads: tdt\n"), HasSubstr("credit: A lab\n")));
 }
 
 TEST_F(AsrImportNemo, QuantisingAtAnyPointGivesTheSameResult) {
