@@ -15,7 +15,7 @@ if $emulated; then
   medium_network=("${small_network[@]}")
   parakeet_layers=1 parakeet_dim=32 parakeet_channels=4 parakeet_changes='' parakeet_vocab=16
   by_heart=("--init=$digits/model-v1.safetensors" --num-epochs=1 --base-lr=0.0001)
-  batch_seconds=1 timed_steps=2 loss_steps=4 loss_batch_seconds=1 least_fall=0
+  batch_seconds=1 timed_steps=2 loss_steps=60 loss_batch_seconds=1 least_fall=0
   trained_seconds=1 decoded_seconds=4
   first_tests="WholeStep.*Gradients$on_gpu:DeferredFeatures.*$on_gpu"
   all_tests="*$on_gpu" failure_tests="KnownFailures.F4*$on_gpu"
