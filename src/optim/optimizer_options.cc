@@ -6,10 +6,11 @@
 namespace jebena {
 
 void OptimizerOptions::Register(OptionSet *options) {
-  options->RegisterChoice(
-      "optimizer", &kind,
-      {{"scaled-adam", OptimizerKind::kScaledAdam}, {"adam", OptimizerKind::kAdam}},
-      "Also sets the defaults of the learning rate");
+  options->RegisterChoice("optimizer", &kind,
+                          {{"scaled-adam", OptimizerKind::kScaledAdam},
+                           {"muon", OptimizerKind::kMuon},
+                           {"adam", OptimizerKind::kAdam}},
+                          "Also sets the defaults of the learning rate");
   ScaledAdamOptions::Register(options);
   options->Register("max-gradient-norm", &max_gradient_norm,
                     "For adam: clip the gradient to this norm; 0 for never");
@@ -25,8 +26,8 @@ void OptimizerOptions::Check() const {
 
 std::unique_ptr<Optimizer> OptimizerOptions::MakeOptimizer(
     std::vector<NamedTensor> parameters) const {
-  if (kind == OptimizerKind::kScaledAdam)
-    return std::make_unique<ScaledAdam>(std::move(parameters), *this);
+  if (kind != OptimizerKind::kAdam)
+    return std::make_unique<ScaledAdam>(std::move(parameters), *this, kind == OptimizerKind::kMuon);
   return std::make_unique<Adam>(std::move(parameters),
                                 AdamOptions{beta1, beta2, max_gradient_norm, weight_decay});
 }

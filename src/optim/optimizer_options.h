@@ -7,7 +7,7 @@
 
 namespace jebena {
 
-enum class OptimizerKind { kScaledAdam, kAdam };
+enum class OptimizerKind { kScaledAdam, kMuon, kAdam };
 
 // Adam takes its betas from ScaledAdam's options.
 struct OptimizerOptions : ScaledAdamOptions {

@@ -3,14 +3,17 @@
 #include <cmath>
 
 #include "base/option_set.h"
+#include "base/strings.h"
 #include "device/device_array.h"
 #include "device/launch.h"
 #include "device/profile.h"
 #include "device/readback.h"
+#include "optim/orthogonalize.h"
 #include "optim/restore_state.h"
 
 // A step is five launches, however many parameters there are. The first and last pass over the
-// elements, in chunks; those between work on a few numbers per parameter.
+// elements, in chunks; those between work on a few numbers per parameter. Muon's matrices then
+// take their step along the orthogonalised direction.
 
 namespace jebena {
 
@@ -34,6 +37,7 @@ struct AdamParameter {
   const float *gradient;  // Null for zeros.
   AdamSize *size;
   Index count;
+  float *direction;                 // For Muon; else null.
   AdamSums sums{};                  // Filled in by SumAdamParameters,
   float step_size = 0, growth = 0;  // and these by PlanAdamUpdates.
 };
@@ -196,6 +200,17 @@ struct ApplyAdamUpdates : AdamStep {
     const float beta2 = options.beta2, rest2 = 1 - options.beta2;
     const float clip_factor = outcome->clip_factor;
     const float step_size = parameter.step_size, growth = parameter.growth;
+    if (parameter.direction != nullptr) {
+      float *direction = parameter.direction + chunk.first;
+      const float beta = options.muon_momentum;
+      lanes.For(chunk.count, [&](Index i) {
+        const float g = clip_factor * chunk.gradient[i];
+        m[i] = beta * m[i] + g;
+        direction[i] = beta * m[i] + g;  // Nesterov's momentum.
+        x[i] += growth * x[i];
+      });
+      return;
+    }
     lanes.For(chunk.count, [&](Index i) {
       const float g = clip_factor * chunk.gradient[i], value = x[i];
       const float mean_square = beta2 * v[i] + rest2 * g * g;
@@ -216,11 +231,42 @@ struct ApplyAdamUpdates : AdamStep {
   }
 };
 
+struct ApplyMuonUpdates : AdamStep {
+  // The RMS that momentum leaves of Adam's steps, so that one learning rate suits both.
+  static constexpr float kStepRms = 0.2f;
+
+  JEBENA_KERNEL(Index index) {
+    const Chunk chunk = ChunkAt(index);
+    const AdamParameter &parameter = *chunk.parameter;
+    if (parameter.direction == nullptr) return;
+    float *x = parameter.values + chunk.first;
+    const float *direction = parameter.direction + chunk.first;
+    const float step_size =
+        kStepRms * static_cast<float>(options.muon_lr_scale) * parameter.step_size;
+    lanes.For(chunk.count, [&](Index i) { x[i] -= step_size * direction[i]; });
+  }
+};
+
 }  // namespace kernels
+
+namespace {
+
+// The encoder's dense layers. Embeddings, outputs and depthwise filters have rows that do not mix.
+bool SuitsMuon(const NamedTensor &parameter) {
+  constexpr Index kMinSide = 32;
+  const Shape &shape = parameter.tensor.GetShape();
+  return StartsWith(parameter.name, "encoder") && Size(shape) >= 2 && shape[0] >= kMinSide &&
+         shape[1] > 1 && parameter.tensor.NumElements() >= kMinSide * shape[0];
+}
+
+}  // namespace
 
 void ScaledAdamOptions::Register(OptionSet *options) {
   options->Register("adam-beta1", &beta1, "Decay of the average of updates (momentum)");
   options->Register("adam-beta2", &beta2, "Decay of the average of squared gradients");
+  options->Register("muon-momentum", &muon_momentum, "For muon: decay of the sum of gradients");
+  options->Register("muon-lr-scale", &muon_lr_scale,
+                    "For muon: factor on the learning rate for the encoder's matrices");
   options->Register("scalar-lr-scale", &scalar_lr_scale,
                     "Factor on the learning rate for scalars and for each tensor's RMS");
   options->Register("param-min-rms", &param_min_rms,
@@ -239,6 +285,9 @@ void ScaledAdamOptions::Validate() const {
   };
   require(beta1 >= 0 && beta1 < 1, "adam-beta1", beta1, "at least 0 and below 1");
   require(beta2 >= 0 && beta2 < 1, "adam-beta2", beta2, "at least 0 and below 1");
+  require(muon_momentum >= 0 && muon_momentum < 1, "muon-momentum", muon_momentum,
+          "at least 0 and below 1");
+  require(muon_lr_scale >= 0, "muon-lr-scale", muon_lr_scale, "at least 0");
   require(scalar_lr_scale >= 0, "scalar-lr-scale", scalar_lr_scale, "at least 0");
   require(param_min_rms > 0, "param-min-rms", param_min_rms, "above 0");
   require(param_max_rms > param_min_rms, "param-max-rms", param_max_rms, "above --param-min-rms");
@@ -247,8 +296,9 @@ void ScaledAdamOptions::Validate() const {
           clipping_update_period, "from 1 to 10000");
 }
 
-ScaledAdam::ScaledAdam(std::vector<NamedTensor> parameters, const ScaledAdamOptions &options)
-    : parameters_(std::move(parameters)), options_(options) {
+ScaledAdam::ScaledAdam(std::vector<NamedTensor> parameters, const ScaledAdamOptions &options,
+                       bool uses_muon)
+    : parameters_(std::move(parameters)), options_(options), uses_muon_(uses_muon) {
   options.Validate();
   JEBENA_CHECK(!parameters_.empty());
   Device &device = GetDevice();
@@ -272,17 +322,22 @@ PendingReport ScaledAdam::Update(double learning_rate) {
   JEBENA_CHECK(std::isfinite(learning_rate));
   Device &device = GetDevice();
   const Index count = Size(parameters_), num_chunks = chunks_.NumFrames();
-  std::vector<Tensor> gradients(count);
+  std::vector<Tensor> gradients(count), directions;
   std::vector<kernels::AdamParameter> rows(count);
   for (Index i = 0; i < count; ++i) {
     const Tensor &values = parameters_[i].tensor;
     gradients[i] = values.Grad().Take();
+    const bool takes_muon = uses_muon_ && SuitsMuon(parameters_[i]);
+    if (takes_muon)  // It has no use for the mean of squares, whose memory serves instead.
+      directions.push_back(
+          states_[i].exp_avg_sq.Alias({values.Dim(0), values.NumElements() / values.Dim(0)}));
     rows[i] = {values.Data(),
                states_[i].exp_avg_sq.Data(),
                states_[i].delta.Data(),
                gradients[i] ? gradients[i].Data() : nullptr,
                reinterpret_cast<kernels::AdamSize *>(states_[i].size.Data<double>()),
-               values.NumElements()};
+               values.NumElements(),
+               takes_muon ? directions.back().Data() : nullptr};
   }
   const DeviceArray<kernels::AdamParameter> table(device, rows);
   const DeviceArray<kernels::AdamSums> chunk_sums(device, num_chunks);
@@ -300,6 +355,10 @@ PendingReport ScaledAdam::Update(double learning_rate) {
   LaunchPerElement(device, count, kernels::PlanAdamUpdates{step, learning_rate});
   Launch(device, num_chunks, kernels::AdamStep::kChunk,
          kernels::ApplyAdamUpdates{step, filled < 0.99 ? static_cast<float>(1 / filled) : 1});
+  if (!directions.empty()) {
+    Orthogonalize(directions);
+    Launch(device, num_chunks, kernels::AdamStep::kChunk, kernels::ApplyMuonUpdates{step});
+  }
   return [readback = Readback(device, outcome.Data(), 1), num_steps = ++num_steps_] {
     const kernels::AdamOutcome result = readback.Await()[0];
     if (result.diverged)
