@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "model/zipformer/ops/gated_attend.h"
+#include "model/zipformer/ops/linear_of_swoosh.h"
 #include "nn/ops/attend.h"
 #include "nn/ops/copy_channels.h"
 #include "nn/stream_state.h"
@@ -67,9 +68,12 @@ SelfAttention::SelfAttention(const Scope &scope, const StackConfig &config)
       result_whitener_(scope / "whiten", /*limit=*/Ramp(7.5, 22.5, /*until=*/20000)) {}
 
 Tensor SelfAttention::operator()(const Tensor &x, const AttentionWeights &weights,
-                                 const StackFrames &frames, const Context &context) const {
-  Tensor result = out_proj_(
-      Attend(weights, WithLeftContext(in_proj_(x), site_, frames, context), weights.num_heads));
+                                 const StackFrames &frames, const Context &context,
+                                 const Tensor &residual) const {
+  Tensor result = LinearPlus(
+      out_proj_,
+      Attend(weights, WithLeftContext(in_proj_(x), site_, frames, context), weights.num_heads),
+      residual);
   result_whitener_(result, context);
   return result;
 }
@@ -92,7 +96,8 @@ NonlinearAttention::NonlinearAttention(const Scope &scope, Index dim)
       result_whitener_(scope / "whiten2", /*limit=*/Ramp(5, 15, /*until=*/20000)) {}
 
 Tensor NonlinearAttention::operator()(const Tensor &x, const AttentionWeights &weights,
-                                      const StackFrames &frames, const Context &context) const {
+                                      const StackFrames &frames, const Context &context,
+                                      const Tensor &residual) const {
   const Tensor projection = in_proj_(x);
   const Channels gate = Channels::Part(projection, 0, 3), value = Channels::Part(projection, 1, 3);
   gate_balancer_(gate, context);
@@ -108,7 +113,7 @@ Tensor NonlinearAttention::operator()(const Tensor &x, const AttentionWeights &w
     gated =
         Gate(Channels::All(attended), GateFunction::kIdentity, Channels::Part(projection, 2, 3));
   }
-  Tensor result = out_proj_(gated);
+  Tensor result = LinearPlus(out_proj_, gated, residual);
   result_whitener_(result, context);
   result_balancer_(result, context);
   return result;

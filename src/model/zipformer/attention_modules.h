@@ -32,7 +32,7 @@ class SelfAttention {
  public:
   SelfAttention(const Scope &scope, const StackConfig &config);
   Tensor operator()(const Tensor &x, const AttentionWeights &weights, const StackFrames &frames,
-                    const Context &context) const;
+                    const Context &context, const Tensor &residual = {}) const;
 
  private:
   Site site_;
@@ -44,7 +44,7 @@ class NonlinearAttention {
  public:
   NonlinearAttention(const Scope &scope, Index dim);
   Tensor operator()(const Tensor &x, const AttentionWeights &weights, const StackFrames &frames,
-                    const Context &context) const;
+                    const Context &context, const Tensor &residual = {}) const;
 
  private:
   Site site_;

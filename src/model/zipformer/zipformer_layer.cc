@@ -52,16 +52,24 @@ Tensor ZipformerLayer::operator()(const Tensor &input, const StackFrames &frames
       DrawDropoutMasks(context, {feed_forward1_.HiddenDropout(), feed_forward2_.HiddenDropout(),
                                  feed_forward3_.HiddenDropout()});
 
+  // x + module(x, ...). Outside training nothing masks or regularises a branch, so its last product
+  // adds x itself.
+  Tensor x = input;
+  const auto add = [&](const KeepMask &kept, const auto &module, const auto &...arguments) {
+    x = context.training ? AddBranch(x, module(x, arguments..., context), kept)
+                         : module(x, arguments..., context, /*residual=*/x);
+  };
+
   const AttentionWeights weights = attention_weights_(input, frames, context);  // Used three times.
-  Tensor x = AddBranch(input, feed_forward1_(input, dropout[0], context));
-  x = AddBranch(x, nonlinear_attention_(x, weights, frames, context), keep_attention);
-  x = AddBranch(x, self_attention1_(x, weights, frames, context), keep_attention);
-  x = AddBranch(x, convolution1_(x, frames, context), keep(1, attention_and_conv_skip_rate));
-  x = AddBranch(x, feed_forward2_(x, dropout[1], context), keep(2, feed_forward_skip_rate));
+  add({}, feed_forward1_, dropout[0]);
+  add(keep_attention, nonlinear_attention_, weights, frames);
+  add(keep_attention, self_attention1_, weights, frames);
+  add(keep(1, attention_and_conv_skip_rate), convolution1_, frames);
+  add(keep(2, feed_forward_skip_rate), feed_forward2_, dropout[1]);
   x = middle_bypass_(input, x, context);
-  x = AddBranch(x, self_attention2_(x, weights, frames, context), keep_attention);
-  x = AddBranch(x, convolution2_(x, frames, context), keep(3, attention_and_conv_skip_rate));
-  x = AddBranch(x, feed_forward3_(x, dropout[2], context), keep(4, feed_forward_skip_rate));
+  add(keep_attention, self_attention2_, weights, frames);
+  add(keep(3, attention_and_conv_skip_rate), convolution2_, frames);
+  add(keep(4, feed_forward_skip_rate), feed_forward3_, dropout[2]);
   norm_balancer_(x, context);
   x = final_bypass_(input, norm_(x, context), context);
   output_balancer_(x, context);

@@ -19,11 +19,11 @@ FeedForward::FeedForward(const Scope &scope, Index dim, Index hidden_dim,
     result_balancer_.emplace(scope / "out_balancer", result_balancer->Probability(0.05));
 }
 
-Tensor FeedForward::operator()(const Tensor &x, const Tensor &dropout,
-                               const Context &context) const {
+Tensor FeedForward::operator()(const Tensor &x, const Tensor &dropout, const Context &context,
+                               const Tensor &residual) const {
   Tensor hidden = in_proj_(x);
   hidden_balancer_(hidden, context);
-  Tensor result = LinearOfSwoosh(out_proj_, kSwooshL, std::move(hidden), dropout);
+  Tensor result = LinearOfSwoosh(out_proj_, kSwooshL, std::move(hidden), dropout, residual);
   result_whitener_(result, context);
   if (result_balancer_) (*result_balancer_)(result, context);
   return result;
@@ -67,7 +67,7 @@ ConvolutionModule::ConvolutionModule(const Scope &scope, const StackConfig &conf
       depthwise_whitener_(scope / "whiten", /*limit=*/Ramp(7.5, 15, /*until=*/20000)) {}
 
 Tensor ConvolutionModule::operator()(const Tensor &x, const StackFrames &frames,
-                                     const Context &context) const {
+                                     const Context &context, const Tensor &residual) const {
   const Tensor projection = in_proj_(x);
   const Channels value = Channels::Part(projection, 0, 2), gate = Channels::Part(projection, 1, 2);
   gate_balancer_(gate, context);
@@ -80,7 +80,7 @@ Tensor ConvolutionModule::operator()(const Tensor &x, const StackFrames &frames,
   }
   depthwise_balancer_(mixed, context);
   depthwise_whitener_(mixed, context);
-  return LinearOfSwoosh(out_proj_, kSwooshR, std::move(mixed));
+  return LinearOfSwoosh(out_proj_, kSwooshR, std::move(mixed), {}, residual);
 }
 
 }  // namespace jebena

@@ -22,7 +22,8 @@ class FeedForward {
               const std::optional<BalancerOptions> &result_balancer = {});
   DropoutSite HiddenDropout() const { return {dropout_site_, in_proj_.weight.Dim(0)}; }
   // `dropout` is the mask for HiddenDropout().
-  Tensor operator()(const Tensor &x, const Tensor &dropout, const Context &context) const;
+  Tensor operator()(const Tensor &x, const Tensor &dropout, const Context &context,
+                    const Tensor &residual = {}) const;
 
  private:
   Site dropout_site_;
@@ -48,7 +49,8 @@ class ChunkCausalConvolution {
 class ConvolutionModule {
  public:
   ConvolutionModule(const Scope &scope, const StackConfig &config);
-  Tensor operator()(const Tensor &x, const StackFrames &frames, const Context &context) const;
+  Tensor operator()(const Tensor &x, const StackFrames &frames, const Context &context,
+                    const Tensor &residual = {}) const;
 
  private:
   using Depthwise = std::variant<Weights, ChunkCausalConvolution>;

@@ -5,6 +5,7 @@
 #include "device/cpu/cpu_vectors.h"
 #include "device/vector_math.h"
 #include "nn/ops/linear_inference.h"
+#include "nn/ops/residual.h"
 
 namespace jebena {
 namespace {
@@ -33,13 +34,20 @@ struct CoarseSwoosh {
 }  // namespace
 
 Tensor LinearOfSwoosh(const LinearLayer &layer, const SwooshShape &shape, Tensor x,
-                      const Tensor &mask) {
-  if (mask || !TakesOverOps(layer.weight)) return layer(Swoosh(shape, std::move(x), mask));
+                      const Tensor &mask, const Tensor &residual) {
+  if (mask || !TakesOverOps(layer.weight))
+    return LinearPlus(layer, Swoosh(shape, std::move(x), mask), residual);
   const auto compute = [shape, values = x.Data(), width = x.NumCols()](Index first, Index count,
                                                                        float *rows) {
     RunVectorized(CoarseSwoosh{shape, values + first * width, rows, count * width});
   };
-  return InferLinear({x, compute}, layer.weight, layer.bias);
+  return InferLinear({x, compute}, layer.weight, layer.bias, {residual});
+}
+
+Tensor LinearPlus(const LinearLayer &layer, const Tensor &x, const Tensor &residual) {
+  if (!residual) return layer(x);
+  if (!TakesOverOps(layer.weight)) return AddBranch(residual, layer(x));
+  return InferLinear({x}, layer.weight, layer.bias, {residual});
 }
 
 }  // namespace jebena
