@@ -13,6 +13,8 @@ namespace kernels {
 
 // The arcs into, or out of, each state of all graphs. Neighbours are numbered within their graph.
 struct GraphArcs {
+  // A term that is so much below another, in the logarithm, is far below the scores' rounding.
+  static constexpr double kNegligible = 22;
   const Index *offsets, *neighbours;
   const double *log_weights;
 
@@ -22,12 +24,14 @@ struct GraphArcs {
     double largest = initial, sum = 1;
     for (Index i = offsets[state]; i < offsets[state + 1]; ++i) {
       const double term = value(neighbours[i]) + log_weights[i];
-      if (term == kLogZero) continue;
-      const double ratio = Exp(-static_cast<float>(fabs(term - largest)));
+      if (term <= largest - kNegligible) continue;
+      const double gap = fabs(term - largest);
+      const double ratio = gap < kNegligible ? Exp(-static_cast<float>(gap)) : 0;
       sum = term > largest ? sum * ratio + 1 : sum + ratio;
       largest = Max(largest, term);
     }
-    return largest + log(sum);
+    if (sum == 1) return largest;
+    return largest + (sum <= 2 ? Log1pOfFraction(static_cast<float>(sum - 1)) : log(sum));
   }
 };
 
@@ -112,8 +116,11 @@ struct SumGraphPaths {
       const float sum = lanes.Sum(vocab_size, [&](Index v) {
         double posterior = 0;
         for (Index s = groups[v]; s < groups[v + 1]; ++s) {
-          posterior += Exp(static_cast<float>(alpha[s] + beta[s] - log_total));
-          beta[s] += static_cast<float>(z[v]);
+          // Most nodes are on no path that counts. Dropping them spares the sums of earlier frames.
+          const double log_posterior = alpha[s] + beta[s] - log_total;
+          const bool counts = log_posterior > -2 * GraphArcs::kNegligible;
+          if (counts) posterior += Exp(static_cast<float>(log_posterior));
+          beta[s] = counts ? beta[s] + static_cast<float>(z[v]) : kLogZero;
         }
         return slope[v] = static_cast<float>(posterior);
       });
