@@ -16,7 +16,7 @@ using Discounts = std::array<double, 4>;
 // D(k) = k - (k + 1) Y n(k + 1) / n(k), with Y = n(1) / (n(1) + 2 n(2)), where n(k) n-grams have
 // the count k.
 Discounts EstimateDiscounts(const std::vector<Id> &ngrams, const std::vector<Index> &adjusted,
-                            Index order) {
+                            Index order, bool logs) {
   std::array<double, 5> n{};
   for (const Id id : ngrams)
     if (adjusted[id] < Size(n)) ++n[adjusted[id]];
@@ -24,15 +24,15 @@ Discounts EstimateDiscounts(const std::vector<Id> &ngrams, const std::vector<Ind
   for (int k = 1; k <= 3; ++k) {
     discounts[k] = k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[k + 1] / n[k];
     if (discounts[k] > 0 && discounts[k] < k) continue;
-    JEBENA_LOG << "The text has too few rare " << order
-               << "-grams to estimate their discounts; using 0.5, 1 and 1.5.";
+    if (logs)
+      JEBENA_LOG << "The text has too few rare " << order
+                 << "-grams to estimate their discounts; using 0.5, 1 and 1.5.";
     return {0, 0.5, 1, 1.5};
   }
   return discounts;
 }
 
-std::vector<Index> AdjustedCounts(const NgramCounts &counts) {
-  const NgramModel &tree = counts.Tree();
+std::vector<Index> AdjustedCounts(const NgramModel &tree, const NgramCounts &counts) {
   std::vector<Index> adjusted(tree.Ngrams().size());
   for (Id id = 1; id < Size(adjusted); ++id) ++adjusted[tree[id].suffix];
   // No word precedes an n-gram of the top order, nor one that begins with <s>.
@@ -81,11 +81,11 @@ void NgramCounts::AddSentence(const std::vector<std::string> &words) {
   counts_[kRoot] += Size(ids);
 }
 
-NgramModel EstimateKneserNey(const NgramCounts &counts) {
-  NgramModel model = counts.Tree();
-  if (counts.Count(kRoot) == 0) JEBENA_ERROR << model.Origin() << " has no sentences.";
+NgramModel EstimateKneserNey(NgramCounts *counts, bool logs) {
+  NgramModel model = counts->TakeTree();
+  if (counts->Count(kRoot) == 0) JEBENA_ERROR << model.Origin() << " has no sentences.";
   const Id start = model.Find(kRoot, model.Words().Find(kSentenceStart));
-  std::vector<Index> adjusted = AdjustedCounts(counts);
+  std::vector<Index> adjusted = AdjustedCounts(model, *counts);
   adjusted[start] = 0;  // It is never predicted.
 
   // By n-gram: its probability, and as a history a(h) and the sum of its words' discounts.
@@ -93,7 +93,7 @@ NgramModel EstimateKneserNey(const NgramCounts &counts) {
   probs[kRoot] = 1.0 / static_cast<double>(model.Words().size() - 1);
   const std::vector<std::vector<Id>> by_order = model.NgramsByOrder();
   for (Index order = 1; order <= model.Order() && !by_order[order].empty(); ++order) {
-    const Discounts discounts = EstimateDiscounts(by_order[order], adjusted, order);
+    const Discounts discounts = EstimateDiscounts(by_order[order], adjusted, order, logs);
     const auto discount = [&](Id id) { return discounts[std::min<Index>(adjusted[id], 3)]; };
     for (const Id id : by_order[order]) {
       totals[model[id].history] += adjusted[id];

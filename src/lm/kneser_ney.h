@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "lm/ngram_model.h"
@@ -15,7 +16,8 @@ class NgramCounts {
   // Adds <s> and </s> unless they are there. Throws if either is anywhere else.
   void AddSentence(const std::vector<std::string> &words);
 
-  const NgramModel &Tree() const { return tree_; }  // Its weights are unset.
+  // Its weights are unset. Afterwards only Count may be called.
+  NgramModel TakeTree() { return std::move(tree_); }
   Index Count(Id ngram) const { return counts_[ngram]; }
 
  private:
@@ -30,6 +32,7 @@ class NgramCounts {
 // where a is the count at the top order and after <s>, and otherwise the number of distinct words
 // seen before the n-gram; a(h) sums a(h w); and backoff(h) is the mass that the discounts D free.
 // Below the unigrams lies the uniform distribution, which is all that <unk> gets.
-NgramModel EstimateKneserNey(const NgramCounts &counts);
+// It takes the counts' tree, since a copy would double the memory.
+NgramModel EstimateKneserNey(NgramCounts *counts, bool logs = true);
 
 }  // namespace jebena

@@ -5,6 +5,7 @@
 #include "base/line_reader.h"
 #include "base/option_range.h"
 #include "base/option_set.h"
+#include "base/progress.h"
 #include "base/strings.h"
 #include "lm/pruning.h"
 #include "text/scripts.h"
@@ -57,7 +58,9 @@ NgramCounts CountText(const std::string &text_name, const NgramOptions &options)
     JEBENA_LOG << "Dividing " << input.Name() << " into words by ICU's dictionaries. "
                << "--split-words=no takes it as it is.";
   NgramCounts counts(input.Name(), options.order);
+  Progress progress("Counting the sentences of " + input.Name());
   for (; !sentences.empty(); sentences = next_sentences()) {
+    progress.Advance(Size(sentences));
     for (auto &[where, words] : sentences) {
       if (splits) words = SplitByDictionary(words);
       try {
@@ -77,17 +80,27 @@ void NgramOptions::Register(OptionSet *options) {
   options->Register("prune", &prune,
                     "Drop each n-gram whose loss raises the perplexity by less than this fraction, "
                     "such as 1e-7");
+  options->Register("prune-small", &prune_small, "The same for <small-arpa-out>");
   options->Register("ids", &ids, "Whether each line begins with an utterance's id");
   options->RegisterChoice("split-words", &split_words, {"auto", "yes", "no"},
                           "Divide Chinese, Japanese, Thai and other scripts without spaces into "
                           "words; auto does unless the text is divided already");
 }
 
-NgramModel TrainNgramModel(const std::string &text_name, const NgramOptions &options) {
+NgramModel TrainNgramModel(const std::string &text_name, const NgramOptions &options,
+                           std::optional<NgramModel> *small) {
   CheckOptionRange("order", options.order, 1, NgramModel::kMaxOrder);
   CheckOptionRange("prune", options.prune, 0, 1);
-  const NgramCounts counts = CountText(text_name, options);
-  NgramModel model = EstimateKneserNey(counts);
+  CheckOptionRange("prune-small", options.prune_small, 0, 1);
+  NgramCounts counts = CountText(text_name, options);
+  constexpr Index kManyWords = 1000000;
+  const Index num_words = counts.Count(NgramModel::kEmptyHistory);
+  if (num_words > kManyWords)
+    JEBENA_LOG << "Counted " << num_words << " words and sentence ends. Estimating the model.";
+  NgramModel model = EstimateKneserNey(&counts);
+  if (num_words > kManyWords && (options.prune > 0 || small != nullptr))
+    JEBENA_LOG << "Pruning its " << Size(model.Ngrams()) - 1 << " n-grams.";
+  if (small != nullptr) *small = PruneByEntropy(model, counts, options.prune_small);
   if (options.prune > 0) model = PruneByEntropy(model, counts, options.prune);
   return model;
 }

@@ -55,8 +55,10 @@ double HeldOutLogProb(const NgramModel &model) {
   return total;
 }
 
+NgramModel Estimate(NgramCounts counts) { return EstimateKneserNey(&counts); }
+
 TEST(KneserNey, GivesTheFormulasValuesOnATinyText) {
-  const NgramModel model = EstimateKneserNey(CountsOf({{"a", "b"}, {"a", "b"}, {"b"}}, 2));
+  const NgramModel model = Estimate(CountsOf({{"a", "b"}, {"a", "b"}, {"b"}}, 2));
   // Distinct words before a, b and </s>: 1, 2 and 1. The discounts 0.5, 1 and 0.5 free half of
   // the mass, for four words with <unk>.
   const double a = 0.5 / 4 + 0.5 / 4, b = 1.0 / 4 + 0.5 / 4;
@@ -71,8 +73,7 @@ TEST(KneserNey, GivesTheFormulasValuesOnATinyText) {
 
 TEST(KneserNey, EstimatesThreeDiscountsFromTheCounts) {
   // Counts of 1, 1, 1 (with </s>), 2, 2, 3 and 4, so Y = 3/7.
-  const NgramModel model =
-      EstimateKneserNey(CountsOf({SplitWords("a b c c d d e e e f f f f")}, 1));
+  const NgramModel model = Estimate(CountsOf({SplitWords("a b c c d d e e e f f f f")}, 1));
   const double y = 3.0 / 7, d1 = 1 - 2 * y * 2 / 3, d2 = 2 - 3 * y / 2, d3 = 3 - 4 * y;
   const double share = (3 * d1 + 2 * d2 + 2 * d3) / 8;
   EXPECT_NEAR(ProbabilityAfter(model, "", "a"), (1 - d1 + share) / 14, 1e-6);
@@ -83,21 +84,21 @@ TEST(KneserNey, EstimatesThreeDiscountsFromTheCounts) {
 TEST(KneserNey, EveryDistributionSumsToOne) {
   for (const Index order : {1, 2, 3, 5, 20}) {
     for (const Index size : {1, 150})
-      ExpectNormalised(EstimateKneserNey(CountsOf(SkewedSentences(1, size), order)));
+      ExpectNormalised(Estimate(CountsOf(SkewedSentences(1, size), order)));
   }
 }
 
 TEST(KneserNey, SentenceMarksAreOptionalAtTheEndsAndRefusedWithin) {
-  const NgramModel marked = EstimateKneserNey(CountsOf({{"<s>", "a", "b", "</s>"}}, 3));
+  const NgramModel marked = Estimate(CountsOf({{"<s>", "a", "b", "</s>"}}, 3));
   EXPECT_EQ(marked.SentenceLogProb({"a", "b"}),
-            EstimateKneserNey(CountsOf({{"a", "b"}}, 3)).SentenceLogProb({"a", "b"}));
+            Estimate(CountsOf({{"a", "b"}}, 3)).SentenceLogProb({"a", "b"}));
   EXPECT_THAT(ErrorFrom([] { CountsOf({{"a", "</s>", "b"}}, 2); }), testing::HasSubstr("within"));
-  EXPECT_EQ(ErrorFrom([] { EstimateKneserNey(CountsOf({}, 2)); }), "text has no sentences.");
+  EXPECT_EQ(ErrorFrom([] { Estimate(CountsOf({}, 2)); }), "text has no sentences.");
 }
 
 TEST(Pruning, ShrinksTheModelKeepsItNormalisedAndDropsTheLeastUsefulFirst) {
-  const NgramCounts counts = CountsOf(SkewedSentences(1, 600), 3);
-  const NgramModel full = EstimateKneserNey(counts);
+  NgramCounts counts = CountsOf(SkewedSentences(1, 600), 3);
+  const NgramModel full = EstimateKneserNey(&counts);
   const NgramModel half = PruneByEntropy(full, counts, 2e-4),
                    bare = PruneByEntropy(full, counts, 1);
   ExpectNormalised(half);

@@ -168,7 +168,7 @@ TEST(Parakeet, AGraphAndALanguageModelNeedNeitherCaseNorPunctuation) {
 
   NgramCounts counts("lm", 2);
   counts.AddSentence(words);
-  const NgramModel ngrams = EstimateKneserNey(counts);
+  const NgramModel ngrams = EstimateKneserNey(&counts);
   const LmFusion fusion(ngrams, tokenizer, 1);
   LmFusion::State state = fusion.Start();
   for (const Index token : tokens) state = fusion.Extend(state, token);

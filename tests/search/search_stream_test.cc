@@ -119,7 +119,7 @@ void ForEachSearch(Device &device, Index beam_size,
     counts.AddSentence(SplitWords(text));
   const std::string lm = scratch.Path("lm.arpa");
   Output output(lm);
-  WriteArpa(EstimateKneserNey(counts), &output);
+  WriteArpa(EstimateKneserNey(&counts), &output);
   output.Close();
 
   const Model plain = RandomModel(device, PieceTokenizer());

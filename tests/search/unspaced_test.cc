@@ -28,7 +28,7 @@ class Unspaced : public testing::Test {
   static NgramModel Train(const std::vector<std::string> &sentences) {
     NgramCounts counts("lm", 3);
     for (const std::string &text : sentences) counts.AddSentence(SplitWords(text));
-    return EstimateKneserNey(counts);
+    return EstimateKneserNey(&counts);
   }
   std::vector<Index> Tokens(const std::string &pieces) const {
     std::vector<Index> tokens;

@@ -23,7 +23,7 @@ class Fusion : public testing::Test {
     NgramCounts counts("lm", 3);
     for (const char *text : {"THE HEN", "THEN THE HEN SAT", "THE HEN SAT", "HE SAT"})
       counts.AddSentence(Units(text, as_pieces));
-    return EstimateKneserNey(counts);
+    return EstimateKneserNey(&counts);
   }
   double FinalScore(const TokenScorer &fusion, const std::string &text) const {
     TokenScorer::State state = fusion.Start();
