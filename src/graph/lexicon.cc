@@ -4,21 +4,13 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "base/line_reader.h"
 #include "base/strings.h"
 #include "graph/character_tokens.h"
+#include "graph/dictionary.h"
 #include "text/prose.h"
 
 namespace jebena {
 namespace {
-
-// "WORD(2)" becomes "WORD".
-std::string_view WithoutVariantNumber(std::string_view word) {
-  const std::size_t open = word.rfind('(');
-  const bool has_number = open != std::string_view::npos && open > 0 && EndsWith(word, ")") &&
-                          ParseNumber<int>(word.substr(open + 1, word.size() - open - 2));
-  return has_number ? word.substr(0, open) : word;
-}
 
 // kNoId if there is none, or only the blank.
 Id TokenOfUnit(const std::string &unit, const Tokenizer &tokenizer) {
@@ -27,52 +19,24 @@ Id TokenOfUnit(const std::string &unit, const Tokenizer &tokenizer) {
   return token > Tokenizer::kBlank ? static_cast<Id>(token) : kNoId;
 }
 
-// How many numbers precede the units: none; a probability; or that and three about silence around
-// the word, as the Montreal Forced Aligner and Kaldi's lexiconp_silprob.txt have them. Units may be
-// digits too, as in X-SAMPA, but those have no point.
-Index NumLeadingNumbers(const std::vector<std::string> &fields, const Tokenizer &tokenizer) {
-  const auto number = [&](Index i) { return ParseNumber<float>(fields[i]).value_or(NAN); };
-  const auto has_point = [](const std::string &field) {
-    return field.find('.') != std::string::npos;
-  };
-  Index count = 0;
-  while (count < std::min<Index>(Size(fields), 4) && std::isfinite(number(count))) ++count;
-  if (count == 0 || number(0) < 0 || number(0) > 1) return 0;
-  if (count == 4 && std::any_of(fields.begin() + 1, fields.begin() + 4, has_point)) return 4;
-  if (TokenOfUnit(fields[0], tokenizer) != kNoId) return 0;
-  return count == 4 && TokenOfUnit(fields[1], tokenizer) == kNoId ? 4 : 1;
-}
-
-// `fields` follow the word.
-Lexicon::Pronunciation ParsePronunciation(const std::vector<std::string> &fields,
-                                          const Tokenizer &tokenizer) {
+Lexicon::Pronunciation PronunciationOf(const DictionaryEntry &entry, const Tokenizer &tokenizer) {
   // The aligner rounds to two decimals, so its 0.0 is not impossible.
   constexpr float kLeastProbability = 0.005;
   Lexicon::Pronunciation result;
-  const Index first_unit = NumLeadingNumbers(fields, tokenizer);
-  if (first_unit > 0) {
-    const float probability = ParseNumber<float>(fields[0]).value_or(0);
-    result.cost = 0 - std::log(probability > 0 ? probability : kLeastProbability);
-  }
-  for (Index i = first_unit; i < Size(fields); ++i) {
-    if (const Id token = TokenOfUnit(fields[i], tokenizer); token != kNoId) {
+  if (entry.probability)
+    result.cost = 0 - std::log(*entry.probability > 0 ? *entry.probability : kLeastProbability);
+  for (const std::string &unit : entry.units) {
+    if (const Id token = TokenOfUnit(unit, tokenizer); token != kNoId) {
       result.tokens.push_back(token);
-    } else if (Lowercase(fields[i]) == "spn" && tokenizer.UnknownId() > Tokenizer::kBlank) {
+    } else if (Lowercase(unit) == "spn" && tokenizer.UnknownId() > Tokenizer::kBlank) {
       // Spoken noise, which Kaldi's and the aligner's dictionaries give to <unk> and to tags.
       result.tokens.push_back(static_cast<Id>(tokenizer.UnknownId()));
-    } else if (fields[i] == "#") {
-      break;
-    } else if (i == first_unit && fields[i].find('.') != std::string::npos &&
-               ParseNumber<float>(fields[i])) {
-      JEBENA_ERROR << "Before its units a word may have a probability, from 0 to 1, or that and "
-                   << "three numbers about silence.";
     } else {
-      JEBENA_ERROR << "The unit " << Quoted(fields[i]) << " is none of the model's tokens, such as "
+      JEBENA_ERROR << "The unit " << Quoted(unit) << " is none of the model's tokens, such as "
                    << Quoted(tokenizer.Piece(tokenizer.VocabSize() - 1))
                    << ". Use the dictionary that the model was trained with.";
     }
   }
-  if (result.tokens.empty()) JEBENA_ERROR << "The word has no pronunciation.";
   return result;
 }
 
@@ -106,24 +70,18 @@ bool ArePieces(const std::vector<std::string> &words) {
 Lexicon Lexicon::Read(Input *input, const Tokenizer &tokenizer) {
   Lexicon lexicon;
   lexicon.name_ = input->Name();
-  LineReader lines(input);
-  for (std::string line; lines.Next(&line);) {
-    if (StartsWith(line, ";;;") || StartsWith(line, "##")) continue;
-    const std::vector<std::string> fields = SplitWords(line);
-    const std::string_view word = WithoutVariantNumber(fields[0]);
-    try {
-      Pronunciation pronunciation =
-          ParsePronunciation({fields.begin() + 1, fields.end()}, tokenizer);
-      if (Lowercase(word) != kSilenceWord)
-        lexicon.Add(word, std::move(pronunciation));
-      else if (lexicon.silence_.empty() || lexicon.silence_ == pronunciation.tokens)
-        lexicon.silence_ = pronunciation.tokens;
-      else
-        JEBENA_ERROR << "Silence can have only one pronunciation.";
-    } catch (const Error &error) {
-      JEBENA_ERROR << lines.Where() << ": " << Quoted(line) << ": " << error.what();
-    }
-  }
+  const auto is_unit = [&](const std::string &field) {
+    return TokenOfUnit(field, tokenizer) != kNoId;
+  };
+  ReadDictionary(input, is_unit, [&](const DictionaryEntry &entry) {
+    Pronunciation pronunciation = PronunciationOf(entry, tokenizer);
+    if (Lowercase(entry.word) != kSilenceWord)
+      lexicon.Add(entry.word, std::move(pronunciation));
+    else if (lexicon.silence_.empty() || lexicon.silence_ == pronunciation.tokens)
+      lexicon.silence_ = pronunciation.tokens;
+    else
+      JEBENA_ERROR << "Silence can have only one pronunciation.";
+  });
   if (lexicon.pronunciations_.empty()) JEBENA_ERROR << lexicon.name_ << " lists no words.";
   lexicon.own_words_ = lexicon.words_.Words();
   return lexicon;

@@ -22,11 +22,8 @@ class Lexicon {
   // The entry that is no word, but may come at the start and after any word, half of the time.
   static constexpr std::string_view kSilenceWord = "<sil>";
 
-  // A pronunciation dictionary: lines of "WORD UNIT...", in which the unit X is the piece X, or
-  // else the whole-word piece for X. Takes CMUdict's "WORD(2)" and comments, and the probability
-  // that follows each word in Kaldi's lexiconp.txt. The Montreal Forced Aligner's three further
-  // numbers, which are about silence, are passed over. The unit spn is the unknown token, if the
-  // model has no other for it.
+  // A dictionary as ReadDictionary takes it. The unit X is the piece X, or else the whole-word
+  // piece for X. The unit spn is the unknown token, if the model has no other for it.
   static Lexicon Read(Input *input, const Tokenizer &tokenizer);
   static Lexicon Read(const std::string &kaldi_name, const Tokenizer &tokenizer);
   // <unk>, and those of the words that the tokeniser can spell, in each of their WrittenForms. If
