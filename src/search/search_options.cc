@@ -15,6 +15,8 @@ void CheckRanges(const SearchOptions &options) {
     JEBENA_ERROR << "--beam-size must be from 1 to 1000, but is " << options.beam_size << ".";
   if (options.lm_weight != -1) CheckOptionRange("lm-weight", options.lm_weight, 0, 100);
   CheckOptionRange("word-bonus", options.word_bonus, -100, 100);
+  if (options.internal_lm_scale != -1)
+    CheckOptionRange("internal-lm-scale", options.internal_lm_scale, 0, 10);
   if (options.graph_beam != -1) CheckOptionRange("graph-beam", options.graph_beam, 0.1, 1e6);
   if (options.max_active != -1) CheckOptionRange("max-active", options.max_active, 1, 1e8);
   CheckOptionRange("nbest", options.nbest, 1, 10000);
@@ -68,6 +70,9 @@ void SearchOptions::Register(OptionSet *options) {
                     "for CTC, and 0.1 for a transducer and for Parakeet");
   options->Register("word-bonus", &word_bonus,
                     "Added to the score for each word; raise it against deletions");
+  options->Register("internal-lm-scale", &internal_lm_scale,
+                    "In graph search, a transducer's own language model is subtracted with this "
+                    "times --lm-weight; -1 is 0.8, or 0 for a transducer with an LSTM");
   options->Register("graph-beam", &graph_beam,
                     "Graph search drops hypotheses that score this far below the best; -1 is 16, "
                     "or 8 for a transducer");
@@ -108,6 +113,7 @@ SearchOptions SearchOptions::Resolved(const Network &network, bool is_foreign) c
   // Each hypothesis of an LSTM costs millions of operations. And once it has skipped a word, blanks
   // are nearly free, so words must earn back what a language model charges for them.
   const bool is_recurrent = is_transducer && network.transducer->IsRecurrent();
+  if (internal_lm_scale < 0) result.internal_lm_scale = is_recurrent ? 0 : 0.8f;
   if (max_active < 0) result.max_active = is_recurrent ? 64 : GraphSearchOptions().max_active;
   if (is_recurrent && (!lm.empty() || !graph.empty())) result.word_bonus += kRecurrentWordBonus;
   return result;
@@ -118,6 +124,7 @@ GraphSearchOptions SearchOptions::ForGraphSearch() const {
   options.beam = graph_beam;
   options.max_active = max_active;
   options.weights = {lm_weight, word_bonus};
+  options.internal_lm_weight = internal_lm_scale * lm_weight;
   options.num_paths = rescore_lm.empty() ? nbest : std::max(nbest, kPathsToRescore);
   return options;
 }

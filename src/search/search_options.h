@@ -21,6 +21,7 @@ struct SearchOptions {
 
   std::string lm{}, graph{}, rescore_lm{};  // Files; Searcher reads them.
   float lm_weight = -1, graph_beam = -1;    // -1 for the head's default.
+  float internal_lm_scale = -1;             // Likewise.
   float word_bonus = 0;
   Index max_active = -1;  // For the head's default.
   Index nbest = 1;        // Only asr-decode registers it.

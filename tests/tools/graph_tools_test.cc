@@ -107,6 +107,26 @@ TEST_F(GraphTools, TheWeightsSteerEachSearch) {
   }
 }
 
+// The internal model's cost of the same words is linear in the scale, and positive.
+TEST_F(GraphTools, ATransducersOwnLanguageModelIsSubtractedInProportion) {
+  const auto cost = [&](const std::string &options) {
+    Succeeds("asr-decode --lm=words.arpa --nbest=2 --costs=costs " + options + " model data hyp");
+    EXPECT_THAT(scratch_.Read("hyp"), testing::StartsWith("a-1 nine seven seven\n"));
+    return std::stod(SplitWords(scratch_.Read("costs")).at(1));
+  };
+  const double plain = cost("--lm-weight=0.1 --internal-lm-scale=0");
+  const double earned = plain - cost("--lm-weight=0.1 --internal-lm-scale=0.5");
+  EXPECT_GT(earned, 0.05);
+  EXPECT_NEAR(plain - cost("--lm-weight=0.2 --internal-lm-scale=0.5"), 2 * earned, 1e-2);
+}
+
+TEST_F(GraphTools, NgramTrainWritesASmallerModelFromTheSameCounts) {
+  Succeeds(R"(ngram-train --prune-small=0.01 text large.arpa small.arpa
+              cmp large.arpa words.arpa
+              ngram-train --prune=0.01 text - | cmp - small.arpa)");
+  EXPECT_LT(scratch_.Read("small.arpa").size(), scratch_.Read("large.arpa").size());
+}
+
 TEST_F(GraphTools, AnMmiModelDecodesWithItsBigramUnlessToldOtherwise) {
   Model model = Model::Load(scratch_.Path("model"), CpuDevice());
   const std::vector<Index> sevens = model.tokenizer.Encode("nine seven seven");

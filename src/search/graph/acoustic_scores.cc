@@ -1,5 +1,6 @@
 #include "search/graph/acoustic_scores.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "search/hypothesis.h"
@@ -18,6 +19,8 @@ TransducerScores::TransducerScores(Joiner *joiner, Matrix frames, const Joiner::
     : joiner_(joiner), frames_(std::move(frames)) {
   Add(start ? start : joiner->Start());
 }
+
+void TransducerScores::SubtractInternalLm(float weight) { internal_lm_weight_ = weight; }
 
 void TransducerScores::SetFrames(Matrix frames) {
   frames_ = std::move(frames);
@@ -53,16 +56,30 @@ void TransducerScores::ForgetRows() {
   joiner_->Clear();
 }
 
+void TransducerScores::SetRewards(const float *log_probs, Entry *entry) const {
+  constexpr float kLargestCost = 10;  // Beyond it the model only says that it never saw the token.
+  std::vector<float> &rewards = entry->rewards;
+  rewards.assign(log_probs, log_probs + joiner_->VocabSize());
+  NormaliseRows(&rewards[kBlankToken + 1], 1, Size(rewards) - 1);
+  for (float &reward : rewards) reward = internal_lm_weight_ * std::min(-reward, kLargestCost);
+  rewards[kBlankToken] = 0;
+}
+
 void TransducerScores::Score(Index frame, const std::vector<Id> &contexts,
                              std::vector<const float *> *log_probs) {
   if (std::exchange(frame_, frame) != frame) ForgetRows();
+  silence_.resize(frames_.NumCols());
+  std::vector<std::pair<Entry *, Index>> unrewarded;
   for (const Id context : contexts) {
     Entry &entry = contexts_[context];
     if (entry.row >= 0) continue;
     entry.row = joiner_->Request(entry.state, frames_.Row(frame));
     scored_.push_back(context);
+    if (internal_lm_weight_ > 0 && entry.rewards.empty())
+      unrewarded.emplace_back(&entry, joiner_->Request(entry.state, silence_.data()));
   }
   joiner_->Run();
+  for (const auto &[entry, row] : unrewarded) SetRewards(joiner_->LogProbs(row), entry);
   log_probs->clear();
   for (const Id context : contexts) log_probs->push_back(joiner_->LogProbs(contexts_[context].row));
 }

@@ -27,6 +27,8 @@ class AcousticScores {
   // For each of the contexts, the log-probabilities of all tokens. Valid until the next call.
   virtual void Score(Index frame, const std::vector<Id> &contexts,
                      std::vector<const float *> *log_probs) = 0;
+  // What each token earns besides, in a context that has just been scored; or null.
+  virtual const float *Rewards(Id /*context*/) const { return nullptr; }
 
   // Garbage collection drops all contexts but the given ones, which get new numbers.
   virtual bool NeedsGarbageCollection() const { return false; }
@@ -58,6 +60,11 @@ class TransducerScores : public AcousticScores {
   // frames: [frames, joiner dim], after encoder_proj. Without `start`, a sentence begins.
   explicit TransducerScores(Joiner *joiner, Matrix frames = {}, const Joiner::State &start = {});
 
+  // The predictor has learnt a language model of the training text, which would count on top of a
+  // graph's. The joiner gives it if it hears nothing (Meng et al., 2021), and each token then earns
+  // back `weight` times its cost under that model.
+  void SubtractInternalLm(float weight);
+
   const Joiner::State &StateOf(Id context) const { return contexts_[context].state; }
 
   void SetFrames(Matrix frames) override;
@@ -68,6 +75,9 @@ class TransducerScores : public AcousticScores {
   Id Repeatable(Id) const override;
   void Score(Index frame, const std::vector<Id> &contexts,
              std::vector<const float *> *log_probs) override;
+  const float *Rewards(Id context) const override {
+    return contexts_[context].rewards.empty() ? nullptr : contexts_[context].rewards.data();
+  }
   bool NeedsGarbageCollection() const override {
     return Size(contexts_) > 2 * num_collected_ + (joiner_->IsRecurrent() ? 1 << 10 : 1 << 14);
   }
@@ -77,14 +87,18 @@ class TransducerScores : public AcousticScores {
   struct Entry {
     Joiner::State state;
     Index row = -1;  // In the joiner's output for the current frame.
+    std::vector<float> rewards{};
   };
 
   Id Find(std::uint64_t key) const;
   Id Add(const Joiner::State &state);
   void ForgetRows();
+  void SetRewards(const float *log_probs, Entry *entry) const;
 
   Joiner *joiner_;
   Matrix frames_;
+  float internal_lm_weight_ = 0;
+  std::vector<float> silence_;  // A frame of zeros.
   std::vector<Entry> contexts_;
   IdTable index_;  // Finds contexts by their states' keys.
   Index num_collected_ = 0;

@@ -39,13 +39,16 @@ class TransducerGraphAlgorithm : public TransducerAlgorithm {
     Rankings results(frames.size());
     for (Index u = 0; u < Size(frames); ++u) {
       TransducerScores acoustics(&joiner, std::move(frames[u]));
+      acoustics.SubtractInternalLm(Setup().graph_options.internal_lm_weight);
       results[u] = SearchGraph(GraphOfUtterance(Setup(), u), Setup().graph_options, &acoustics);
     }
     return results;
   }
   std::unique_ptr<FrameSearch> StartSentence(Joiner *joiner) const override {
+    auto acoustics = std::make_unique<TransducerScores>(joiner);
+    acoustics->SubtractInternalLm(Setup().graph_options.internal_lm_weight);
     return StartGraphSearch(GraphOfUtterance(Setup(), 0), Setup().graph_options,
-                            std::make_unique<TransducerScores>(joiner));
+                            std::move(acoustics));
   }
 };
 

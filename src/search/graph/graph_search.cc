@@ -363,11 +363,12 @@ class GraphSearch {
       });
     }
     if (graph_.Characters() != nullptr) return ExpandByCharacters(from, log_probs, read);
-    const float max_gain = MaxHotwordGain(from);
+    const float max_gain = MaxHotwordGain(from), *rewards = acoustics_->Rewards(from.context);
     for (const Graph::Arc &arc : fst_.Arcs(from.state)) {
       const Id token = TokenOfLabel(arc.input);
       if (arc.input == kEpsilon || token == repeatable) continue;
-      const float cost = from.cost + WeightedCost(arc) - log_probs[token];
+      const float cost = from.cost + WeightedCost(arc) - log_probs[token] -
+                         (rewards != nullptr ? rewards[token] : 0);
       if (cost - max_gain < cutoff_)
         read(token, cost, [&](const Active &next) { Offer(Along(arc, arc.input, next)); });
     }
@@ -386,11 +387,12 @@ class GraphSearch {
         Offer(next);
       });
     }
-    const float max_gain = MaxHotwordGain(from);
+    const float max_gain = MaxHotwordGain(from), *rewards = acoustics_->Rewards(from.context);
     for (const Graph::Arc &arc : fst_.Arcs(from.state)) {
       for (const CharacterTokens::Piece &piece : tokens.BeginningWith(arc.input)) {
         const float cost = from.cost + WeightedCost(arc) - log_probs[piece.token] +
-                           (piece.has_word_mark ? mark_cost : 0);
+                           (piece.has_word_mark ? mark_cost : 0) -
+                           (rewards != nullptr ? rewards[piece.token] : 0);
         if (piece.token == repeatable || !(cost - max_gain < cutoff_)) continue;
         read(piece.token, cost, [&](const Active &next) {
           ReadCharacters(Along(arc, LabelOfToken(piece.token), next), piece.later_labels, 0);

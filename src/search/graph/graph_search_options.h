@@ -16,7 +16,8 @@ struct GraphSearchOptions {
   Index num_paths = 1;
   const Hotwords *hotwords = nullptr;  // In the units of the graph's outputs.
   std::vector<Index>
-      unspoken_tokens{};  // Such as commas, which may come anywhere and write nothing.
+      unspoken_tokens{};         // Such as commas, which may come anywhere and write nothing.
+  float internal_lm_weight = 0;  // For a transducer: see TransducerScores::SubtractInternalLm.
 };
 
 }  // namespace jebena
