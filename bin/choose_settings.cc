@@ -17,13 +17,19 @@ Usage: choose-settings [options] <train-dir> <settings-dir>
 void Run(CommandLine &command_line) {
   int sample_rate = 0;
   bool is_fine_tuning = false;
+  using Purpose = RecipeSettings::Purpose;
+  Purpose purpose = Purpose::kAny;
   command_line.Register("sample-rate", &sample_rate, "Of the features, in Hz; 0 chooses");
   command_line.Register("fine-tuning", &is_fine_tuning, "Log only what applies under --init");
+  command_line.RegisterChoice(
+      "purpose", &purpose,
+      {{"any", Purpose::kAny}, {"graph", Purpose::kGraph}, {"commands", Purpose::kCommands}},
+      "graph if a language model will always be used; commands if other speech is to give nothing");
   const auto [train, directory] = command_line.Parse<2>();
   if (sample_rate != 0) CheckOptionRange("sample-rate", sample_rate, 4000, 1e6);
 
   const CorpusStatistics corpus = CorpusStatistics::Of(train);
-  const RecipeSettings settings = RecipeSettings::Choose(corpus, sample_rate);
+  const RecipeSettings settings = RecipeSettings::Choose(corpus, sample_rate, purpose);
   settings.Write(directory);
   JEBENA_LOG << corpus.Describe();
   if (2 * corpus.seconds_too_long > corpus.seconds)

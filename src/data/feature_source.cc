@@ -62,11 +62,11 @@ FeatureSource::FeatureSource(DataDir dir, const std::optional<FeatureConfig> &co
     : dir_(std::move(dir)), config_(config ? config : dir_.feature_config) {
   if (FromAudio()) {
     if (!config_) config_ = FeatureConfig::ForTraining();
-    extractor_.emplace(*config_);
     recordings_ = std::make_unique<Recordings>(dir_.audio_cache_bytes);
   } else {
     CheckStoredFeatures(dir_, config);
   }
+  if (config_) extractor_.emplace(*config_);
   dim_ = config_ ? config_->Dim() : FindStoredDim();
 }
 
@@ -120,6 +120,13 @@ Wave FeatureSource::Play(Wave wave, const Playback &playback) const {
 
 Matrix FeatureSource::Compute(Wave wave, const Playback &playback) const {
   return extractor_.value().Compute(Play(std::move(wave), playback));
+}
+
+Wave FeatureSource::ReadAudio(Index utterance, double speed) const {
+  JEBENA_CHECK(FromAudio());
+  const Utterance entry = dir_.utterances[utterance];
+  const Playback playback{speed, [](Wave wave) { return wave; }};
+  return Naming(entry, [&] { return Play(recordings_->Read(entry), playback); });
 }
 
 FrameSpan FeatureSource::ReadFrames(Index utterance, const Playback &playback) const {

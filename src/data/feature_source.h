@@ -56,7 +56,9 @@ class FeatureSource {
   // result: [frames, Dim()], all finite, perhaps with no rows.
   Matrix Read(Index utterance, double speed = 1) const { return Read(utterance, Playback{speed}); }
   Matrix Read(Index utterance, const Playback &playback) const;
-  // The features of other audio, computed as the directory's are.
+  // As Playback::distort gets it. It needs audio.
+  Wave ReadAudio(Index utterance, double speed) const;
+  // The features of other audio, computed as the directory's are. It needs a Config.
   Matrix Compute(Wave wave, const Playback &playback = {}) const;
   // These stop before the filterbank, which a GPU is to compute. They need audio.
   FrameSpan ReadFrames(Index utterance, const Playback &playback) const;

@@ -35,7 +35,7 @@ class ModelInput {
   Matrix Read(Index utterance, const Playback &playback, float decibels) const;
   // Empty unless the transform needs it.
   const std::vector<float> &SpeakerMean(Index utterance) const;
-  // Of other audio, as its own speaker. The source must be audio.
+  // Of other audio, as its own speaker. The source must have a Config.
   Matrix Compute(Wave wave) const { return transform_.Apply(source_.Compute(std::move(wave))); }
 
  private:

@@ -23,10 +23,12 @@ void WithChosenFamily(const Architecture &architecture, const Visit &visit) {
 }  // namespace
 
 Architecture Architecture::OfSize(const std::string &size) {
-  JEBENA_CHECK(size == "tiny" || size == "small" || size == "medium" || size == "large") << size;
+  JEBENA_CHECK(size == "tiny" || size == "compact" || size == "small" || size == "medium" ||
+               size == "large")
+      << size;
   Architecture architecture;
   ForEachFamily(architecture.families, [&](auto &family) { family = family.OfSize(size); });
-  if (size == "tiny") {
+  if (size == "tiny" || size == "compact") {
     architecture.decoder_dim = 64;
     architecture.joiner_dim = 128;
     architecture.context_size = 1;

@@ -12,6 +12,7 @@
 #include "base/option_set.h"
 #include "base/overwrite.h"
 #include "base/strings.h"
+#include "model/heard_noise.h"
 #include "model/tensor_file.h"
 #include "train/checkpoint_files.h"
 #include "train/init/float_model.h"
@@ -202,7 +203,8 @@ void AverageModels(const std::vector<std::string> &inputs, const AverageOptions 
     for (double &value : mean) value /= static_cast<double>(sources.size());
     tensor.Upload(std::vector<float>(mean.begin(), mean.end()));
   }
-  model.training_summary = kSummaryStart + Join(names, ", ") + "\n";
+  model.training_summary =
+      kSummaryStart + Join(names, ", ") + "\n" + (HasHeardNoise(model) ? kHeardNoiseLine : "");
   model.Save(output);
   JEBENA_LOG << "Wrote " << output << ", the mean of " << Counted(Size(names), "file") << ": "
              << Join(names, ", ") << ".";

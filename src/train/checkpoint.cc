@@ -1,7 +1,5 @@
 #include "train/checkpoint.h"
 
-#include <map>
-
 #include "base/strings.h"
 #include "device/device_options.h"
 #include "model/tensor_file.h"
@@ -10,14 +8,6 @@ namespace jebena {
 namespace {
 
 constexpr FileFormat kCheckpointFormat{"jebena-checkpoint", 1};
-
-std::map<std::string, std::string> ValuesByName(const std::string &lines) {
-  std::map<std::string, std::string> values;
-  for (const std::string &line : Split(lines, '\n'))
-    if (const auto equals = line.find('='); equals != std::string::npos)
-      values[line.substr(0, equals)] = line.substr(equals + 1);
-  return values;
-}
 
 // Only names that both have count, so that a later release may add options.
 void CheckSameRun(const SafetensorsReader &file, const std::string &identity) {
@@ -47,6 +37,14 @@ void ReadNetwork(const SafetensorsReader &file, const ParameterStore &store) {
 }
 
 }  // namespace
+
+std::map<std::string, std::string> ValuesByName(const std::string &lines) {
+  std::map<std::string, std::string> values;
+  for (const std::string &line : Split(lines, '\n'))
+    if (const auto equals = line.find('='); equals != std::string::npos)
+      values[line.substr(0, equals)] = line.substr(equals + 1);
+  return values;
+}
 
 std::string PrecisionOfCheckpoint(const SafetensorsReader &file) {
   const auto stated = file.Metadata().find("precision");

@@ -54,4 +54,7 @@ struct TrainingState {
   std::optional<StepBudget> budget;
 };
 
+// Of the "name=value" lines that identify a run.
+std::map<std::string, std::string> ValuesByName(const std::string &lines);
+
 }  // namespace jebena

@@ -20,15 +20,14 @@ void Rename(const std::string &from, const std::string &to) {
   JEBENA_ERROR << "Cannot rename " << from << " to " << to << ": " << cause << ".";
 }
 
-// The latest first.
+}  // namespace
+
 std::vector<std::string> CheckpointPaths(const std::string &directory) {
   std::vector<std::string> paths;
   for (const auto &[step, path] : NumberedFiles(directory, kCheckpointStem)) paths.push_back(path);
   if (FileExists(directory + kCheckpointName)) paths.push_back(directory + kCheckpointName);
   return {paths.rbegin(), paths.rend()};
 }
-
-}  // namespace
 
 std::string NumberedPath(const std::string &directory, const std::string &stem, Index number) {
   return directory + "/" + stem + "-" + std::to_string(number) + ".safetensors";
@@ -62,19 +61,6 @@ bool IsOutputOfRun(const std::string &path, const std::string &directory) {
 }
 
 bool HasCheckpoint(const std::string &directory) { return !CheckpointPaths(directory).empty(); }
-
-std::string PrecisionOfRun(const std::string &directory) {
-  for (const std::string &path : CheckpointPaths(directory)) {
-    try {
-      return PrecisionOfCheckpoint(SafetensorsReader(path));
-    } catch (const MachineError &) {
-      throw;
-    } catch (const Error &) {
-      continue;  // LoadLatestCheckpoint reports it.
-    }
-  }
-  return "auto";
-}
 
 void LoadLatestCheckpoint(const std::string &directory, const std::string &identity,
                           TrainingState *state) {

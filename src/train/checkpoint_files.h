@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "train/checkpoint.h"
 
@@ -23,8 +24,8 @@ bool IsOutputOfRun(const std::string &path, const std::string &directory);
 
 bool HasCheckpoint(const std::string &directory);
 
-// The precision of the latest checkpoint that is whole, or "auto" if there is none.
-std::string PrecisionOfRun(const std::string &directory);
+// The latest first.
+std::vector<std::string> CheckpointPaths(const std::string &directory);
 
 // Loads the latest checkpoint that is whole, and makes it checkpoint.safetensors. Damaged ones that
 // came after it are warned of, and get the suffix .damaged. There must be a checkpoint. Throws,

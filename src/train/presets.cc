@@ -9,13 +9,6 @@
 namespace jebena {
 namespace {
 
-std::string SizeForCorpus(double seconds) {
-  constexpr double kHoursForSmall = 20, kHoursForMedium = 300;
-  const double hours = seconds / 3600;
-  if (hours < kHoursForSmall) return "tiny";
-  return hours < kHoursForMedium ? "small" : "medium";
-}
-
 // With a few hours or less, a transducer under icefall's settings learns the text and ignores the
 // audio. These settings prevent that, and were chosen on AN4's dev speakers.
 TrainOptions SmallCorpusPreset(double seconds, bool is_causal) {
@@ -32,6 +25,7 @@ TrainOptions SmallCorpusPreset(double seconds, bool is_causal) {
   preset.checkpoint_steps = 1000;
   preset.long_run_dev_steps = 1000;
   preset.log_steps = 200;
+  preset.waveform.synthetic_clips = 0.1f;
 
   ObjectiveOptions &objective = preset.objective;
   objective.objective = "pruned-transducer,ctc";
@@ -65,12 +59,30 @@ TrainOptions SmallCorpusPreset(double seconds, bool is_causal) {
   return preset;
 }
 
+// For some hours of sentences. These were chosen on 8.5 hours of LibriSpeech, by its dev set.
+TrainOptions SomeHoursPreset(double seconds, bool is_causal) {
+  TrainOptions preset = SmallCorpusPreset(seconds, is_causal);
+  constexpr double kSecondsToTrainOn = 100 * 3600, kMinEpochs = 4, kMaxEpochs = 40;
+  preset.num_epochs =
+      std::lround(std::clamp(kSecondsToTrainOn / std::max(seconds, 1.0), kMinEpochs, kMaxEpochs));
+  preset.batch_seconds = 60;
+  preset.long_run_dev_steps = 3000;
+  preset.optimizer.kind = OptimizerKind::kMuon;
+  preset.learning_rate.base_lr = 0.04;
+  preset.objective.ctc_warmup_steps = 600;
+  preset.waveform.synthetic_clips = 0.02f;
+  preset.augment.num_time_masks = 8;
+  preset.augment.time_mask_frames = 30;
+  return preset;
+}
+
 // icefall's settings, with smaller batches if an epoch would otherwise have few steps.
 TrainOptions LargeCorpusPreset(double seconds) {
   TrainOptions preset;
   constexpr double kMinStepsPerEpoch = 500, kMinBatchSeconds = 15;
   preset.batch_seconds =
       std::round(std::clamp(seconds / kMinStepsPerEpoch, kMinBatchSeconds, preset.batch_seconds));
+  preset.waveform.synthetic_clips = 0.01f;
   return preset;
 }
 
@@ -104,17 +116,27 @@ void CheckNoOptionOfOtherEncoders(Architecture architecture, const GivenOptions 
 
 }  // namespace
 
-TrainOptions OptionsForCorpus(double seconds, const GivenOptions &given) {
+std::string SizeForCorpus(double seconds, bool is_gpu) {
+  constexpr double kHoursForCompact = 5, kHoursForSmall = 50, kHoursForMedium = 300;
+  const double hours = seconds / 3600;
+  if (hours < kHoursForCompact) return "tiny";
+  if (hours < kHoursForSmall || !is_gpu) return "compact";
+  return hours < kHoursForMedium ? "small" : "medium";
+}
+
+TrainOptions OptionsForCorpus(double seconds, const GivenOptions &given,
+                              std::string automatic_size) {
+  if (automatic_size.empty()) automatic_size = SizeForCorpus(seconds, /*is_gpu=*/true);
   const TrainOptions &asked = given.Values();
-  const std::string size = asked.size == "auto" ? SizeForCorpus(seconds) : asked.size;
+  const std::string size = asked.size == "auto" ? automatic_size : asked.size;
   return ResolveOptions(Preset(size, asked.architecture, seconds, given), seconds, given);
 }
 
 TrainOptions Preset(const std::string &size, const Architecture &kind, double seconds,
                     const GivenOptions &given) {
-  const bool is_tiny = size == "tiny";
-  TrainOptions preset =
-      is_tiny ? SmallCorpusPreset(seconds, kind.causal) : LargeCorpusPreset(seconds);
+  TrainOptions preset = size == "tiny"      ? SmallCorpusPreset(seconds, kind.causal)
+                        : size == "compact" ? SomeHoursPreset(seconds, kind.causal)
+                                            : LargeCorpusPreset(seconds);
   preset.size = size;
   preset.architecture = Architecture::OfSize(size);
   preset.architecture.encoder = kind.encoder;
@@ -129,7 +151,7 @@ TrainOptions Preset(const std::string &size, const Architecture &kind, double se
     // The warm-up follows the default number of epochs, since a run may be extended.
     const double num_steps =
         seconds * static_cast<double>(preset.num_epochs) / std::max(preset.batch_seconds, 1e-3);
-    UseNoamSchedule(is_tiny, num_steps, &preset.learning_rate);
+    UseNoamSchedule(size == "tiny" || size == "compact", num_steps, &preset.learning_rate);
   }
   return preset;
 }

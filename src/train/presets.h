@@ -9,8 +9,13 @@
 
 namespace jebena {
 
-// For training from scratch on `seconds` of audio. The result is checked.
-TrainOptions OptionsForCorpus(double seconds, const GivenOptions &given);
+// On a CPU, the sizes beyond compact would take days.
+std::string SizeForCorpus(double seconds, bool is_gpu);
+
+// For training from scratch on `seconds` of audio. The result is checked. `automatic_size` stands
+// for --size=auto; by default it is that for a GPU.
+TrainOptions OptionsForCorpus(double seconds, const GivenOptions &given,
+                              std::string automatic_size = "");
 
 // The defaults for a network of this size, with the encoder and causality of `kind`. They follow
 // the user's --optimizer and --batch-seconds, on which the learning rate depends.

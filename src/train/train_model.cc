@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "base/strings.h"
 #include "train/checkpoint_files.h"
+#include "train/earlier_run.h"
 #include "train/feed/known_audio.h"
 #include "train/feed/known_lengths.h"
 #include "train/init/freeze.h"
@@ -81,7 +82,7 @@ DeviceOptions DeviceForTeacher(const GivenOptions &given, const Device &device,
 }
 
 void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOptions &asked_run,
-                 Device &device, ProcessGroup *group) {
+                 const EarlierRun &earlier, Device &device, ProcessGroup *group) {
   if (const std::string &init = given.Values().init; IsOutputOfRun(init, paths.experiment))
     JEBENA_ERROR
         << "--init=" << init << " is a file that training in " << paths.experiment
@@ -99,8 +100,10 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
   const KnownLengths known_lengths(paths.experiment, train_source);
   known_lengths.FillIn(&train_durations);
   CheckMostIsReadable(train_durations, paths.train, run);
-  TrainOptions options = start.Options(train_durations.total_seconds, tokenizer,
-                                       Machine::Of(device, run.MaxMemoryBytes()));
+  TrainOptions options =
+      start.Options(train_durations.total_seconds, tokenizer,
+                    Machine::Of(device, run.MaxMemoryBytes()), earlier.ModelSize());
+  options = earlier.WithItsDefaults(options, given);
   options.device.precision = PrecisionOf(device);  // So that a failed step is replayed in it.
   options.teacher.targets = data.targets;
   options.teacher.summary = data.summary;
@@ -111,8 +114,8 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
               Network(device, ConfigFor(options, start, train_input, tokenizer),
                       start.Parameters(options, tokenizer)),
               tokenizer, ""};
-  model.longest_utterance_seconds =
-      Percentile99Seconds(train_durations, train_input.Source(), options.max_utterance_seconds);
+  model.longest_utterance_seconds = options.waveform.joining.TypicalLongest(
+      Percentile99Seconds(train_durations, train_input.Source(), options.max_utterance_seconds));
   start.Inherit(&model);
   FrozenParts(options).Check(model.network);
   const Corpus train(std::move(train_input), train_durations, *model.network.encoder, supervision,
@@ -167,8 +170,9 @@ void TrainModel(const TrainPaths &paths, const GivenOptions &given, const RunOpt
     run.Check();
     DeviceOptions device = given.Values().device;
     device.prefers_bf16 = true;
-    if (device.precision == "auto") device.precision = PrecisionOfRun(paths.experiment);
-    TrainOnRank(paths, given, run, ranks.OpenDevice(device), &group);
+    const EarlierRun earlier = EarlierRun::In(paths.experiment);
+    if (device.precision == "auto") device.precision = earlier.precision;
+    TrainOnRank(paths, given, run, earlier, ranks.OpenDevice(device), &group);
   });
 }
 

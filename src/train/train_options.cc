@@ -15,8 +15,10 @@ Schedule DropoutSchedule(const TrainOptions &options) {
 
 void TrainOptions::RegisterDefining(OptionSet *options) {
   options->RegisterChoice(
-      "size", &size, std::vector<std::string>{"auto", "tiny", "small", "medium", "large"},
-      "Sets the defaults of the architecture and the schedule; auto follows the hours of audio");
+      "size", &size,
+      std::vector<std::string>{"auto", "tiny", "compact", "small", "medium", "large"},
+      "Sets the defaults of the architecture and the schedule; auto follows the hours of audio and "
+      "the kind of device");
   architecture.Register(options);
   objective.Register(options);
   data.Register(options);
@@ -146,6 +148,9 @@ void TrainOptions::Check() const {
   augment.Check();
   volume.Check();
   waveform.Check();
+  if (teacher.weight > 0 && waveform.joining.probability > 0)
+    JEBENA_ERROR << "--teacher-weight cannot go with --join-probability, since the teacher has "
+                    "heard each utterance alone.";
   CheckFineTuning();
   DropoutSchedule(*this);
   if (speeds.empty()) JEBENA_ERROR << "--speeds needs at least one speed.";

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/stop_signals.h"
 #include "base/strings.h"
+#include "model/heard_noise.h"
 #include "train/checkpoint_files.h"
 #include "train/feed/frozen_outputs.h"
 #include "train/init/large_model_preset.h"
@@ -236,12 +237,16 @@ void Trainer::SaveCheckpoint() {
   checkpoint_is_due_ = false;
 }
 
+std::string Trainer::SummaryOfData() const {
+  return (job_.train.HasSyntheticClips() ? kHeardNoiseLine : "") + options_.teacher.summary;
+}
+
 void Trainer::WriteEpochModel() {
   if (!group_.IsRoot() || !last_step_was_finite_) return;
   const Position &position = state_.position;
   job_.model.training_summary = "training steps: " + std::to_string(position.step) +
                                 "\nepochs: " + std::to_string(position.epoch) + "\n" +
-                                options_.teacher.summary;
+                                SummaryOfData();
   job_.model.Save(NumberedPath(job_.directory, "epoch", position.epoch));
   KeepNumberedFiles(job_.directory, "epoch", position.epoch, job_.run.keep_epochs);
 }
@@ -262,7 +267,7 @@ void Trainer::WriteFinalModel() {
       fmt::format("\ntraining hours: {:.2f}\ndev WER: {:.2f}\n", job_.train.Seconds() / 3600,
                   dev->score.Errors().WordErrorRate());
   if (const auto fit = dev->confidences.Fit()) job_.model.training_summary += fit->SummaryLine();
-  job_.model.training_summary += options_.teacher.summary;
+  job_.model.training_summary += SummaryOfData();
   const std::string path = job_.directory + kFinalModelName;
   job_.model.Save(path);
   log_->AddFinalModel(state_.position.step, *dev);

@@ -43,6 +43,7 @@ class Trainer {
   void FinishSteps(Index num_left);
   std::optional<Evaluation> EvaluateAndLog(const std::string &label, bool gives_advice);
   void SaveCheckpoint();
+  std::string SummaryOfData() const;
   void WriteEpochModel();
   void WriteFinalModel();
   [[noreturn]] void Stop();

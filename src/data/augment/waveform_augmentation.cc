@@ -10,15 +10,15 @@
 #include "data/augment/reverb.h"
 #include "data/augment/sound_level.h"
 #include "data/augment/sound_library.h"
+#include "data/augment/synthetic_sound.h"
 
 namespace jebena {
 
 void WaveformAugmentationOptions::RegisterSources(OptionSet *options) {
   options->Register("noise", &noise,
                     "Noise and music to mix in: folders, audio files, lists or data directories, "
-                    "with commas between");
-  options->Register("reverb", &reverb,
-                    "Impulse responses of rooms, given as for --noise, or the word synthetic");
+                    "with commas between; or the word synthetic");
+  options->Register("reverb", &reverb, "Impulse responses of rooms, given as for --noise");
 }
 
 void WaveformAugmentationOptions::Register(OptionSet *options) {
@@ -27,25 +27,41 @@ void WaveformAugmentationOptions::Register(OptionSet *options) {
   options->Register("noise-snr", &snr, "The lowest and highest signal-to-noise ratio, in decibels");
   options->Register("noise-clips", &noise_clips,
                     "Clips of --noise alone, with empty transcripts, as a share of the utterances");
+  options->Register("synthetic-clips", &synthetic_clips,
+                    "Likewise, clips of generated noise, tones, hum and music");
+  options->Register("babble-clips", &babble_clips,
+                    "Likewise, clips of the utterances' audio cut up into nonsense");
   options->Register("reverb-probability", &reverb_probability,
                     "The chance that an utterance gets --reverb");
   options->Register("reverb-seconds", &decay_seconds,
                     "The shortest and longest time in which a synthetic room decays by 60 dB");
   padding.Register(options);
+  joining.Register(options);
 }
 
 void WaveformAugmentationOptions::Check() const {
   CheckOptionRange("noise-probability", noise_probability, 0, 1);
   CheckOptionInterval("noise-snr", snr, -30, 100);
   CheckOptionRange("noise-clips", noise_clips, 0, 1);
+  CheckOptionRange("synthetic-clips", synthetic_clips, 0, 1);
+  CheckOptionRange("babble-clips", babble_clips, 0, 1);
   CheckOptionRange("reverb-probability", reverb_probability, 0, 1);
   CheckOptionInterval("reverb-seconds", decay_seconds, 0.05, 10);
   padding.Check();
+  joining.Check();
+}
+
+const char *WaveformAugmentationOptions::OptionThatNeedsAudio() const {
+  if (!noise.empty()) return "--noise";
+  if (!reverb.empty()) return "--reverb";
+  if (padding.seconds > 0) return "--pad-seconds";
+  if (joining.probability > 0) return "--join-probability";
+  return babble_clips > 0 ? "--babble-clips" : nullptr;
 }
 
 void WaveformAugmentationOptions::CheckSuitsStoredFeatures(const std::string &path) const {
-  if (noise.empty() && reverb.empty() && padding.seconds == 0) return;
-  const char *option = !noise.empty() ? "--noise" : !reverb.empty() ? "--reverb" : "--pad-seconds";
+  const char *option = OptionThatNeedsAudio();
+  if (option == nullptr) return;
   JEBENA_ERROR << option << " needs audio, but the features of " << path
                << " would be read from its feats.scp. Give --features=audio.";
 }
@@ -53,9 +69,9 @@ void WaveformAugmentationOptions::CheckSuitsStoredFeatures(const std::string &pa
 WaveformAugmenter::WaveformAugmenter(WaveformAugmentationOptions options, Index cache_bytes)
     : options_(std::move(options)) {
   options_.Check();
-  if (!options_.noise.empty())
+  if (!options_.noise.empty() && options_.noise != WaveformAugmentationOptions::kSynthetic)
     noises_ = std::make_unique<SoundLibrary>("noise", options_.noise, cache_bytes);
-  if (!options_.reverb.empty() && options_.reverb != WaveformAugmentationOptions::kSyntheticRooms)
+  if (!options_.reverb.empty() && options_.reverb != WaveformAugmentationOptions::kSynthetic)
     rooms_ = std::make_unique<SoundLibrary>("reverb", options_.reverb, cache_bytes);
 }
 
@@ -63,7 +79,7 @@ WaveformAugmenter::~WaveformAugmenter() = default;
 
 std::function<Wave(Wave)> WaveformAugmenter::DrawDistortion(RandomKey key) const {
   const bool has_room = !options_.reverb.empty() && key.Uniform(0) < options_.reverb_probability;
-  const bool has_noise = noises_ != nullptr && key.Uniform(1) < options_.noise_probability;
+  const bool has_noise = !options_.noise.empty() && key.Uniform(1) < options_.noise_probability;
   const bool has_pauses = options_.padding.IsDrawn(key.With("has pauses"));
   if (!has_room && !has_noise && !has_pauses) return nullptr;
   return [this, key, has_room, has_noise, has_pauses](Wave speech) {
@@ -101,14 +117,16 @@ std::optional<Wave> WaveformAugmenter::DrawNoise(Index num_samples, int sample_r
                                                  RandomKey key) const {
   constexpr Index kMaxDraws = 8;
   for (Index draw = 0; draw < kMaxDraws; ++draw) {
-    std::optional<Wave> noise = noises_->DrawStretch(num_samples, sample_rate, key.With(draw));
+    std::optional<Wave> noise = noises_ != nullptr
+                                    ? noises_->DrawStretch(num_samples, sample_rate, key.With(draw))
+                                    : SyntheticSound(num_samples, sample_rate, key.With(draw));
     if (noise && SetPower(power, &*noise)) return noise;
   }
   return std::nullopt;
 }
 
 Wave WaveformAugmenter::DrawNoiseClip(Index num_samples, int sample_rate, RandomKey key) const {
-  JEBENA_CHECK(noises_ != nullptr);
+  JEBENA_CHECK(!options_.noise.empty());
   const double power = PowerRatio(DrawWithin({-65, -15}, key.With("level")));
   return DrawNoise(num_samples, sample_rate, power, key)
       .value_or(Wave{sample_rate, Matrix(1, num_samples)});
@@ -116,8 +134,9 @@ Wave WaveformAugmenter::DrawNoiseClip(Index num_samples, int sample_rate, Random
 
 std::string WaveformAugmenter::Fingerprint() const {
   std::vector<std::string> parts;
-  if (noises_ != nullptr)
-    parts.push_back("--noise with the hash " + std::to_string(noises_->Hash()));
+  if (!options_.noise.empty())
+    parts.push_back(noises_ != nullptr ? "--noise with the hash " + std::to_string(noises_->Hash())
+                                       : "synthetic noise");
   if (!options_.reverb.empty())
     parts.push_back(rooms_ != nullptr ? "--reverb with the hash " + std::to_string(rooms_->Hash())
                                       : "synthetic rooms");
@@ -133,10 +152,13 @@ std::string WaveformAugmenter::Summary() const {
     parts.push_back(
         fmt::format("{:.3g}% of the utterances get ", 100 * options_.reverb_probability) +
         (rooms_ != nullptr ? "a room from " + rooms_->Summary() : "a synthetic room"));
-  if (noises_ != nullptr)
+  if (!options_.noise.empty())
     parts.push_back(
-        fmt::format("{:.3g}% of the utterances get noise from ", 100 * options_.noise_probability) +
-        noises_->Summary());
+        fmt::format("{:.3g}% of the utterances get ", 100 * options_.noise_probability) +
+        (noises_ != nullptr ? "noise from " + noises_->Summary() : "synthetic noise"));
+  if (options_.joining.probability > 0)
+    parts.push_back(fmt::format("{:.3g}% of the short utterances are followed by others",
+                                100 * options_.joining.probability));
   return Join(parts, ", and ");
 }
 

@@ -9,28 +9,33 @@
 #include "audio/wave.h"
 #include "base/random.h"
 #include "data/augment/padding.h"
+#include "data/augment/splicing.h"
 
 namespace jebena {
 
 class OptionSet;
 class SoundLibrary;
 
-// Waveform augmentation: additive noise, reverberation and padding with pauses.
+// Waveform augmentation: additive noise, reverberation, pauses, runs, and clips with no words.
 struct WaveformAugmentationOptions {
-  static constexpr char kSyntheticRooms[] = "synthetic";
+  static constexpr char kSynthetic[] = "synthetic";
 
-  std::string noise, reverb;  // Sources for a SoundLibrary; `reverb` may be kSyntheticRooms.
+  std::string noise, reverb;  // Sources for a SoundLibrary; or kSynthetic.
   float noise_probability = 0.5f;
   std::vector<float> snr{10, 20};  // Decibels.
-  float noise_clips = 0.02f;       // For each utterance.
+  // Clips with no words, for each utterance.
+  float noise_clips = 0.02f, synthetic_clips = 0, babble_clips = 0;
   float reverb_probability = 0.3f;
   std::vector<float> decay_seconds{0.2f, 0.8f};
   PaddingOptions padding;
+  JoinOptions joining;
 
   // The files may move between a run and its resumption, so they are registered apart.
   void RegisterSources(OptionSet *options);
   void Register(OptionSet *options);
   void Check() const;
+  // The name of an option that is set and needs the utterances' audio, or null.
+  const char *OptionThatNeedsAudio() const;
   // Throws if they need audio, which the data directory `path` would not be read as.
   void CheckSuitsStoredFeatures(const std::string &path) const;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/files.h"
 #include "data/settings/choose_tokens.h"
@@ -18,7 +19,7 @@ Index WholeSeconds(const CorpusStatistics &corpus) {
   return static_cast<Index>(corpus.seconds + 1);
 }
 
-// Below this, asr-train takes its tiny size.
+// Below this, a model needs help not to learn the corpus by heart.
 bool IsSmall(const CorpusStatistics &corpus) { return WholeSeconds(corpus) < 20 * kHour; }
 
 // Of a word or two.
@@ -40,7 +41,7 @@ int ChooseMelBins(const CorpusStatistics &corpus, int sample_rate) {
   return sample_rate < kWideband ? 40 : 80;
 }
 
-// A few words are learnt sooner than asr-train's schedule allows for. Short clips get three times
+// A few words are learnt sooner than asr-train's schedule allows for. Short clips get twice
 // as much as other speech, which helped on FSDD's held-out voices.
 Index ChooseEpochs(const CorpusStatistics &corpus, TokenizerType tokens) {
   constexpr Index kManyWords = 90, kBaseSeconds = 4 * kHour, kSecondsPerWord = 24 * 60;
@@ -48,16 +49,17 @@ Index ChooseEpochs(const CorpusStatistics &corpus, TokenizerType tokens) {
   const Index num_words = corpus.text.num_distinct_words;
   if (tokens != TokenizerType::kWord || !IsSmall(corpus) || num_words >= kManyWords) return 0;
   const Index seconds_to_hear =
-      (HasShortClips(corpus) ? 3 : 1) * (kBaseSeconds + kSecondsPerWord * num_words);
+      (HasShortClips(corpus) ? 2 : 1) * (kBaseSeconds + kSecondsPerWord * num_words);
   return std::clamp(seconds_to_hear / WholeSeconds(corpus), kMinEpochs, kMaxEpochs);
 }
 
-// asr-train's widths are meant for 80 bins.
+// asr-train's widths are meant for 80 bins. From 50 hours on, they depend on its size.
 void AddMaskWidths(const CorpusStatistics &corpus, int num_bins,
                    std::vector<std::string> *options) {
-  const int mask_of_80 = IsSmall(corpus) ? 15 : 26, warp_of_80 = 3;
+  const bool is_modest = WholeSeconds(corpus) < 50 * kHour;
+  const int mask_of_80 = is_modest ? 15 : 26, warp_of_80 = 3;
   options->push_back(fmt::format("--frequency-mask-bins={}", mask_of_80 * num_bins / 80));
-  if (IsSmall(corpus))
+  if (is_modest)
     options->push_back(fmt::format("--mel-warp={}", (warp_of_80 * num_bins + 40) / 80));
 }
 
@@ -69,8 +71,29 @@ void AddShortClipOptions(std::vector<std::string> *options) {
   options->insert(options->end(), {"--random-tilt=0.3", "--random-ripple=0.1", "--reverb=synthetic",
                                    "--reverb-probability=0.1", "--pad-snr=25,60"});
   options->emplace_back("--augment-from-step=100");  // Short clips align at once.
+  options->insert(options->end(), {"--objective=pruned-transducer,cr-ctc",
+                                   "--cr-time-mask-factor=2", "--batch-seconds=15"});
+}
+
+// What a model of commands must also hear, so that it gives nothing for other sound.
+void AddNegatives(std::vector<std::string> *options) {
   options->insert(options->end(),
-                  {"--objective=pruned-transducer,cr-ctc", "--cr-time-mask-factor=2"});
+                  {"--synthetic-clips=0.14", "--babble-clips=0.2", "--noise=synthetic",
+                   "--noise-probability=0.2", "--noise-clips=0"});
+}
+
+// Other pitches, vocal tracts and microphones than a few speakers have.
+void AddOtherVoices(int num_bins, std::vector<std::string> *options) {
+  options->insert(options->end(),
+                  {"--speeds=0.85,0.92,1,1.08,1.16", fmt::format("--mel-warp={}", num_bins / 11),
+                   "--random-tilt=0.5", "--random-ripple=0.15"});
+}
+
+// The recipe adds about an hour of synthetic speech, and up to twice that to a larger corpus.
+Index EpochsForCommands(const CorpusStatistics &corpus) {
+  constexpr double kSecondsToHear = 20 * kHour, kLeastAdded = 0.8 * kHour;
+  const double seconds = corpus.seconds + std::clamp(corpus.seconds, kLeastAdded, 2.0 * kHour);
+  return std::lround(std::clamp(kSecondsToHear / seconds, 10.0, 30.0));
 }
 
 void WriteOptionLines(const std::string &path, const std::vector<std::string> &lines) {
@@ -81,12 +104,14 @@ void WriteOptionLines(const std::string &path, const std::vector<std::string> &l
 
 }  // namespace
 
-RecipeSettings RecipeSettings::Choose(const CorpusStatistics &corpus, int sample_rate) {
+RecipeSettings RecipeSettings::Choose(const CorpusStatistics &corpus, int sample_rate,
+                                      Purpose purpose) {
   const TokenizerType tokens = ChooseTokens(corpus.text).type;
   RecipeSettings settings;
   settings.sample_rate = sample_rate > 0 ? sample_rate : ChooseSampleRate(corpus);
   settings.num_mel_bins = ChooseMelBins(corpus, settings.sample_rate);
-  settings.num_epochs = ChooseEpochs(corpus, tokens);
+  const bool is_for_commands = purpose == Purpose::kCommands;
+  settings.num_epochs = is_for_commands ? EpochsForCommands(corpus) : ChooseEpochs(corpus, tokens);
   settings.scores_characters = corpus.text.is_unspaced;
   if (tokens == TokenizerType::kBpe || (tokens == TokenizerType::kChar && corpus.text.is_unspaced))
     settings.lm_order = 3;
@@ -97,11 +122,19 @@ RecipeSettings RecipeSettings::Choose(const CorpusStatistics &corpus, int sample
     train.push_back(fmt::format("--num-epochs={}", settings.num_epochs));
     train.emplace_back("--augment-from-step=300");
   }
-  if (HasShortClips(corpus)) {
+  if (HasShortClips(corpus) || is_for_commands) {
     if (IsSmall(corpus)) AddShortClipOptions(&train);
     for (auto *options : {&train, &settings.fine_tune_options})
-      options->emplace_back("--pad-seconds=0.4");
+      options->insert(options->end(), {"--pad-seconds=0.4", "--join-probability=0.2"});
   }
+  if (is_for_commands) {
+    AddNegatives(&train);
+    AddNegatives(&settings.fine_tune_options);
+    train.emplace_back("--optimizer=muon");
+    AddOtherVoices(settings.num_mel_bins, &train);
+  }
+  // With a graph, it makes the fewest errors.
+  if (purpose == Purpose::kGraph && !HasShortClips(corpus)) train.emplace_back("--objective=mmi");
   return settings;
 }
 

@@ -9,6 +9,13 @@ namespace jebena {
 ConformerConfig ConformerConfig::OfSize(const std::string &size) {
   ConformerConfig config;
   if (size == "large") return config;
+  if (size == "compact") {
+    config = OfSize("tiny");
+    config.dim = 144;
+    config.feedforward_dim = 2 * config.dim;
+    config.num_layers = 6;
+    return config;
+  }
   const bool is_tiny = size == "tiny";
   config.dim = is_tiny ? 112 : size == "small" ? 144 : 256;
   config.embed_channels = is_tiny ? std::vector<Index>{16, 32} : std::vector(2, config.dim);

@@ -44,7 +44,7 @@ constexpr StackOption kStackOptions[] = {
 
 ZipformerConfig ZipformerConfig::OfSize(const std::string &size) {
   ZipformerConfig config;
-  if (size == "tiny") {
+  if (size == "tiny" || size == "compact") {
     config.embed_channels = {8, 16, 32};
     config.convnext = false;
     config.downsampling_factor = {2, 4, 2};
@@ -56,6 +56,12 @@ ZipformerConfig ZipformerConfig::OfSize(const std::string &size) {
     config.cnn_module_kernel = {15};
     config.query_head_dim = {16};
     config.pos_dim = 24;
+  }
+  if (size == "compact") {
+    config.num_encoder_layers = {1, 3, 1};
+    config.encoder_dim = {112};
+    config.encoder_unmasked_dim = {96};
+    config.feedforward_dim = {256};
   } else if (size == "small") {
     config.num_encoder_layers = {2};
     config.encoder_dim = {192, 256, 256, 256, 256, 256};

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "model/heard_noise.h"
 #include "recognizer/pieces/soft_edges.h"
 #include "recognizer/pieces/speech_activity.h"
 
@@ -111,10 +112,11 @@ bool SentenceDecoder::IsNoise(const Hypothesis &tokens) {
       TimeWords(Transcript::FromTokens(tokens, tokenizer),
                 {sound_.frames, sound_.pauses, 0, 1, clock.FramesPerSecond()}, tokenizer);
   const SpeechActivity activity(clock, sound_.features, sound_.frames.begin, sound_.pauses);
-  // A small model is sure of its words for noise too. Parakeet hears speech that noise hides.
+  // A model that has never heard noise is sure of its words for that too. Others know better than
+  // this test does, which takes a short and even word for noise.
+  const bool knows_noise = tokenizer.IsForeign() || HasHeardNoise(model_.GetModel());
   return !words.empty() && std::all_of(words.begin(), words.end(), [&](const Word &word) {
-    return (!tokenizer.IsForeign() || word.confidence < kSureOfSpeech) &&
-           activity.IsOtherSound(word);
+    return (!knows_noise || word.confidence < kSureOfSpeech) && activity.IsOtherSound(word);
   });
 }
 

@@ -8,6 +8,8 @@
 #include "base/progress.h"
 #include "base/stop_signals.h"
 #include "base/strings.h"
+#include "data/augment/sound_level.h"
+#include "data/augment/synthetic_sound.h"
 #include "data/even_sample.h"
 #include "feat/fbank_batch.h"
 #include "train/feed/frozen_outputs.h"
@@ -93,25 +95,47 @@ void Corpus::SetUpAugmentation() {
   if (!source.FromAudio()) options_.waveform.CheckSuitsStoredFeatures(Path());
   augmenter_ =
       std::make_unique<WaveformAugmenter>(options_.waveform, source.Dir().audio_cache_bytes);
-  if (augmenter_->Summary().empty()) return;
   if (const std::string sources = augmenter_->Fingerprint(); !sources.empty())
     fingerprint_ += " and " + sources;
+  if (!augmenter_->Summary().empty())
+    JEBENA_LOG << "From step " << std::max<Index>(options_.augment_from_step, 1) << ", "
+               << augmenter_->Summary() << ".";
 
-  // Noise clips get the lengths of utterances, so that the model cannot tell them by length.
-  const Index num_clips =
-      options_.waveform.noise.empty()
-          ? 0
-          : std::llround(options_.waveform.noise_clips * static_cast<double>(NumUsable()));
-  for (const Index model : EvenSample(NumUsable(), num_clips))
-    num_frames_.push_back(num_frames_[model]);
-  JEBENA_LOG << "From step " << std::max<Index>(options_.augment_from_step, 1) << ", "
-             << augmenter_->Summary() << ". Clips of noise alone in each epoch: " << num_clips
-             << ".";
+  const WaveformAugmentationOptions &waveform = options_.waveform;
+  if (waveform.joining.probability > 0 || waveform.babble_clips > 0) {
+    splicer_ = std::make_unique<UtteranceSplicer>(source, waveform.joining);
+    for (Index e = 0; e < NumUsable(); ++e) {
+      splicer_->Add(examples_[e].utterance, SecondsOf(num_frames_[e]));
+      if (MaxJoinedFrames(examples_[e]) > 0)
+        most_joinable_tokens_ = std::max(most_joinable_tokens_, examples_[e].num_tokens);
+    }
+  }
+  if (!waveform.noise.empty()) AddClips(Clip::kNoise, waveform.noise_clips);
+  if (source.Config()) AddClips(Clip::kSynthetic, waveform.synthetic_clips);
+  AddClips(Clip::kBabble, waveform.babble_clips);
+  if (!clips_.empty()) JEBENA_LOG << "Clips with no words in each epoch: " << clips_.size() << ".";
+}
+
+// They get the lengths of utterances, so that the model cannot tell them by length. What it makes
+// for itself also gets those of padded and joined ones.
+void Corpus::AddClips(Clip kind, float share) {
+  constexpr double kRunSeconds = 3;
+  const double run_frames = options_.waveform.joining.probability > 0
+                                ? kRunSeconds * input_.Source().FramesPerSecond()
+                                : 0;
+  const double most_added =
+      kind == Clip::kNoise ? 0 : static_cast<double>(MaxPaddingFrames()) + run_frames;
+  const Index count = std::llround(share * static_cast<double>(NumUsable()));
+  for (const Index model : EvenSample(NumUsable(), count)) {
+    const double draw = RandomKey().With("clip length").Uniform(Size(clips_));
+    num_frames_.push_back(num_frames_[model] + std::llround(most_added * draw * draw));
+    clips_.push_back(kind);
+  }
 }
 
 std::string Corpus::IdOf(Index example) const {
   // With spaces, which no utterance's id has.
-  if (IsNoiseClip(example)) return "(noise clip " + std::to_string(example - NumUsable()) + ")";
+  if (IsClip(example)) return "(noise clip " + std::to_string(example - NumUsable()) + ")";
   return std::string(Utterances().Id(examples_[example].utterance));
 }
 
@@ -154,9 +178,19 @@ Index Corpus::MaxPaddingFrames() const {
       std::ceil(2 * options_.waveform.padding.seconds * input_.Source().FramesPerSecond()));
 }
 
+Index Corpus::MaxJoinedFrames(const Example &example) const {
+  if (!splicer_) return 0;
+  return static_cast<Index>(
+      std::ceil(splicer_->MaxAddedSeconds(example.utterance) * input_.Source().FramesPerSecond()));
+}
+
 Corpus::Extent Corpus::ExtentOf(Index example) const {
-  Extent extent{num_frames_[example], IsNoiseClip(example) ? 0 : examples_[example].num_tokens};
+  Extent extent{num_frames_[example], IsClip(example) ? 0 : examples_[example].num_tokens};
   if (use_ == Use::kEvaluation) return extent;
+  if (const Index joined = IsClip(example) ? 0 : MaxJoinedFrames(examples_[example]); joined > 0) {
+    extent.frames += joined;
+    extent.tokens += (JoinOptions::kMaxClips - 1) * most_joinable_tokens_;
+  }
   const float slowest = *std::min_element(options_.speeds.begin(), options_.speeds.end());
   if (const auto &config = input_.Source().Config();
       config && input_.Source().FromAudio() && slowest < 1) {
@@ -190,7 +224,7 @@ Batch Corpus::Load(const std::vector<Index> &planned, std::optional<Index> step,
     } catch (const Error &error) {
       // The signal that stops a run may also end its commands, and must still lead to a checkpoint.
       const bool is_machine = dynamic_cast<const MachineError *>(&error) != nullptr;
-      if (IsNoiseClip(example) || (is_machine && !StopSignals::HaveArrived())) throw;
+      if (IsClip(example) || (is_machine && !StopSignals::HaveArrived())) throw;
       ReportSkipped(examples_[example].utterance, error.what());
       ++batch.num_skipped;
       batch.faults.emplace_back(error.what());
@@ -199,12 +233,22 @@ Batch Corpus::Load(const std::vector<Index> &planned, std::optional<Index> step,
   return batch;
 }
 
+std::string Corpus::TextOf(Index example, std::optional<Index> step) const {
+  if (IsClip(example)) return "";
+  const Index utterance = examples_[example].utterance;
+  std::string text(Utterances().Text(utterance));
+  if (!splicer_ || !IsAugmented(step)) return text;
+  const RandomKey key = AugmentationKey(options_, *step, IdOf(example)).With("run");
+  for (const Index follower : splicer_->DrawFollowers(utterance, key))
+    text = Trim(text + " " + std::string(Utterances().Text(follower)));
+  return text;
+}
+
 void Corpus::Append(Index example, Features features, std::optional<Index> step,
                     Batch *batch) const {
   if (options_.teacher.targets)
     batch->teacher_targets.push_back(ReadTeacherTargets(example, features.NumFrames(), step));
-  const std::string text(IsNoiseClip(example) ? std::string_view()
-                                              : Utterances().Text(examples_[example].utterance));
+  const std::string text = TextOf(example, step);
   batch->ids.push_back(IdOf(example));
   batch->texts.push_back(text);
   if (features.deferred)
@@ -220,12 +264,11 @@ Corpus::Features Corpus::Read(Index example, std::optional<Index> step, bool def
   JEBENA_CHECK(!step || use_ == Use::kTraining);
   if (frozen_outputs_ && frozen_outputs_->IsFilled()) return {frozen_outputs_->Read(IdOf(example))};
   const RandomKey key = AugmentationKey(options_, step.value_or(0), IdOf(example));
-  Features features = IsNoiseClip(example)
-                          ? ReadNoiseClip(num_frames_[example], key.With("clip"), defers)
-                          : ReadUtterance(examples_[example], step, key, defers);
-  if (!step || *step < options_.augment_from_step) return features;
+  Features features = IsClip(example) ? ReadClip(example, key.With("clip"), defers)
+                                      : ReadUtterance(examples_[example], step, key, defers);
+  if (!IsAugmented(step)) return features;
   const Index num_frames = features.NumFrames(), num_blocks = input_.NumBlocks();
-  const Index min_frames = IsNoiseClip(example) ? num_frames : examples_[example].min_frames;
+  const Index min_frames = IsClip(example) ? num_frames : examples_[example].min_frames;
   if (features.deferred)
     features.deferred->warp =
         FeatureWarp::Draw(num_frames, input_.Dim() / num_blocks, min_frames, options_.augment, key);
@@ -240,8 +283,15 @@ Corpus::Features Corpus::ReadUtterance(const Example &example, std::optional<Ind
   Playback playback;
   float decibels = 0;
   if (step) playback.speed = DrawSpeed(key);
-  if (step && *step >= options_.augment_from_step) {
+  if (IsAugmented(step)) {
     playback.distort = augmenter_->DrawDistortion(key.With("acoustics"));
+    if (splicer_ && !splicer_->DrawFollowers(example.utterance, key.With("run")).empty()) {
+      playback.distort = [&, then = playback.distort](Wave first) {
+        Wave run =
+            splicer_->Join(std::move(first), example.utterance, playback.speed, key.With("run"));
+        return then ? then(std::move(run)) : run;
+      };
+    }
     decibels = options_.volume.Draw(key.With("volume"));
   }
   const auto read = [&, u = example.utterance]() -> Features {
@@ -257,16 +307,31 @@ Corpus::Features Corpus::ReadUtterance(const Example &example, std::optional<Ind
   }
   // The length was checked before, but perhaps as an estimate, and at another speed.
   constexpr double kTolerance = 1.1;
-  const double pauses = SecondsOf(MaxPaddingFrames()) / options_.max_utterance_seconds;
+  const double pauses = SecondsOf(MaxPaddingFrames() + MaxJoinedFrames(example)) / playback.speed /
+                        options_.max_utterance_seconds;
   CheckLength(example, features.NumFrames(), kTolerance / playback.speed + pauses);
   return features;
 }
 
-Corpus::Features Corpus::ReadNoiseClip(Index num_frames, RandomKey key, bool defers) const {
+Corpus::Features Corpus::ReadClip(Index example, RandomKey key, bool defers) const {
   const FrameOptions &frames = input_.Source().Config().value().fbank.frames;
-  const Index num_samples =
-      (num_frames - 1) * frames.Shift() + (frames.snip_edges ? frames.Length() : frames.Shift());
-  Wave clip = augmenter_->DrawNoiseClip(num_samples, frames.SampleRate(), key);
+  const Index num_samples = (num_frames_[example] - 1) * frames.Shift() +
+                            (frames.snip_edges ? frames.Length() : frames.Shift());
+  const int rate = frames.SampleRate();
+  Wave clip;
+  switch (clips_[example - NumUsable()]) {
+    case Clip::kNoise:
+      clip = augmenter_->DrawNoiseClip(num_samples, rate, key);
+      break;
+    case Clip::kSynthetic:
+      clip = SyntheticClip(num_samples, rate, key);
+      break;
+    case Clip::kBabble:  // It is treated as speech is, so that nothing else gives it away.
+      clip = splicer_->DrawBabble(num_samples, rate, DrawSpeed(key), key);
+      if (const auto distort = augmenter_->DrawDistortion(key.With("acoustics")))
+        clip = distort(std::move(clip));
+      SetPower(Power(clip) * PowerRatio(options_.volume.Draw(key.With("volume"))), &clip);
+  }
   if (!defers) return {input_.Compute(std::move(clip))};
   return {{}, DeferredFeatures(input_, input_.Source().Frame(std::move(clip)))};
 }
@@ -286,7 +351,7 @@ Matrix Corpus::ReadTeacherTargets(Index example, Index num_frames,
                                   std::optional<Index> step) const {
   const EncoderTargets &targets = *options_.teacher.targets;
   const Index num_outputs = frozen_outputs_ ? num_frames : encoder_.OutputFrames(num_frames);
-  if (!step || IsNoiseClip(example)) return Matrix(num_outputs, targets.Dim());
+  if (!step || IsClip(example)) return Matrix(num_outputs, targets.Dim());
   TimeMap map;
   if (*step >= options_.augment_from_step && num_frames > 0) {
     const RandomKey key = AugmentationKey(options_, *step, IdOf(example));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -12,6 +13,7 @@
 #include "model/model.h"
 #include "train/feed/durations.h"
 #include "train/feed/supervision.h"
+#include "train/feed/utterance_splicer.h"
 #include "train/train_options.h"
 
 namespace jebena {
@@ -43,7 +45,7 @@ struct Batch {
 // A transcribed data directory as one model can use it. An utterance that cannot be read, is too
 // long, cannot be spelled, or for training has too few frames for its tokens, is left out and named
 // in one warning; but a MachineError is thrown. Plans number the examples: the usable utterances,
-// and then any clips of noise alone. Features and tokens are made anew for each batch. Thread-safe.
+// and then any clips with no words. Features and tokens are made anew for each batch. Thread-safe.
 class Corpus {
  public:
   enum class Use { kTraining, kEvaluation };
@@ -58,6 +60,9 @@ class Corpus {
   const DataDir &Dir() const { return input_.Source().Dir(); }
   const std::string &Path() const { return Dir().path; }
   Index NumUsable() const { return Size(examples_); }
+  bool HasSyntheticClips() const {
+    return std::count(clips_.begin(), clips_.end(), Clip::kSynthetic) > 0;
+  }
   Index NumExamples() const { return Size(num_frames_); }
   // Those left out before any batch was read, and those that have been left out by now.
   Index NumExcluded() const {
@@ -94,6 +99,7 @@ class Corpus {
   struct Example {
     Index utterance, num_tokens, min_frames;
   };
+  enum class Clip { kNoise, kSynthetic, kBabble };
   struct Features {
     Matrix computed;
     std::optional<DeferredFeatures> deferred{};
@@ -101,19 +107,25 @@ class Corpus {
   };
 
   const UtteranceList &Utterances() const { return input_.Source().Dir().utterances; }
-  bool IsNoiseClip(Index example) const { return example >= NumUsable(); }
+  bool IsClip(Index example) const { return example >= NumUsable(); }
   std::string IdOf(Index example) const;
   double SecondsOf(double num_frames) const;
   RandomKey AddExample(Index utterance, const Durations &durations, const Encoder &encoder,
                        RandomKey hash);
   void SetUpAugmentation();
+  void AddClips(Clip kind, float share);
+  bool IsAugmented(std::optional<Index> step) const {
+    return step && *step >= options_.augment_from_step;
+  }
+  Index MaxJoinedFrames(const Example &example) const;
+  std::string TextOf(Index example, std::optional<Index> step) const;
   Index BatchFrames() const;
   Index MaxPaddingFrames() const;
   void Append(Index example, Features features, std::optional<Index> step, Batch *batch) const;
   Features Read(Index example, std::optional<Index> step, bool defers) const;
   Features ReadUtterance(const Example &example, std::optional<Index> step, RandomKey key,
                          bool defers) const;
-  Features ReadNoiseClip(Index num_frames, RandomKey key, bool defers) const;
+  Features ReadClip(Index example, RandomKey key, bool defers) const;
   double DrawSpeed(RandomKey key) const;
   Matrix ReadTeacherTargets(Index example, Index num_frames, std::optional<Index> step) const;
   void CheckLength(const Example &example, Index num_frames, double tolerance) const;
@@ -126,7 +138,10 @@ class Corpus {
   Use use_;
   std::vector<Example> examples_;  // The usable utterances.
   std::vector<Index> num_frames_;  // Of each example.
+  std::vector<Clip> clips_;
   std::unique_ptr<const WaveformAugmenter> augmenter_;
+  std::unique_ptr<UtteranceSplicer> splicer_;  // If anything is joined or cut up.
+  Index most_joinable_tokens_ = 0;
   std::shared_ptr<FrozenOutputs> frozen_outputs_;
   std::string fingerprint_;
   mutable std::mutex mutex_;

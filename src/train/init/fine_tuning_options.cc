@@ -85,7 +85,7 @@ TrainOptions OptionsOfModel(const Model &model, const std::string &size = "auto"
 
 // The --size that the model has, or "auto" if it has none of them.
 std::string SizeOf(const Model &model) {
-  for (const char *size : {"large", "medium", "small", "tiny"}) {
+  for (const char *size : {"large", "medium", "small", "compact", "tiny"}) {
     if (!FirstConflict(model, OptionsOfModel(model, size))) return size;
   }
   return "auto";
@@ -160,7 +160,7 @@ bool AugmentsInput(const TrainOptions &options) {
   const AugmentOptions &features = options.augment;
   const WaveformAugmentationOptions &audio = options.waveform;
   return options.speeds != std::vector<float>{1} || options.volume.probability > 0 ||
-         !audio.noise.empty() || !audio.reverb.empty() || audio.padding.seconds > 0 ||
+         audio.OptionThatNeedsAudio() != nullptr || audio.synthetic_clips > 0 ||
          features.spec_augment_probability > 0 || features.time_stretch > 0 ||
          features.mel_warp > 0 || features.gain > 0 || features.tilt > 0 || features.ripple > 0;
 }
@@ -168,9 +168,10 @@ bool AugmentsInput(const TrainOptions &options) {
 void DecideOnKeepingFrozenOutput(const GivenOptions &given, TrainOptions *options) {
   const bool is_possible = FrozenParts(*options).NumFirstLayers() && !AugmentsInput(*options);
   if (options->keep_frozen_output && !is_possible)
-    JEBENA_ERROR << "--keep-frozen-output needs a Conformer with a frozen front end, as under "
-                 << "--train-layers, and no augmentation: --speeds=1, --volume-probability=0, "
-                 << "--spec-augment-probability=0, and no noise, padding or warps.";
+    JEBENA_ERROR
+        << "--keep-frozen-output needs a Conformer with a frozen front end, as under "
+        << "--train-layers, and no augmentation: --speeds=1, --volume-probability=0, "
+        << "--spec-augment-probability=0, and no noise, padding, warps or generated clips.";
   // A front end alone is too cheap to be worth the disk.
   if (!given.Has("keep-frozen-output"))
     options->keep_frozen_output = is_possible && FrozenParts(*options).NumFirstLayers() > 0;

@@ -68,6 +68,7 @@ void AdaptToLargeModel(const Network &network, bool has_new_tokens, double secon
                        const Machine &machine, const GivenOptions &given, TrainOptions *preset) {
   preset->lora_rank = 16;
   preset->freeze_batch_norm = true;
+  preset->waveform.synthetic_clips = 0;  // Such a model has heard real noise.
   if (!machine.is_gpu) {
     // With no augmentation, the layers below these run only once.
     preset->train_layers = 6;

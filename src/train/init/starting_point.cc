@@ -85,8 +85,11 @@ FeatureSource StartingPoint::OpenData(DataDir dir) const {
 }
 
 TrainOptions StartingPoint::Options(double seconds, const Tokenizer &tokenizer,
-                                    const Machine &machine) const {
-  if (initial_ == nullptr) return OptionsForCorpus(seconds, given_);
+                                    const Machine &machine, const std::string &earlier_size) const {
+  if (initial_ == nullptr)
+    return OptionsForCorpus(
+        seconds, given_,
+        earlier_size.empty() ? SizeForCorpus(seconds, machine.is_gpu) : earlier_size);
   const bool has_new_tokens = TokenMatch(initial_->model.tokenizer, tokenizer).NumNew() > 0;
   TrainOptions options =
       FineTuningOptions(initial_->model, has_new_tokens, seconds, machine, given_);

@@ -100,6 +100,35 @@ TEST_F(CorpusTest, DistortionsDependOnStepAndExampleAloneAndStayWithinTheExtent)
   }
 }
 
+TEST_F(CorpusTest, ARunHasTheWordsOfAllItsAudioAndStaysWithinTheExtent) {
+  WriteManyUtterances(8);
+  const auto corpus = Open("--join-probability=0.5\n--join-gap-seconds=0\n--speeds=1\n");
+  std::set<Index> numbers_of_clips;
+  for (Index step = 1; step <= 40; ++step) {
+    const Batch batch = corpus->Load({1}, step);
+    const Index num_words = Size(SplitWords(batch.texts[0])), num_frames = batch.NumFrames(0);
+    EXPECT_EQ((num_frames - 20 * num_words) % 10, 0);
+    numbers_of_clips.insert((num_frames - 20 * num_words) / 10);
+    EXPECT_EQ(Size(batch.transcripts[0]), num_words);
+    EXPECT_LE(num_frames, corpus->ExtentOf(1).frames);
+    EXPECT_LE(num_words, corpus->ExtentOf(1).tokens);
+  }
+  EXPECT_THAT(numbers_of_clips, testing::ElementsAre(1, 2, 3, 4));
+  EXPECT_EQ(corpus->Load({1}).texts[0], "six six");
+}
+
+TEST_F(CorpusTest, GeneratedClipsAndBabbleHaveNoWordsAndAreNewInEachStep) {
+  const auto corpus = Open("--synthetic-clips=0.7\n--babble-clips=0.4\n--pad-seconds=0.3\n");
+  ASSERT_EQ(corpus->NumExamples(), 6);
+  for (Index e = 3; e < 6; ++e) {
+    const Batch batch = corpus->Load({e}, 1);
+    EXPECT_THAT(batch.transcripts[0], testing::IsEmpty());
+    EXPECT_LE(batch.NumFrames(0), corpus->ExtentOf(e).frames);
+    EXPECT_EQ(batch.features[0].Values(), corpus->Load({e}, 1).features[0].Values());
+    EXPECT_NE(batch.features[0].Values(), corpus->Load({e}, 2).features[0].Values());
+  }
+}
+
 TEST_F(CorpusTest, ByDefaultStoredFeaturesAreAlsoHeardTwentyDecibelsQuieter) {
   TableWriter<Matrix> writer("ark,scp:" + scratch_.Path("f.ark") + "," +
                              scratch_.Path("feats.scp"));
