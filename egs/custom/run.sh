@@ -8,13 +8,15 @@
 settings=$work/settings
 model=$exp/final.safetensors
 claim_outputs "$data"/{imported,segmented,chosen_by_model,teacher,init_lang,train,dev,test,lang} \
-  "$settings"
+  "$data"/{commands,lang-phones,lm-text} "$settings"
 # shellcheck source=egs/custom/local/prepare_data.sh
 . "$recipe/local/prepare_data.sh"
 # shellcheck source=egs/custom/local/segment.sh
 . "$recipe/local/segment.sh"
 # shellcheck source=egs/custom/local/compare.sh
 . "$recipe/local/compare.sh"
+# shellcheck source=egs/custom/local/commands.sh
+. "$recipe/local/commands.sh"
 
 # choice NAME: one of stage 2's.
 choice() { sed -n "s/^$1 //p" "$settings/choices"; }
@@ -50,7 +52,7 @@ train() {
   options=$(config_lines "$chosen" && config_lines "$config")
   write_lines "$merged" "$start" ${options:+"$options"} "${train_options[@]}"
   "$egs/steps/train.sh" --cmd "$train_cmd" --num-ranks "$num_ranks" \
-    "$merged" "$data/train" "$data/dev" "$data/lang" "$exp"
+    --lexicon "${lexicon:+$lang/lexicon.txt}" "$merged" "$train_set" "$data/dev" "$lang" "$exp"
 }
 
 # decode CONFIG DIR PART
@@ -95,9 +97,10 @@ decode_stage() {
 starts_from_large_model() { [[ -n $init ]] && (($(stat -L -c %s -- "$init") > 400000000)); }
 
 tune_lm() {
-  "$egs/steps/make_lm.sh" --order "$lm_order" "$data/train" "$1"
+  [[ -n $lm_text ]] || "$egs/steps/make_lm.sh" --order "$lm_order" "$data/train" "$1"
   [[ $(choice score_unit) == word ]] || tunes_on_characters=true
   tune_on_graph "$1"
+  [[ -z $lm_text ]] || add_rescoring "$exp/lm" "$data/lm-text/large.arpa" "$exp/lm"
 }
 
 ! stage_is_selected 1 || notice_changes_elsewhere
@@ -111,38 +114,59 @@ run_stage 1 "Import, check and split the corpus" \
   -- prepare_data
 $allow_pipes || refuse_commands
 
-run_stage 2 "Choose the settings" --options "$sample_rate" \
+purpose=()
+! $commands || purpose=(--purpose=commands)
+[[ -z $lm_text$lexicon ]] || purpose=(--purpose=graph)
+run_stage 2 "Choose the settings" --options "$sample_rate" "${purpose[@]}" \
   --reads "$data"/train/{wav.scp,text,utt2dur} \
   --writes "$settings"/{choices,fbank.conf,train.conf,fine-tune.conf} \
-  -- choose-settings "--sample-rate=${sample_rate/auto/0}" ${init:+--fine-tuning} \
+  -- choose-settings "--sample-rate=${sample_rate/auto/0}" ${init:+--fine-tuning} "${purpose[@]}" \
   "--allow-pipes=$allow_pipes" "$data/train" "$settings"
 
-run_stage 3 "Learn the tokens" --options "$token_type" "$vocab_size" \
-  --reads "$data/train/text" ${init:+"$init"} --writes "$data"/lang/{tokens.txt,bpe.model} \
-  -- choose-tokens "--token-type=$token_type" "--vocab-size=${vocab_size/auto/0}" \
-  "$(init_lang_option "$data/init_lang")" "$data/train/text" "$data/lang"
+lang=$data/lang search=$decode_config train_set=$data/train
+if [[ -n $lexicon ]]; then
+  phone_stage
+else
+  run_stage 3 "Learn the tokens" --options "$token_type" "$vocab_size" \
+    --reads "$data/train/text" ${init:+"$init"} --writes "$lang"/{tokens.txt,bpe.model} \
+    -- choose-tokens "--token-type=$token_type" "--vocab-size=${vocab_size/auto/0}" \
+    "$(init_lang_option "$data/init_lang")" "$data/train/text" "$lang"
+fi
+# A large model knows many voices, and other speech too.
+if $commands && ! starts_from_large_model; then
+  synthesize_stage
+  train_set=$made/train
+fi
 
 [[ -z $init ]] || score_starting_model
 
 run_stage 4 "Train" --options "${train_options[@]}" \
   --reads "$config" "$settings"/{fbank,train,fine-tune}.conf ${init:+"$init"} \
   ${teacher:+"$teacher"} \
-  "$data"/{train,dev}/{wav.scp,text,audio.cksum} "$data/lang/tokens.txt" \
-  --audio "$data"/{train,dev} --writes "$model" -- train
+  {"$train_set","$data/dev"}/{wav.scp,text,audio.cksum} "$lang/tokens.txt" \
+  ${lexicon:+"$lang/lexicon.txt"} --audio "$train_set" "$data/dev" --writes "$model" -- train
 
-decode_stage 5 "$decode_config" "$exp" ""
+[[ -z $lexicon ]] || unigram_stage
+if $commands; then score_commands; else decode_stage 5 "$search" "$exp" "" ${lexicon:+"$exp/unigram/graph/LG.fst"}; fi
 best=$exp
 
 if stage_is_selected 6; then
   require_files "$settings/choices"
-  if [[ $lm_order == auto ]] && starts_from_large_model; then lm_order=0; fi
+  if [[ $lm_order == auto && -n $lm_text ]]; then lm_order=4; fi
+  if [[ $lm_order == auto && -n $lexicon ]]; then lm_order=3; fi
+  if [[ $lm_order == auto ]] && { $commands || starts_from_large_model; }; then lm_order=0; fi
   [[ $lm_order != auto ]] || lm_order=$(choice lm_order)
   if ((lm_order > 0)); then
     lm=$data/lang/${lm_order}gram.arpa
+    if [[ -n $lm_text ]]; then
+      lm=$data/lm-text/small.arpa
+      text_lm_stage --order "$lm_order" --with-transcripts --language "$language" --encoding "$encoding"
+    fi
     run_stage 6 "Estimate a word language model, and tune its weights on dev" --options "$lm_order" \
       --reads "$model" "$decode_config" "$data"/{train,dev}/{text,audio.cksum} \
-      --audio "$data/dev" --writes "$exp"/lm/{tuned.conf,graph/LG.fst} "$lm" -- tune_lm "$lm"
-    decode_stage 6 "$exp/lm/tuned.conf" "$exp/lm" " with the language model" "$exp/lm/graph/LG.fst"
+      ${lm_text:+"$lm" "$data/lm-text/large.arpa"} ${lexicon:+"$lexicon"} --audio "$data/dev" --writes "$exp"/lm/{tuned.conf,graph/LG.fst} "$lm" -- tune_lm "$lm"
+    decode_stage 6 "$exp/lm/tuned.conf" "$exp/lm" " with the language model" "$exp/lm/graph/LG.fst" \
+      ${lm_text:+"$data/lm-text/large.arpa"}
     [[ -f $exp/dev.cer ]] && (($(dev_errors "$exp") <= $(dev_errors "$exp/lm"))) || best=$exp/lm
   fi
 fi
@@ -156,4 +180,8 @@ if ((stop_stage >= 5)) && [[ -f $best/decode.conf ]]; then
   LC_ALL=C.UTF-8 # Or %q would write letters beyond ASCII as numbers.
   printf '\nTo transcribe a new file:\n  %q %q %q FILE\n' "$(command -v asr-transcribe)" \
     "--config=$best/decode.conf" "$model"
+  if $commands && [[ $best == "$exp" ]]; then
+    printf 'To listen live:\n  arecord -f S16_LE -r 16000 | %q %q --streaming %q -\n' \
+      "$(command -v asr-transcribe)" "--config=$best/decode.conf" "$model"
+  fi
 fi

@@ -25,7 +25,8 @@ recipe_options="\
 auto is what --corpus has: its splits/*.txt, or else its train-*, dev-* and test-* folders. With no
 --corpus, it is Mini LibriSpeech and test-clean. --extra-lm and --rescore-lm also take the name of an
 official model, such as 4-gram.arpa.gz. Unless it is '', --extra-lm is 3-gram.pruned.1e-7.arpa.gz
-where that is present, or is downloaded with the corpus."
+where that is present, or is downloaded with the corpus. --lexicon auto is librispeech-lexicon.txt,
+cmudict.dict or cmudict/cmudict.dict, in the corpus or beside it, if one is there."
 start_recipe "Trains and tests a recogniser on LibriSpeech: English audiobooks." "$@"
 
 downloads=$work/corpus
@@ -74,6 +75,14 @@ fi
 [[ -z $rescore_lm || -n $extra_lm ]] || die "--rescore-lm needs --extra-lm."
 locate_official_lm extra_lm
 locate_official_lm rescore_lm
+
+if [[ $lexicon == auto ]]; then
+  for lexicon in "$corpus"/{,../}{librispeech-lexicon.txt,cmudict.dict,cmudict/cmudict.dict} ''; do
+    [[ ! -f $lexicon ]] || break
+  done
+  [[ $lm_units == words ]] || lexicon=''
+  [[ -n $lexicon ]] || log "The tokens are no phones. --lexicon cmudict.dict gives far fewer errors."
+fi
 
 # It skips what it has, so it needs no record.
 if ((${#wanted[@]} > 0)) && stage_is_selected 0; then

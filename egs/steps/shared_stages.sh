@@ -35,11 +35,46 @@ print_scores() {
   done
 }
 
+# extend_lexicon FILE: gives it the dictionary's words, and those on standard input.
+extend_lexicon() {
+  local options=()
+  [[ $phones == given ]] || options=(--remove-stress --mark-word-ends)
+  mkdir -p -- "$(dirname -- "$1")"
+  make-lexicon "${options[@]}" "$lexicon" - "$1"
+}
+
+make_phones() {
+  cat-text --trim --plain-spaces -- "$data"/{train,dev}/text | awk '{ $1 = ""; print }' |
+    extend_lexicon "$lang/lexicon.txt"
+  # From the dictionary's own words, so that no guess changes the order of the tokens.
+  make_scratch "$lang" phones
+  quietly extend_lexicon "$scratch/lexicon.txt" </dev/null
+  "$egs/steps/make_lang.sh" --lexicon "$scratch/lexicon.txt" "$data/train" "$lang"
+}
+
+# Sets $lang and $search for a model of phones.
+phone_stage() {
+  lang=$data/lang-phones search=$exp/unigram/untuned.conf
+  run_stage 3 "List the phones, and guess the pronunciations that are missing" --options "$phones" \
+    --reads "$data"/{train,dev}/text "$lexicon" --writes "$lang"/{tokens.txt,bpe.model,lexicon.txt} \
+    -- make_phones
+}
+
+unigram_stage() {
+  run_stage 5 "Build a graph of the words" \
+    --reads "$exp/final.safetensors" "$decode_config" "$data/train/text" "$lexicon" \
+    --writes "$exp/unigram/graph/LG.fst" "$search" -- make_unigram_graph
+}
+
 # make_graph ARPA DIR: writes DIR/graph, and DIR/untuned.conf to search it with.
 make_graph() {
   local options
   options=$(config_lines "$decode_config")
-  make-graph "--lm=$1" ${lexicon:+"--lexicon=$lexicon"} "$exp/final.safetensors" "$2/graph"
+  if [[ -n $lexicon ]]; then
+    cat-text --trim -- "$1" | awk '/^\\/ { is_unigram = /^\\1-grams/ } is_unigram { print $2 }' |
+      extend_lexicon "$2/lexicon.txt"
+  fi
+  make-graph "--lm=$1" ${lexicon:+"--lexicon=$2/lexicon.txt"} "$exp/final.safetensors" "$2/graph"
   write_lines "$2/untuned.conf" ${options:+"$options"} --method=graph \
     "$(option_line graph "$2/graph")"
 }
@@ -91,19 +126,32 @@ run_lm_stage() {
   tune_and_decode "$lm" "$exp/lm" "the language model"
 }
 
+# add_rescoring TUNED_DIR ARPA DIR
+add_rescoring() {
+  mkdir -p -- "$3"
+  write_lines "$3/tuned.conf" "$(<"$1/tuned.conf")" "$(option_line rescore-lm "$2")"
+}
+
+# run_extra_lm_stage ARPA DIR [LARGER_ARPA ITS_DIR]
 run_extra_lm_stage() {
-  tune_and_decode "$extra_lm" "$exp/extra-lm" "${extra_lm##*/}"
-  [[ -n $rescore_lm ]] || return 0
-  mkdir -p -- "$exp/rescored"
-  write_lines "$exp/rescored/tuned.conf" "$(<"$exp/extra-lm/tuned.conf")" \
-    "$(option_line rescore-lm "$rescore_lm")"
-  decode_as_tuned "$exp/rescored" "${rescore_lm##*/}" "$exp/extra-lm/graph/LG.fst" "$rescore_lm"
+  tune_and_decode "$1" "$2" "${1##*/}"
+  [[ -n ${3:-} ]] || return 0
+  add_rescoring "$2" "$3" "$4"
+  decode_as_tuned "$4" "${3##*/}" "$2/graph/LG.fst" "$3"
+}
+
+# text_lm_stage [OPTION OF make_text_lm.sh...]
+text_lm_stage() {
+  run_stage 6 "Estimate language models of $lm_text" --options "${@/#--/}" \
+    --reads "$lm_text" "$data/train/text" --writes "$data"/lm-text/{small,large}.arpa \
+    -- "$egs/steps/make_text_lm.sh" "$@" "$lm_text" "$data/train" "$data/lm-text"
 }
 
 # Before training, so that a mistyped path does not show only days later.
 locate_extra_lms() {
   [[ -z $rescore_lm || -n $extra_lm ]] || die "--rescore-lm needs --extra-lm."
-  require_files ${extra_lm:+"$extra_lm"} ${rescore_lm:+"$rescore_lm"}
+  require_files ${extra_lm:+"$extra_lm"} ${rescore_lm:+"$rescore_lm"} ${lm_text:+"$lm_text"}
+  lm_text=${lm_text:+$(realpath -s -- "$lm_text")}
   extra_lm=${extra_lm:+$(realpath -s -- "$extra_lm")}
   rescore_lm=${rescore_lm:+$(realpath -s -- "$rescore_lm")}
 }
@@ -123,11 +171,11 @@ write_report() {
 
 run_shared_stages() {
   local part model=$exp/final.safetensors tables=() compression=()
-  local lang=$data/lang search=$decode_config graph=
+  local lang=$data/lang search=$decode_config
   ! stage_is_selected 6 || locate_extra_lms
   if [[ -n $lexicon ]]; then
     locate_lexicon
-    lang=$data/lang-phones search=$exp/unigram/untuned.conf graph=$exp/unigram/graph/LG.fst
+    lang=$data/lang-phones
   fi
   for part in train dev "${test_sets[@]}"; do
     tables+=("$data/$part"/{wav.scp,text,utt2spk,spk2utt})
@@ -148,30 +196,38 @@ run_shared_stages() {
       "${compression[@]}" "$data/$part"
   done
 
-  run_stage 3 "Learn the tokens" \
-    --options "$token_type" "$vocab_size" --reads "$data/train/text" ${lexicon:+"$lexicon"} \
-    --writes "$lang"/{tokens.txt,bpe.model} \
-    -- "$egs/steps/make_lang.sh" --token-type "$token_type" --vocab-size "$vocab_size" \
-    --lexicon "$lexicon" "$data/train" "$lang"
+  if [[ -n $lexicon ]]; then
+    phone_stage
+  else
+    run_stage 3 "Learn the tokens" --options "$token_type" "$vocab_size" \
+      --reads "$data/train/text" --writes "$lang"/{tokens.txt,bpe.model} \
+      -- "$egs/steps/make_lang.sh" --token-type "$token_type" --vocab-size "$vocab_size" \
+      "$data/train" "$lang"
+  fi
 
   run_stage 4 "Train" \
     --reads "$config" "$data"/{train,dev}/{text,feats.conf,feats.cksum} "$lang/tokens.txt" \
-    ${lexicon:+"$lexicon"} --audio "$data"/{train,dev} --writes "$model" \
-    -- "$egs/steps/train.sh" --cmd "$train_cmd" --num-ranks "$num_ranks" --lexicon "$lexicon" \
-    "$config" "$data/train" "$data/dev" "$lang" "$exp"
+    ${lexicon:+"$lang/lexicon.txt"} --audio "$data"/{train,dev} --writes "$model" \
+    -- "$egs/steps/train.sh" --cmd "$train_cmd" --num-ranks "$num_ranks" \
+    --lexicon "${lexicon:+$lang/lexicon.txt}" "$config" "$data/train" "$data/dev" "$lang" "$exp"
 
-  [[ -z $graph ]] || run_stage 5 "Build a graph of the words" \
-    --reads "$model" "$decode_config" "$data/train/text" "$lexicon" --writes "$graph" "$search" \
-    -- make_unigram_graph
+  [[ -z $lexicon ]] || unigram_stage
   for part in dev "${test_sets[@]}"; do
     run_stage 5 "Decode and score $part" \
-      --reads "$model" "$search" ${graph:+"$graph"} "$data/$part"/{text,feats.cksum} \
-      --audio "$data/$part" --writes "$exp/$part".{wer,hyp} "$exp/decode.conf" \
+      --reads "$model" "$search" ${lexicon:+"$exp/unigram/graph/LG.fst"} \
+      "$data/$part"/{text,feats.cksum} --audio "$data/$part" --writes "$exp/$part".{wer,hyp} "$exp/decode.conf" \
       -- "$egs/steps/decode.sh" "$search" "$exp" "$data/$part"
   done
   print_scores 5 "$exp" ""
 
   ((lm_order == 0)) || run_lm_stage
-  if [[ -n $extra_lm ]] && stage_is_selected 6; then run_extra_lm_stage; fi
+  if [[ -n $extra_lm ]] && stage_is_selected 6; then
+    run_extra_lm_stage "$extra_lm" "$exp/extra-lm" "$rescore_lm" "$exp/rescored"
+  fi
+  if [[ -n $lm_text ]] && stage_is_selected 6; then
+    text_lm_stage --order 4
+    run_extra_lm_stage "$data/lm-text/small.arpa" "$exp/lm-text" "$data/lm-text/large.arpa" \
+      "$exp/lm-text-rescored"
+  fi
   write_report
 }

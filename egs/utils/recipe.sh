@@ -22,6 +22,8 @@ train_cmd=
 num_ranks=1
 compress_feats=false
 lexicon=
+phones=given
+lm_text=
 extra_lm=
 rescore_lm=
 lm_weights=
@@ -86,9 +88,13 @@ Stages: 0 corpus, 1 data directories, 2 features, 3 tokens, 4 training, 5 decodi
   --token-type TYPE     bpe, unigram, char or word ($token_type).
   --vocab-size N        Tokens, the special ones included ($vocab_size).
   --lexicon FILE        A pronunciation dictionary, here or in the corpus. Its phones are the tokens.
+  --phones MODE         given takes them as they are; adapted drops stress and marks the ends of
+                        words ($phones).
   --decode-config FILE  Options of asr-decode ($decode_config).
   --lm-order N          Of the language model of stage 6; 0 for none ($lm_order).
   --lm-units UNITS      What it models: words, or pieces, which can spell new words ($lm_units).
+  --lm-text FILE        A text with a sentence on each line. Stage 6 decodes with a small model of it,
+                        and rescores with a large one.
   --extra-lm FILE       An ARPA model that stage 6 also decodes with.
   --rescore-lm FILE     A larger one, which ranks the best paths of --extra-lm again.
   --lm-weights LIST     The weights that stage 6 tries on dev (those of tune_lm.sh).
@@ -104,6 +110,7 @@ ${recipe_options:+$recipe_options
   [[ $token_type =~ ^(bpe|unigram|char|word)$ ]] ||
     die "--token-type must be bpe, unigram, char or word, not '$token_type'."
   [[ $lm_units =~ ^(words|pieces)$ ]] || die "--lm-units must be words or pieces, not '$lm_units'."
+  [[ $phones =~ ^(given|adapted)$ ]] || die "--phones must be given or adapted, not '$phones'."
   locate_config fbank_config
   if [[ -n $corpus ]]; then
     [[ -d $corpus ]] || die "--corpus names $corpus, which is not a folder."

@@ -8,6 +8,7 @@ train_names=(num_epochs max_steps size encoder objective causal batch_seconds ba
 for name in "${import_names[@]}" "${train_names[@]}"; do printf -v "$name" ''; done
 dev='' test='' dev_speakers='' test_speakers='' speaker_pattern='' import_config='' init='' config=''
 teacher='' segment=auto min_score='' text=auto sample_rate=auto token_type=auto vocab_size=auto lm_order=auto
+commands=false false_alarm_audio='' phones=adapted
 encoding='' language='' allow_pipes=false missing_folders_are_gone=false
 usage="Trains and tests a recogniser on your own speech, with settings that follow from the data.
 Usage: $0 --corpus X [options]
@@ -18,6 +19,9 @@ a word language model.
   --init MODEL             Fine-tune this model, and compare the result with it.
   --teacher MODEL          Learn from this model. It, or else that of --init, labels recordings that
                            have no transcript, and cuts long ones into utterances.
+  --commands               Make a recogniser of spoken commands, which gives nothing for other speech.
+  --lm-text FILE           More text, a sentence on each line, for the language model of stage 6.
+  --lexicon FILE           A pronunciation dictionary, whose phones become the tokens.
 The corpus:
   --columns LIST           A manifest's headers, if unusual, as in audio=Clip,text=Words.
   --transcripts ENDING     In a folder, read only files with this ending, such as .srt.
@@ -40,10 +44,11 @@ Dev and test:
   --test X                 Likewise, a test set.
   --dev-speakers LIST      Or the corpus's speakers that form the dev set, between commas.
   --test-speakers LIST     Likewise, the test set.
+  --false-alarm-audio LIST  With --commands, folders or files of noise or other speech to test on.
 Training, where the defaults follow from the corpus:
   --num-epochs N           Passes over the training data.
   --max-steps N            Stop after this step.
-  --size SIZE              tiny, small, medium or large.
+  --size SIZE              tiny, compact, small, medium or large.
   --encoder NAME           zipformer or conformer.
   --objective LIST         pruned-transducer, mmi, ctc or cr-ctc, or several between commas.
   --causal                 Train a model that can stream.
@@ -61,7 +66,7 @@ Training, where the defaults follow from the corpus:
   --token-type TYPE        bpe, unigram, char or word.
   --vocab-size N           Tokens, the special ones included.
   --config FILE            Any options of asr-train; those above override them. It names the experiment
-                           (conf/auto.conf, or with --init, conf/fine-tune.conf).
+                           (conf/auto.conf; with --init, fine-tune.conf; with --commands, commands.conf).
 Decoding:
   --decode-config FILE     Options of asr-decode ($decode_config).
   --lm-order N             Of the language model of stage 6; 0 for none ($lm_order).
@@ -77,17 +82,32 @@ parse_options "$usage" 0 "$@"
 [[ -z $config ]] || parse_recipe_options "$usage" "$@"
 
 [[ -n $corpus ]] || die "--corpus must name a data directory, a folder or a manifest. See --help."
+require_boolean commands
 if [[ -n $init ]]; then config=${config:-$recipe/conf/fine-tune.conf}; fi
+if $commands; then config=${config:-$recipe/conf/commands.conf}; fi
 config=${config:-$recipe/conf/auto.conf}
 set_up_run
 
-for name in corpus dev test init teacher import_config audio_dir; do
+for name in corpus dev test init teacher import_config audio_dir lm_text lexicon; do
   [[ -n ${!name} ]] || continue
   [[ -f ${!name} || -d ${!name} ]] ||
     die "--${name//_/-} names ${!name}, which is no file or folder."
   # A manifest's relative paths start beside it, even if it is a link.
   printf -v "$name" %s "$(realpath -s -- "${!name}")"
 done
+IFS=, read -ra alarm_sources <<<"$false_alarm_audio"
+for number in "${!alarm_sources[@]}"; do
+  [[ -e ${alarm_sources[number]} ]] ||
+    die "--false-alarm-audio names ${alarm_sources[number]}, which is no file or folder."
+  alarm_sources[number]=$(realpath -s -- "${alarm_sources[number]}")
+done
+[[ -z $false_alarm_audio ]] || $commands || die "--false-alarm-audio needs --commands."
+if $commands && [[ -n $lm_text$lexicon ]]; then
+  die "--commands searches a list of phrases, and takes no --lm-text or --lexicon."
+fi
+[[ -z $lexicon || (-z $init$teacher && $token_type$vocab_size == autoauto) ]] ||
+  die "--lexicon decides the tokens, so it cannot go with --init, --teacher, --token-type or --vocab-size."
+[[ -z $lm_text$lexicon || $lm_order != 0 ]] || die "--lm-text and --lexicon need a language model, not --lm-order 0."
 for name in corpus dev test; do
   [[ -n ${!name} ]] || continue
   path=$(realpath -- "${!name}")
@@ -125,7 +145,8 @@ require_boolean missing_folders_are_gone
 quietly cat-text ${encoding:+"--encoding=$encoding"} /dev/null
 [[ -z $language ]] || quietly normalize-text "--language=$language" - - </dev/null
 [[ -z $import_config ]] || require_config "$import_config"
-require_files ${init:+"$init"} ${teacher:+"$teacher"} ${import_config:+"$import_config"}
+require_files ${init:+"$init"} ${teacher:+"$teacher"} ${import_config:+"$import_config"} \
+  ${lm_text:+"$lm_text"} ${lexicon:+"$lexicon"}
 [[ -z $num_epochs ]] || require_integer num_epochs 1
 for name in max_steps seed num_threads lora_rank; do
   [[ -z ${!name} ]] || require_integer "$name" 0

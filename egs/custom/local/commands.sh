@@ -1,0 +1,139 @@
+# shellcheck shell=bash disable=SC2154 # run.sh sets the variables.
+# Under --commands: more voices and other speech to train on, and tests of what users will do.
+
+synthesize=$recipe/local/voices/synthesize.sh
+made=$data/commands
+
+# Prints the language that the synthesisers are to read the commands in, if they can.
+spoken_language() {
+  if [[ -z $language ]] && cut -s -d ' ' -f 2- -- "$data/train/text" | grep -a -c '[^ -~]' >/dev/null; then
+    log "WARNING: The commands seem not to be English. Give --language to train on synthetic voices too."
+  elif "$synthesize" --language "${language:-en}" --num-commands 1 "$data/train" "$scratch/trial"; then
+    echo "${language:-en}"
+  fi
+}
+
+# As many synthetic commands as real ones, within bounds, and somewhat fewer other sentences.
+add_voices() {
+  local count spoken parts=("$data/train")
+  make_scratch "$made" voices
+  count=$(wc -l <"$data/train/text")
+  count=$((count < 50 ? 20 * count : count < 1000 ? 1000 : count > 4000 ? 4000 : count))
+  spoken=$(spoken_language)
+  [[ -z $spoken ]] || log "Synthesising $count commands in the language '$spoken'."
+  rm -rf -- "$made"/{synthetic,train}
+  if "$synthesize" --language "${spoken:-en}" --num-commands "$((${#spoken} > 0 ? count : 0))" \
+    --num-others $((count * 3 / 4)) "$data/train" "$made/synthetic"; then
+    parts+=("$made/synthetic")
+  else
+    log "WARNING: Training goes without synthetic voices, and will suit fewer speakers."
+  fi
+  quietly combine-data-dirs "${parts[@]}" "$made/train"
+  cp -- "$data/train/audio.cksum" "$made/train"
+}
+
+# The folders $made/alarms.N hold sound in which any command is a false alarm, and their names.
+make_test_sets() {
+  local part number=2 source
+  rm -rf -- "$made"/{dev_runs,test_runs,alarms.*}
+  for part in dev test; do quietly join-utterances "$data/$part" "$made/${part}_runs"; done
+  quietly synthesize-noise "$made/alarms.0"
+  echo "generated noise" >"$made/alarms.0/name"
+  if "$synthesize" --held-out --num-others 100 "$data/train" "$made/alarms.1"; then
+    echo "other speech by synthetic voices" >"$made/alarms.1/name"
+  fi
+  for source in "${alarm_sources[@]}"; do
+    mkdir -- "$made/alarms.$number"
+    list-audio "$source" "$made/alarms.$number/wav.scp"
+    echo "$source" >"$made/alarms.$number/name"
+    ((++number))
+  done
+  for part in "$made"/alarms.*; do
+    quietly wav-to-duration "--allow-pipes=$allow_pipes" "scp:$part/wav.scp" "ark,t:$part/seconds"
+  done
+  : >"$made/tests"
+}
+
+# A grammar of the training transcripts suits commands, but not, say, numbers of any length.
+has_fixed_phrases() {
+  awk '{ $1 = "" } NR == FNR { known[$0]; next } $0 != "" { n++; new += !($0 in known) }
+    END { exit 20 * new > n }' "$data"/{train,dev}/text &&
+    ! cut -s -d ' ' -f 2- -- "$data/train/text" | grep -a -c '[{}#]' >/dev/null
+}
+
+# errors_in CONFIG DATA_DIR HYP [OPTION]: decodes, and prints the score's line.
+errors_in() {
+  quietly asr-decode "--config=$1" "${@:4}" "$model" "$2" "$3"
+  compute-wer "--cer=$([[ $(choice score_unit) == word ]] && echo false || echo true)" \
+    "ark:$2/text" "ark:$3" | sed -n 1p
+}
+
+# Writes $exp/commands.conf. Of the endpoints that do best on dev, the shortest answers soonest.
+choose_search() {
+  local options seconds score errors least='' best
+  make_scratch "$exp" search
+  # Speech with no words is what this model should give, and no hole to fill.
+  options=$(config_lines "$decode_config" | sed '/^--method=/d')$'\n'--fill-holes=false
+  if has_fixed_phrases; then
+    write_lines "$exp/phrases.txt" "$(cut -s -d ' ' -f 2- -- "$data/train/text" | sort -u)"
+    make-graph "--phrases=$exp/phrases.txt" "--language=$language" "$model" "$exp/graph"
+    options+=$'\n'$(option_line graph "$exp/graph")
+  else
+    log "The transcripts are no fixed list of phrases, so the search has no grammar."
+  fi
+  for seconds in 0.4 0.6 0.8 1.2; do
+    write_lines "$scratch/$seconds.conf" "${options#$'\n'}" "--endpoint-seconds=$seconds"
+    score=$(errors_in "$scratch/$seconds.conf" "$made/dev_runs" "$scratch/hyp" --streaming)
+    read -r _ _ _ errors _ <<<"$score"
+    if [[ -z $least ]] || ((errors < least)); then least=$errors best=$seconds; fi
+  done
+  log "A stream will take a pause of $best s for the end of a command."
+  replace "$scratch/$best.conf" "$exp/commands.conf"
+}
+
+# false_alarms DIR HYP [OPTION]
+false_alarms() {
+  quietly asr-decode "--config=$exp/decode.conf" "${@:3}" --format=json "$model" "$1" "$2"
+  awk -F '"' 'NR == FNR { split($0, field, " "); seconds += field[2]; clips++; next }
+    /"confidence"/ { count++; fooled += !seen[$4]++ }
+    END { printf "%d of %d clips, %.0f an hour\n", fooled, clips, 3600 * count / seconds }' \
+    "$1/seconds" "$2"
+}
+
+test_commands() {
+  local set name line lines=()
+  line=$(errors_in "$exp/decode.conf" "$made/test_runs" "$exp/test_runs.hyp")
+  lines+=("test in runs of four: $line")
+  line=$(errors_in "$exp/decode.conf" "$data/test" "$exp/test.streamed.hyp" --streaming)
+  lines+=("test, streamed: $line")
+  line=$(errors_in "$exp/decode.conf" "$made/test_runs" "$exp/test_runs.streamed.hyp" --streaming)
+  lines+=("test in runs of four, streamed: $line")
+  for set in "$made"/alarms.*; do
+    name=$exp/${set##*/}
+    line=$(false_alarms "$set" "$name.json")
+    line+="; streamed, "$(false_alarms "$set" "$name.streamed.json" --streaming)
+    lines+=("False alarms in $(<"$set/name"): $line")
+  done
+  write_lines "$exp/commands.scores" "${lines[@]}"
+}
+
+synthesize_stage() {
+  run_stage 3 "Synthesise other voices and other speech" --options "$language" \
+    --reads "$data"/train/{wav.scp,text,audio.cksum} "$recipe/local/voices" \
+    --writes "$made"/train/{wav.scp,text,audio.cksum} -- add_voices
+}
+
+score_commands() {
+  stage_is_selected 5 || return 0
+  run_stage 5 "Make the runs and the other sounds to test on" --options "${alarm_sources[@]}" \
+    --reads "$data"/{train,dev,test}/{wav.scp,text,audio.cksum} "${alarm_sources[@]}" \
+    --writes "$made/tests" "$made"/{dev,test}_runs/wav.scp -- make_test_sets
+  run_stage 5 "Choose the grammar and the endpoint" --options "$language" \
+    --reads "$model" "$decode_config" "$data"/{train,dev}/{text,audio.cksum} \
+    --writes "$exp/commands.conf" -- choose_search
+  decode_stage 5 "$exp/commands.conf" "$exp" ""
+  run_stage 5 "Test runs, streams and false alarms" \
+    --reads "$model" "$exp/decode.conf" "$(record_of "$made/tests")" \
+    --writes "$exp/commands.scores" -- test_commands
+  cat -- "$exp/commands.scores"
+}

@@ -1,0 +1,87 @@
+# Reads words.txt and then a data directory's text. Prints the id, speaker, file and transcript of
+# `num_commands` of those transcripts and `num_others` sentences that are no command, and deals the
+# commands that speak them to jobs/1.sh ... jobs/NJ.sh. The text itself is only ever in files.
+
+# Park and Miller's generator is exact in doubles, so unlike rand() it is the same in every awk.
+function uniform(low, high) {
+  state = (state * 48271) % 2147483647
+  return low + (high - low) * state / 2147483647
+}
+
+function pick(list,    items, count) {
+  count = split(list, items)
+  return items[int(uniform(1, count + 1))]
+}
+
+function nonsense(syllables,    word) {
+  for (; syllables >= 1; syllables--)
+    word = word pick("b d f g h j k l m n p r s t v w z ch sh th st br kl tr") \
+      pick("a e i o u a e i o u ai ou ee oo") (uniform(0, 1) < 0.3 ? pick("n r s l t k m ng") : "")
+  return word
+}
+
+function other_word(must_be_long,    word) {
+  if (uniform(0, 1) < 0.25) return nonsense(uniform(must_be_long ? 2 : 1, 4))
+  do word = words[int(uniform(0, 1) ^ 2 * num_words) + 1]
+  while (must_be_long && length(word) < 7)
+  return word in is_in_command ? nonsense(2) : word
+}
+
+# A short word alone might sound like a command, as "to" does like "two". A longer sentence may have
+# a command in its midst, where it is none.
+function other_sentence(    count, w, text, last_was_other) {
+  count = int(uniform(1, 14))
+  for (w = 1; w <= count; w++) {
+    if (count >= 4 && (w == 1 || (last_was_other && text !~ /,$/)) && uniform(0, 1) < 0.12) {
+      text = text " " transcripts[int(uniform(1, num_transcripts + 1))]
+      last_was_other = 0
+    } else {
+      text = text " " other_word(count <= 2)
+      if (w > 1 && w < count - 1 && last_was_other && uniform(0, 1) < 0.15) text = text ","
+      last_was_other = 1
+    }
+  }
+  return text
+}
+
+function speak(number, said, transcript,    speaker, command, voice, file, id) {
+  file = "said/" number ".txt"
+  print said pick(". . . ? ! ,") > file
+  close(file)
+  if (flite_voices != "" && (variants == "" || uniform(0, 1) < 0.4)) {
+    speaker = pick(flite_voices)
+    command = sprintf("flite -voice %s --setf duration_stretch=%.2f", speaker, uniform(0.75, 1.3))
+    command = command sprintf(" --setf f0_shift=%.2f -f %s -o", uniform(0.7, 1.35), file)
+  } else {
+    speaker = pick(variants)
+    voice = pick(transcript == "" && uniform(0, 1) < 0.5 ? other_languages : accents)
+    command = sprintf("espeak-ng -z -v %s+%s -s %d", voice, speaker, uniform(125, 215))
+    command = command sprintf(" -p %d -f %s -w", uniform(20, 75), file)
+  }
+  id = sprintf("synthetic_%s-%05d", speaker, number)
+  print command, "wav/" id ".wav" >> ("jobs/" (number % nj + 1) ".sh")
+  printf "%s\tsynthetic_%s\twav/%s.wav\t%s\n", id, speaker, id, transcript
+}
+
+NR == FNR {
+  for (i = 1; i <= NF; i++) words[++num_words] = $i
+  next
+}
+
+NF > 1 {
+  for (i = 2; i <= NF; i++) is_in_command[tolower($i)]
+  transcripts[++num_transcripts] = substr($0, length($1) + 2)
+}
+
+END {
+  state = seed % 2147483646 + 1
+  for (i = 0; i < 10; i++) uniform(0, 1)  # Small seeds start with small values.
+  for (n = 0; n < num_commands && num_transcripts > 0; n++) {
+    transcript = transcripts[int(uniform(1, num_transcripts + 1))]
+    # Commands may follow each other with no pause.
+    for (more = uniform(0, 1) < 0.12 ? int(uniform(1, 5)) : 0; more > 0; more--)
+      transcript = transcript " " transcripts[int(uniform(1, num_transcripts + 1))]
+    speak(n, tolower(transcript), transcript)  # Capitals would be spelled out.
+  }
+  for (; n < num_commands + num_others; n++) speak(n, tolower(other_sentence()), "")
+}
