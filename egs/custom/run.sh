@@ -5,10 +5,13 @@
 # shellcheck source=egs/custom/local/options.sh
 . "$recipe/local/options.sh"
 
-settings=$work/settings
+purpose=''
+! $commands || purpose=commands
+[[ -z $lexicon ]] || purpose=graph
+settings=$work/settings${purpose:+/$purpose}
 model=$exp/final.safetensors
 claim_outputs "$data"/{imported,segmented,chosen_by_model,teacher,init_lang,train,dev,test,lang} \
-  "$data"/{commands,lang-phones,lm-text} "$settings"
+  "$data"/{commands,lang-phones,lm-text} "$work/settings"
 # shellcheck source=egs/custom/local/prepare_data.sh
 . "$recipe/local/prepare_data.sh"
 # shellcheck source=egs/custom/local/segment.sh
@@ -114,13 +117,10 @@ run_stage 1 "Import, check and split the corpus" \
   -- prepare_data
 $allow_pipes || refuse_commands
 
-purpose=()
-! $commands || purpose=(--purpose=commands)
-[[ -z $lm_text$lexicon ]] || purpose=(--purpose=graph)
-run_stage 2 "Choose the settings" --options "$sample_rate" "${purpose[@]}" \
+run_stage 2 "Choose the settings" --options "$sample_rate" \
   --reads "$data"/train/{wav.scp,text,utt2dur} \
   --writes "$settings"/{choices,fbank.conf,train.conf,fine-tune.conf} \
-  -- choose-settings "--sample-rate=${sample_rate/auto/0}" ${init:+--fine-tuning} "${purpose[@]}" \
+  -- choose-settings "--sample-rate=${sample_rate/auto/0}" ${init:+--fine-tuning} "--purpose=${purpose:-any}" \
   "--allow-pipes=$allow_pipes" "$data/train" "$settings"
 
 lang=$data/lang search=$decode_config train_set=$data/train
@@ -132,13 +132,10 @@ else
     -- choose-tokens "--token-type=$token_type" "--vocab-size=${vocab_size/auto/0}" \
     "$(init_lang_option "$data/init_lang")" "$data/train/text" "$lang"
 fi
-# A large model knows many voices, and other speech too.
-if $commands && ! starts_from_large_model; then
-  synthesize_stage
-  train_set=$made/train
-fi
+if $commands; then prepare_commands; fi
 
-[[ -z $init ]] || score_starting_model
+# With no grammar, the starting model would be no fair match for one of commands.
+if [[ -n $init ]] && ! $commands; then score_starting_model; fi
 
 run_stage 4 "Train" --options "${train_options[@]}" \
   --reads "$config" "$settings"/{fbank,train,fine-tune}.conf ${init:+"$init"} \
@@ -147,7 +144,11 @@ run_stage 4 "Train" --options "${train_options[@]}" \
   ${lexicon:+"$lang/lexicon.txt"} --audio "$train_set" "$data/dev" --writes "$model" -- train
 
 [[ -z $lexicon ]] || unigram_stage
-if $commands; then score_commands; else decode_stage 5 "$search" "$exp" "" ${lexicon:+"$exp/unigram/graph/LG.fst"}; fi
+if $commands; then
+  score_commands
+else
+  decode_stage 5 "$search" "$exp" "" ${lexicon:+"$exp/unigram/graph/LG.fst"}
+fi
 best=$exp
 
 if stage_is_selected 6; then
@@ -173,7 +174,7 @@ fi
 
 write_report
 if ((stop_stage >= 5)) && [[ -f $best/decode.conf ]]; then
-  if [[ -n $init && -f $before/test.hyp ]]; then
+  if [[ -n $init && -f $before/test.hyp ]] && ! $commands; then
     compare_with_start "$exp" # The starting model has no language model either.
     ! $is_worse || best=$before model=$init
   fi

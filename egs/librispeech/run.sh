@@ -80,7 +80,7 @@ if [[ $lexicon == auto ]]; then
   for lexicon in "$corpus"/{,../}{librispeech-lexicon.txt,cmudict.dict,cmudict/cmudict.dict} ''; do
     [[ ! -f $lexicon ]] || break
   done
-  [[ $lm_units == words ]] || lexicon=''
+  [[ "$lm_units $token_type $vocab_size" == 'words unigram 128' ]] || lexicon=''
   [[ -n $lexicon ]] || log "The tokens are no phones. --lexicon cmudict.dict gives far fewer errors."
 fi
 

@@ -27,13 +27,17 @@ require_tools cat-text normalize-text ngram-train
 make_scratch "$dir" lm
 cat-text --trim --plain-spaces -- "$transcripts" | awk 'NF > 1 { $1 = NR; print }' >"$scratch/transcripts"
 
-# The first of these that leaves nearly all transcripts as they are.
-for style in upper,remove lower,remove keep,remove keep,keep; do
-  options=("--case=${style%,*}" "--punctuation=${style#*,}" "--language=$language")
-  normalize-text "${options[@]}" --unicode-form=keep "$scratch/transcripts" - |
-    awk 'NR == FNR { line[$1] = $0; next } { changed += $0 != line[$1] }
-      END { exit 20 * changed > FNR }' "$scratch/transcripts" - && break
-done
+# suits CASE PUNCTUATION: whether that leaves nearly all transcripts as they are, apostrophes aside.
+suits() {
+  normalize-text "--case=$1" "--punctuation=$2" "--language=$language" --unicode-form=keep \
+    "$scratch/transcripts" - |
+    awk '{ gsub(/\047/, "") } NR == FNR { line[$1] = $0; next } { changed += $0 != line[$1] }
+      END { exit 20 * changed > FNR }' "$scratch/transcripts" -
+}
+options=(--case=keep --punctuation=keep "--language=$language")
+! suits lower keep || options[0]=--case=lower
+! suits upper keep || options[0]=--case=upper
+! suits keep remove || options[1]=--punctuation=remove
 log "Counting $text, with ${options[0]} and ${options[1]}."
 
 estimate() {

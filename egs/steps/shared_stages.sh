@@ -50,6 +50,11 @@ make_phones() {
   make_scratch "$lang" phones
   quietly extend_lexicon "$scratch/lexicon.txt" </dev/null
   "$egs/steps/make_lang.sh" --lexicon "$scratch/lexicon.txt" "$data/train" "$lang"
+  # A dictionary that needs no change stays the user's own file.
+  if [[ $phones == given ]] && cmp -s -- {"$scratch","$lang"}/lexicon.txt; then
+    cat -- "$lexicon" >"$scratch/lexicon.txt"
+    replace_all "$lang" "$scratch/lexicon.txt"
+  fi
 }
 
 # Sets $lang and $search for a model of phones.

@@ -28,7 +28,7 @@ std::string EarlierRun::ModelSize() const {
 TrainOptions EarlierRun::WithItsDefaults(TrainOptions options, const GivenOptions &given) const {
   const auto stated = ValuesByName(identity);
   std::string lines;
-  bool is_older = false;
+  bool is_older = stated.count(TrainOptions::kEarlierDefaults) > 0;
   for (const auto &[name, plain_default] : ValuesByName(TrainOptions().DefiningText())) {
     if (!StartsWith(name, "--")) continue;
     const auto found = stated.find(name);
@@ -40,6 +40,7 @@ TrainOptions EarlierRun::WithItsDefaults(TrainOptions options, const GivenOption
   OptionSet registered;
   options.Register(&registered);
   registered.ReadConfigText(lines, "the checkpoint");
+  options.has_earlier_defaults = true;  // For the next resumption.
   options.Check();
   return options;
 }

@@ -110,7 +110,8 @@ std::string TrainOptions::DefiningText() const {
   TrainOptions copy = *this;
   OptionSet options;
   copy.RegisterDefining(&options);
-  return options.ToConfigText() + "the hash of --init=" + init_hash + "\n";
+  return options.ToConfigText() + "the hash of --init=" + init_hash + "\n" +
+         (has_earlier_defaults ? kEarlierDefaults + std::string("=an earlier release's\n") : "");
 }
 
 void TrainOptions::CheckFineTuning() const {

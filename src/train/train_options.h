@@ -19,6 +19,8 @@ namespace jebena {
 
 // The values here are icefall's. presets.h adapts them to a corpus.
 struct TrainOptions {
+  static constexpr char kEarlierDefaults[] = "the defaults";  // A name in DefiningText.
+
   // What defines a run: a checkpoint resumes only under the same values.
   std::string size = "auto";
   Architecture architecture;
@@ -44,7 +46,8 @@ struct TrainOptions {
   Index lora_rank = 0, train_layers = -1;
   bool freeze_batch_norm = false;
   TeacherOptions teacher;
-  std::string init_hash = "none";  // Of the file of --init. It is no option.
+  std::string init_hash = "none";     // Of the file of --init. It is no option.
+  bool has_earlier_defaults = false;  // Nor is this: see EarlierRun.
 
   // What may change between a run and its resumption.
   Index num_epochs = 30, max_steps = 0;

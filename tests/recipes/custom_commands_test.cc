@@ -29,8 +29,8 @@ class CustomRecipeWithRealSearch : public RecipeTest {
 
 TEST_F(CustomRecipeWithRealSearch, CommandsAreTestedAsThePrintedCommandHearsThem) {
   Output(
-      "mkdir street && cp clips/s0/a.wav street/said.wav && head -c 44 clips/s0/a.wav "
-      ">street/no.wav");
+      "mkdir street && cp clips/s0/a.wav street/said.wav && "
+      "synthesize-noise --num-clips=1 --seconds=0.1 street/more");
   const std::string run = run_ + "--commands --false-alarm-audio street";
   const std::string scores = Output(run + " | tee out");
   EXPECT_THAT(scores, HasSubstr("test: %WER 0.00 [ 0 / 10,"));
@@ -48,7 +48,7 @@ TEST_F(CustomRecipeWithRealSearch, CommandsAreTestedAsThePrintedCommandHearsThem
   EXPECT_EQ(Output(R"(awk '{ n[($1 ~ /^synthetic/) (NF > 1)]++ }
                            END { print n["01"], n["11"], n["10"] }' work/data/commands/train/text)"),
             "6 120 90\n");
-  EXPECT_THAT(scratch_.Read("work/settings/train.conf"), HasSubstr("--babble-clips="));
+  EXPECT_THAT(scratch_.Read("work/settings/commands/train.conf"), HasSubstr("--babble-clips="));
   EXPECT_EQ(Output(run + " 2>&1 | grep -c 'Stage .:' || true"), "0\n");
   ExpectOneLineError(run_ + "--false-alarm-audio street", "needs --commands");
 }

@@ -124,7 +124,7 @@ TEST_F(AsrTrain, RefusesToStartFromAFileThatItWouldReplaceOrRemove) {
 
 TEST_F(AsrTrain, AVersion1CheckpointKeepsResuming) {
   Succeeds("mkdir exp; cp digits/checkpoint-v1.safetensors exp/checkpoint.safetensors\n" +
-           Train(""));
+           Train("--max-steps=11") + Train(""));
   EXPECT_EQ(Metric("step"), "11 12 ");
   // The stored weights and optimiser state must give the losses of a run that was never stopped.
   const std::vector<std::string> losses = SplitWords(Metric("loss")),

@@ -214,6 +214,15 @@ TEST(TrainOptions, NoamWarmsUpForATenthOfTheDefaultEpochsAtTheGivenBatchSize) {
   EXPECT_EQ(OptionsForCorpus(100 * 3600, given).learning_rate.warmup_steps, 3600);
 }
 
+TEST(TrainOptions, ACpuGetsNoSizeBeyondCompact) {
+  std::vector<std::string> sizes;
+  for (const double hours : {4, 20, 60, 900})
+    sizes.push_back(SizeForCorpus(3600 * hours, false) + "/" + SizeForCorpus(3600 * hours, true));
+  EXPECT_THAT(sizes, testing::ElementsAre("tiny/tiny", "compact/compact", "compact/small",
+                                          "compact/medium"));
+  EXPECT_EQ(OptionsForCorpus(3600 * 20, GivenOptions()).num_epochs, 5);
+}
+
 TEST(TrainOptions, FollowTheCorpusUnlessGiven) {
   const TrainOptions small = OptionsForCorpus(3600, GivenOptions()),
                      large = OptionsForCorpus(960 * 3600, GivenOptions());
@@ -223,7 +232,7 @@ TEST(TrainOptions, FollowTheCorpusUnlessGiven) {
   EXPECT_EQ(large.objective.transducer.type, TransducerType::kRegular);
   EXPECT_EQ(large.input.cmvn, "none");
   EXPECT_EQ(large.batch_count_per_step, large.batch_seconds / 600);
-  const TrainOptions modest = OptionsForCorpus(20 * 3600, GivenOptions());
+  const TrainOptions modest = OptionsForCorpus(20 * 3600, GivenOptions("--size=small"));
   EXPECT_NEAR(modest.batch_count_per_step * 30 * 20 * 3600 / modest.batch_seconds, 20000, 1);
 
   const TrainOptions chosen =

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Measures missed commands against false alarms, at several values of --min-confidence.
 # Usage: tools/bench/commands.sh [OPTION OF asr-transcribe...] MODEL PHRASES WORK_DIR COMMANDS OTHER...
-# COMMANDS is a data directory of mono clips at one sample rate, each with one of the PHRASES. They
+# COMMANDS is a data directory of clips, each with one of the PHRASES. They
 # are decoded alone, and in runs of four with 0.2 to 2 s of silence between. A miss is a word that is
 # deleted or replaced. Each OTHER is a data directory of sound in which any command is a false alarm.
 # The variable LEVELS may list other confidences. The tools must be on the PATH.
@@ -18,44 +18,11 @@ if (($# < 5)); then
 fi
 model=$1 phrases=$2 work=$3 commands=$4
 shift 4
-readonly wav_header_bytes=44 clips_per_run=4
-
-# Writes runs/N.raw and runs.text, from the clips in a random order, and sets `rate`.
-make_runs() {
-  local id run gap
-  rm -rf -- "$work/clips" "$work/runs"
-  mkdir -p "$work/clips" "$work/runs"
-  awk '{ print $1, $1, 0, -1 }' "$commands/wav.scp" >"$work/segments"
-  awk -v work="$work" '{ print $1, work "/clips/" $1 ".wav" }' "$commands/wav.scp" >"$work/wav.scp"
-  extract-segments --min-segment-length=0 "scp:$commands/wav.scp" "$work/segments" "scp:$work/wav.scp"
-  read -r id _ <"$work/wav.scp"
-  rate=$(($(od -An -j24 -N4 -tu4 "$work/clips/$id.wav")))
-  # The generator is Park and Miller's, so that every awk gives the same runs.
-  awk -v size=$clips_per_run -v rate="$rate" -v text="$work/runs.text" '
-    function random() { seed = seed * 16807 % 2147483647; return seed / 2147483647 }
-    { ids[NR] = $1; $1 = ""; words[ids[NR]] = $0 }
-    END {
-      seed = 12345
-      for (left = NR; left > 0; --left) {
-        i = 1 + int(random() * left); id = ids[i]; ids[i] = ids[left]
-        run = int((NR - left) / size)
-        print id, run, (NR - left) % size == 0 ? 0 : 2 * int((0.2 + 1.8 * random()) * rate)
-        runs[run] = runs[run] words[id]
-      }
-      for (i = 0; i <= run; ++i) print i runs[i] >text
-    }' "$commands/text" |
-    while read -r id run gap; do
-      {
-        head -c "$gap" /dev/zero
-        tail -c "+$((wav_header_bytes + 1))" "$work/clips/$id.wav"
-      } >>"$work/runs/$run.raw"
-    done
-}
 
 # From JSON to "ID CONFIDENCE WORDS" for each sentence, with its least confidence.
 sentences() {
   awk -F '"' '/"confidence"/ {
-    id = $4; sub(/.*\//, "", id); sub(/\.raw$/, "", id)
+    id = $4
     least = 1
     for (i = 1; i < NF; ++i) {
       if ($i == "text" && $(i + 1) == ":") text = $(i + 2)
@@ -93,9 +60,9 @@ print_false_alarms() {
 mkdir -p -- "$work"
 make-graph --phrases="$phrases" "$model" "$work/graph"
 decode "$commands" alone
-make_runs
-asr-transcribe --graph="$work/graph" --format=json --raw-sample-rate="$rate" "${options[@]}" \
-  "$model" "$work"/runs/*.raw | sentences >"$work/runs.found"
+rm -rf -- "$work/runs"
+join-utterances "$commands" "$work/runs"
+decode "$work/runs" runs
 for other in "$@"; do
   decode "$other" "$(basename -- "$other")"
   wav-to-duration "scp:$other/wav.scp" "ark,t:$work/$(basename -- "$other").seconds"
@@ -103,6 +70,6 @@ done
 for level in ${LEVELS:-0 0.3 0.5 0.7 0.9}; do
   echo "--min-confidence=$level"
   print_errors alone "$level" "$commands/text"
-  print_errors runs "$level" "$work/runs.text"
+  print_errors runs "$level" "$work/runs/text"
   for other in "$@"; do print_false_alarms "$(basename -- "$other")" "$level"; done
 done

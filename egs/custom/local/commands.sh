@@ -1,33 +1,34 @@
-# shellcheck shell=bash disable=SC2154 # run.sh sets the variables.
+# shellcheck shell=bash disable=SC2034,SC2154 # The variables are shared with run.sh.
 # Under --commands: more voices and other speech to train on, and tests of what users will do.
 
-synthesize=$recipe/local/voices/synthesize.sh
 made=$data/commands
 
-# Prints the language that the synthesisers are to read the commands in, if they can.
-spoken_language() {
-  if [[ -z $language ]] && cut -s -d ' ' -f 2- -- "$data/train/text" | grep -a -c '[^ -~]' >/dev/null; then
-    log "WARNING: The commands seem not to be English. Give --language to train on synthetic voices too."
-  elif "$synthesize" --language "${language:-en}" --num-commands 1 "$data/train" "$scratch/trial"; then
-    echo "${language:-en}"
-  fi
+# synthesize OPTION... DIR: leaves no DIR if no synthesiser here can do it.
+synthesize() {
+  interruptible "$recipe/local/voices/synthesize.sh" "${@:1:$#-1}" "$data/train" "${@: -1}" ||
+    (($? == 3))
 }
+
+has_other_letters() { cut -s -d ' ' -f 2- -- "$data/train/text" | grep -a -c '[^ -~]' >/dev/null; }
 
 # As many synthetic commands as real ones, within bounds, and somewhat fewer other sentences.
 add_voices() {
-  local count spoken parts=("$data/train")
-  make_scratch "$made" voices
+  local count others parts=("$data/train")
   count=$(wc -l <"$data/train/text")
   count=$((count < 50 ? 20 * count : count < 1000 ? 1000 : count > 4000 ? 4000 : count))
-  spoken=$(spoken_language)
-  [[ -z $spoken ]] || log "Synthesising $count commands in the language '$spoken'."
+  others=--num-others=$((count * 3 / 4))
   rm -rf -- "$made"/{synthetic,train}
-  if "$synthesize" --language "${spoken:-en}" --num-commands "$((${#spoken} > 0 ? count : 0))" \
-    --num-others $((count * 3 / 4)) "$data/train" "$made/synthetic"; then
-    parts+=("$made/synthetic")
+  if [[ -z $language ]] && has_other_letters; then
+    log "The commands seem not to be English. --language names theirs."
   else
-    log "WARNING: Training goes without synthetic voices, and will suit fewer speakers."
+    log "Synthesising $count commands in the language '${language:-en}'."
+    synthesize "--language=${language:-en}" "--num-commands=$count" "$others" "$made/synthetic"
   fi
+  if [[ ! -d $made/synthetic ]]; then
+    log "WARNING: The commands get no synthetic voices, so the model will suit fewer speakers."
+    synthesize "$others" "$made/synthetic"
+  fi
+  [[ ! -d $made/synthetic ]] || parts+=("$made/synthetic")
   quietly combine-data-dirs "${parts[@]}" "$made/train"
   cp -- "$data/train/audio.cksum" "$made/train"
 }
@@ -39,9 +40,8 @@ make_test_sets() {
   for part in dev test; do quietly join-utterances "$data/$part" "$made/${part}_runs"; done
   quietly synthesize-noise "$made/alarms.0"
   echo "generated noise" >"$made/alarms.0/name"
-  if "$synthesize" --held-out --num-others 100 "$data/train" "$made/alarms.1"; then
-    echo "other speech by synthetic voices" >"$made/alarms.1/name"
-  fi
+  synthesize --held-out=true --num-others=100 "$made/alarms.1"
+  [[ ! -d $made/alarms.1 ]] || echo "other speech by synthetic voices" >"$made/alarms.1/name"
   for source in "${alarm_sources[@]}"; do
     mkdir -- "$made/alarms.$number"
     list-audio "$source" "$made/alarms.$number/wav.scp"
@@ -54,11 +54,17 @@ make_test_sets() {
   : >"$made/tests"
 }
 
-# A grammar of the training transcripts suits commands, but not, say, numbers of any length.
+# list_phrases PART: its transcripts, less tags such as [noise], which are no command.
+list_phrases() {
+  normalize-text --case=keep --punctuation=keep --unicode-form=keep --tags=remove "$data/$1/text" - |
+    cut -s -d ' ' -f 2- | sed '/^$/d'
+}
+
+# A grammar of the training transcripts suits commands, but not, say, numbers of any length. Nor can
+# it hold the signs that a list of phrases keeps for itself.
 has_fixed_phrases() {
-  awk '{ $1 = "" } NR == FNR { known[$0]; next } $0 != "" { n++; new += !($0 in known) }
-    END { exit 20 * new > n }' "$data"/{train,dev}/text &&
-    ! cut -s -d ' ' -f 2- -- "$data/train/text" | grep -a -c '[{}#]' >/dev/null
+  awk '!is_dev { known[$0]; signs += /[][{}<>|#]/; next } { n++; new += !($0 in known) }
+    END { exit signs > 0 || n == 0 || 20 * new > n }' <(list_phrases train) is_dev=1 <(list_phrases dev)
 }
 
 # errors_in CONFIG DATA_DIR HYP [OPTION]: decodes, and prints the score's line.
@@ -68,16 +74,17 @@ errors_in() {
     "ark:$2/text" "ark:$3" | sed -n 1p
 }
 
+# choose_search GRAPH_DIR, which is empty for no grammar.
 # Writes $exp/commands.conf. Of the endpoints that do best on dev, the shortest answers soonest.
 choose_search() {
   local options seconds score errors least='' best
   make_scratch "$exp" search
   # Speech with no words is what this model should give, and no hole to fill.
   options=$(config_lines "$decode_config" | sed '/^--method=/d')$'\n'--fill-holes=false
-  if has_fixed_phrases; then
-    write_lines "$exp/phrases.txt" "$(cut -s -d ' ' -f 2- -- "$data/train/text" | sort -u)"
-    make-graph "--phrases=$exp/phrases.txt" "--language=$language" "$model" "$exp/graph"
-    options+=$'\n'$(option_line graph "$exp/graph")
+  if [[ -n $1 ]]; then
+    write_lines "$exp/phrases.txt" "$(list_phrases train | sort -u)"
+    make-graph "--phrases=$exp/phrases.txt" "--language=$language" "$model" "$1"
+    options+=$'\n'$(option_line graph "$1")
   else
     log "The transcripts are no fixed list of phrases, so the search has no grammar."
   fi
@@ -117,20 +124,28 @@ test_commands() {
   write_lines "$exp/commands.scores" "${lines[@]}"
 }
 
-synthesize_stage() {
-  run_stage 3 "Synthesise other voices and other speech" --options "$language" \
-    --reads "$data"/train/{wav.scp,text,audio.cksum} "$recipe/local/voices" \
+# Sets $train_set. The tests are made now, so that a bad recording shows before training.
+prepare_commands() {
+  local synthesizers
+  synthesizers=$(type -P espeak-ng flite || true)
+  run_stage 3 "Make the runs and the other sounds to test on" \
+    --options "$synthesizers" "${alarm_sources[@]}" \
+    --reads "$data"/{train,dev,test}/{wav.scp,text,audio.cksum} "${alarm_sources[@]}" \
+    --writes "$made/tests" "$made"/{dev,test}_runs/wav.scp -- make_test_sets
+  ! starts_from_large_model || return 0 # It knows many voices, and other speech too.
+  run_stage 3 "Synthesise other voices and other speech" --options "$synthesizers" "$language" \
+    --reads "$data"/train/{wav.scp,text,audio.cksum} "$recipe"/local/voices/* \
     --writes "$made"/train/{wav.scp,text,audio.cksum} -- add_voices
+  train_set=$made/train
 }
 
 score_commands() {
+  local graph=''
   stage_is_selected 5 || return 0
-  run_stage 5 "Make the runs and the other sounds to test on" --options "${alarm_sources[@]}" \
-    --reads "$data"/{train,dev,test}/{wav.scp,text,audio.cksum} "${alarm_sources[@]}" \
-    --writes "$made/tests" "$made"/{dev,test}_runs/wav.scp -- make_test_sets
+  ! has_fixed_phrases || graph=$exp/graph
   run_stage 5 "Choose the grammar and the endpoint" --options "$language" \
     --reads "$model" "$decode_config" "$data"/{train,dev}/{text,audio.cksum} \
-    --writes "$exp/commands.conf" -- choose_search
+    --writes "$exp/commands.conf" ${graph:+"$graph/LG.fst"} -- choose_search "$graph"
   decode_stage 5 "$exp/commands.conf" "$exp" ""
   run_stage 5 "Test runs, streams and false alarms" \
     --reads "$model" "$exp/decode.conf" "$(record_of "$made/tests")" \

@@ -22,6 +22,8 @@ a word language model.
   --commands               Make a recogniser of spoken commands, which gives nothing for other speech.
   --lm-text FILE           More text, a sentence on each line, for the language model of stage 6.
   --lexicon FILE           A pronunciation dictionary, whose phones become the tokens.
+  --phones MODE            given takes them as they are; adapted drops stress and marks the ends of
+                           words ($phones).
 The corpus:
   --columns LIST           A manifest's headers, if unusual, as in audio=Clip,text=Words.
   --transcripts ENDING     In a folder, read only files with this ending, such as .srt.
@@ -127,6 +129,7 @@ done
 [[ -z $dev || -z $dev_speakers ]] || die "Give --dev or --dev-speakers, not both."
 [[ -z $test || -z $test_speakers ]] || die "Give --test or --test-speakers, not both."
 [[ $text =~ ^(auto|plain|keep)$ ]] || die "--text must be auto, plain or keep, not '$text'."
+[[ $phones =~ ^(given|adapted)$ ]] || die "--phones must be given or adapted, not '$phones'."
 [[ $segment =~ ^(auto|all|none)$ ]] || die "--segment must be auto, all or none, not '$segment'."
 labeller=${teacher:-$init}
 [[ $segment != all || -n $labeller ]] || die "--segment all needs a model: give --teacher or --init."

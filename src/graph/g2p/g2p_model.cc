@@ -16,14 +16,19 @@ namespace jebena {
 
 G2pModel::G2pModel(const std::vector<DictionaryEntry> &dictionary) : model_(Train(dictionary)) {}
 
+bool G2pModel::LearnsFrom(const DictionaryEntry &entry) {
+  const Index num_letters = Size(SplitIntoCharacters({Lowercase(entry.word)}));
+  return num_letters <= kMaxLetters && Size(entry.units) <= 2 * num_letters;
+}
+
 NgramModel G2pModel::Train(const std::vector<DictionaryEntry> &dictionary) {
   constexpr Index kOrder = 7;
   std::vector<SpokenWord> words;
   for (const DictionaryEntry &entry : dictionary) {
-    const std::vector<std::string> letters = SplitIntoCharacters({Lowercase(entry.word)});
-    if (Size(letters) > kMaxLetters || Size(entry.units) > 2 * Size(letters)) continue;
+    if (!LearnsFrom(entry)) continue;
     SpokenWord &word = words.emplace_back();
-    for (const std::string &letter : letters) word.letters.push_back(letters_.Add(letter));
+    for (const std::string &letter : SplitIntoCharacters({Lowercase(entry.word)}))
+      word.letters.push_back(letters_.Add(letter));
     for (const std::string &unit : entry.units) word.phones.push_back(phones_.Add(unit));
   }
   if (words.empty() || std::max(Size(letters_), Size(phones_)) > Graphone::kMaxSymbols)

@@ -15,6 +15,9 @@ class G2pModel {
  public:
   static constexpr Index kMaxLetters = 32;  // Longer words are neither learnt from nor guessed.
 
+  // No letter can stand for more than two units.
+  static bool LearnsFrom(const DictionaryEntry &entry);
+
   explicit G2pModel(const std::vector<DictionaryEntry> &dictionary);
 
   // Empty if the word has a character that the dictionary lacks, other than punctuation.

@@ -1,5 +1,7 @@
 #include "graph/g2p/make_lexicon.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 #include <unordered_map>
@@ -64,9 +66,10 @@ std::vector<DictionaryEntry> GuessEntries(const std::vector<DictionaryEntry> &di
   std::vector<DictionaryEntry> guesses, examples;
   guesses.reserve(words.size());
   for (const std::string &word : words) guesses.push_back({word, std::nullopt, {}});
-  if (words.empty() || Size(dictionary) < kLeastEntries) return guesses;
+  if (words.empty()) return guesses;
   for (const DictionaryEntry &entry : dictionary)
-    if (!IsTagEntry(entry.word)) examples.push_back(entry);
+    if (!IsTagEntry(entry.word) && G2pModel::LearnsFrom(entry)) examples.push_back(entry);
+  if (Size(examples) < kLeastEntries) return guesses;
   const G2pModel model(examples);
   Progress progress("Guessing pronunciations", Size(words));
   ParallelFor(Size(words), 64, [&](Index begin, Index end) {
@@ -85,7 +88,8 @@ std::vector<std::string> UnitsOf(const DictionaryEntry &entry, bool marks_word_e
 
 std::string LineOf(const DictionaryEntry &entry, bool marks_word_end) {
   std::string line = entry.word;
-  if (entry.probability) line += " " + NumberToText(*entry.probability);
+  // With a point, which tells it from a unit.
+  if (entry.probability) line += fmt::format(" {:#}", *entry.probability);
   return line + " " + Join(UnitsOf(entry, marks_word_end)) + "\n";
 }
 

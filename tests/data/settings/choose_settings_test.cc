@@ -69,7 +69,7 @@ TEST(ChooseTokens, FollowsTheTextAndThenTheUser) {
 }
 
 TEST(RecipeSettings, AQuarterOfNarrowbandRecordingsLowersTheRate) {
-  CorpusStatistics corpus = CorpusWith(30, 5, TextWith(900, 400));
+  CorpusStatistics corpus = CorpusWith(60, 5, TextWith(900, 400));
   corpus.recordings_by_rate = {{11025, 24}, {44100, 76}};
   EXPECT_EQ(RecipeSettings::Choose(corpus).sample_rate, 16000);
   EXPECT_THAT(RecipeSettings::Choose(corpus).train_options,
@@ -86,11 +86,13 @@ TEST(RecipeSettings, ShortClipsOfAFewWordsGetCoarseBinsPausesAndMoreEpochs) {
   const RecipeSettings clips = RecipeSettings::Choose(CorpusWith(0.25, 1.49, TextWith(10, 0)));
   EXPECT_EQ(clips.num_mel_bins, 40);
   EXPECT_THAT(Join(clips.train_options),
-              testing::MatchesRegex("--frequency-mask-bins=7 --mel-warp=2 --num-epochs=95 "
-                                    ".*--cmvn=global .*--pad-seconds=0.4"));
-  EXPECT_THAT(clips.fine_tune_options, testing::ElementsAre("--pad-seconds=0.4"));
-  EXPECT_THAT(RecipeSettings::Choose(CorpusWith(20, 1, TextWith(10, 0))).train_options,
-              testing::ElementsAre("--frequency-mask-bins=26", "--pad-seconds=0.4"));
+              testing::MatchesRegex("--frequency-mask-bins=7 --mel-warp=2 --num-epochs=63 "
+                                    ".*--cmvn=global .*--pad-seconds=0.4 --join-probability=0.2"));
+  EXPECT_THAT(clips.fine_tune_options,
+              testing::ElementsAre("--pad-seconds=0.4", "--join-probability=0.2"));
+  EXPECT_THAT(RecipeSettings::Choose(CorpusWith(50, 1, TextWith(10, 0))).train_options,
+              testing::ElementsAre("--frequency-mask-bins=26", "--pad-seconds=0.4",
+                                   "--join-probability=0.2"));
 }
 
 TEST(RecipeSettings, AnOpenVocabularyGetsALanguageModelAlsoWithoutSpaces) {

@@ -57,6 +57,7 @@ TEST(MakeLexicon, TakesOtherLetterCasesAndAdaptsTheUnits) {
       ";;; Words\nread R IY1 D\nread(2) 0.25 R EH1 D # past\n<sil> SIL\n";
   EXPECT_EQ(Extended(dictionary, "READ read\nREED", {true, true}),
             "read R IY D_E\nread 0.25 R EH D_E\n<sil> SIL\nREAD R IY D_E\nREAD 0.25 R EH D_E\n");
+  EXPECT_EQ(Extended("a 1 A\nb 0.0 B\n", ""), "a 1.0 A\nb 0.0 B\n");
   EXPECT_EQ(Extended("ma m a1\nmu m u3\n", "", {true, false}), "ma m a1\nmu m u3\n");
   EXPECT_THAT(ErrorFrom([] { Extended("a A\nb\n", "a"); }), testing::StartsWith("dictionary:2: "));
   EXPECT_EQ(ErrorFrom([] { Extended(";;; Nothing\n", "a"); }), "dictionary lists no words.");

@@ -1,4 +1,4 @@
-# Reads words.txt and then a data directory's text. Prints the id, speaker, file and transcript of
+# Reads words.txt, a data directory's text as it is to be read out, and that text itself. Prints the id, speaker, file and transcript of
 # `num_commands` of those transcripts and `num_others` sentences that are no command, and deals the
 # commands that speak them to jobs/1.sh ... jobs/NJ.sh. The text itself is only ever in files.
 
@@ -33,7 +33,7 @@ function other_sentence(    count, w, text, last_was_other) {
   count = int(uniform(1, 14))
   for (w = 1; w <= count; w++) {
     if (count >= 4 && (w == 1 || (last_was_other && text !~ /,$/)) && uniform(0, 1) < 0.12) {
-      text = text " " transcripts[int(uniform(1, num_transcripts + 1))]
+      text = text " " spoken[int(uniform(1, num_transcripts + 1))]
       last_was_other = 0
     } else {
       text = text " " other_word(count <= 2)
@@ -63,25 +63,35 @@ function speak(number, said, transcript,    speaker, command, voice, file, id) {
   printf "%s\tsynthetic_%s\twav/%s.wav\t%s\n", id, speaker, id, transcript
 }
 
-NR == FNR {
+FILENAME == ARGV[1] {
   for (i = 1; i <= NF; i++) words[++num_words] = $i
   next
 }
 
-NF > 1 {
-  for (i = 2; i <= NF; i++) is_in_command[tolower($i)]
+FILENAME == ARGV[2] && NF > 1 {
+  for (i = 2; i <= NF; i++) is_in_command[$i]
+  read_out[$1] = substr($0, length($1) + 2)
+}
+
+FILENAME == ARGV[3] && $1 in read_out {
   transcripts[++num_transcripts] = substr($0, length($1) + 2)
+  spoken[num_transcripts] = read_out[$1]
 }
 
 END {
   state = seed % 2147483646 + 1
   for (i = 0; i < 10; i++) uniform(0, 1)  # Small seeds start with small values.
   for (n = 0; n < num_commands && num_transcripts > 0; n++) {
-    transcript = transcripts[int(uniform(1, num_transcripts + 1))]
+    i = int(uniform(1, num_transcripts + 1))
+    transcript = transcripts[i]
+    said = spoken[i]
     # Commands may follow each other with no pause.
-    for (more = uniform(0, 1) < 0.12 ? int(uniform(1, 5)) : 0; more > 0; more--)
-      transcript = transcript " " transcripts[int(uniform(1, num_transcripts + 1))]
-    speak(n, tolower(transcript), transcript)  # Capitals would be spelled out.
+    for (more = uniform(0, 1) < 0.12 ? int(uniform(1, 5)) : 0; more > 0; more--) {
+      i = int(uniform(1, num_transcripts + 1))
+      transcript = transcript " " transcripts[i]
+      said = said " " spoken[i]
+    }
+    speak(n, said, transcript)
   }
-  for (; n < num_commands + num_others; n++) speak(n, tolower(other_sentence()), "")
+  for (; n < num_commands + num_others; n++) speak(n, other_sentence(), "")
 }

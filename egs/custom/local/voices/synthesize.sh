@@ -7,7 +7,8 @@ num_others=0
 language=en
 held_out=false
 usage="Has espeak-ng and flite speak a data directory's transcripts, and other sentences, whose
-transcripts are empty. NEW_DIR becomes a data directory with that audio.
+transcripts are empty. NEW_DIR becomes a data directory with that audio. The status is 3 if
+neither can speak the language.
 Usage: synthesize.sh [options] DATA_DIR NEW_DIR
   --num-commands N  Utterances of the transcripts ($num_commands).
   --num-others N    Other sentences ($num_others).
@@ -33,29 +34,44 @@ accents=$language flite_voices='' seed=1
 variants="m1 m2 m4 m5 m7 m8 f1 f3 f5 klatt klatt2 klatt3 klatt4 Andy Annie Denis Gene Lee Mario adam
   anika antonio aunty belinda benjamin boris david edward grandma iven john linda max michel norbert
   paul pedro rob robert steph"
-[[ $language != zh ]] || accents=cmn
+[[ $language != zh ]] || accents=cmn-latn-pinyin
 if [[ $language == en ]]; then
   accents="en en-us en-us en-gb-scotland en-gb-x-gbclan en-gb-x-rp en-gb-x-gbcwmd en-029"
   if command -v flite >/dev/null; then flite_voices="kal16 awb rms slt"; fi
 fi
-if ! espeak-ng -q -v "${accents%% *}" a 2>/dev/null; then
-  [[ -n $flite_voices ]] ||
-    die "No synthesiser here speaks the language '$language'. Install espeak-ng."
+
+make_scratch "${dir%/*}" "${dir##*/}"
+cat-text --trim --plain-spaces -- "$text" >"$scratch/text"
+# Capitals would be spelled out.
+normalize-text --case=lower "--language=$language" --punctuation=keep --tags=remove \
+  --unicode-form=nfc "$scratch/text" "$scratch/spoken"
+
+# For what it cannot read, such as kanji, espeak-ng says some English, which it marks with (en).
+speaks_language() {
+  awk 'NF > 1 { $1 = ""; if (!seen[$0]++ && ++n <= 200) print $0 "." }' "$scratch/spoken" |
+    espeak-ng -q -x -v "${accents%% *}" 2>/dev/null |
+    awk 'NF > 0 { n++; foreign += /\(en\)/ } END { exit 4 * foreign > n }'
+}
+
+if ! speaks_language; then
+  if [[ -z $flite_voices ]]; then
+    log "espeak-ng is not installed, or cannot read these transcripts in the language '$language'."
+    exit 3
+  fi
   variants=''
 elif $held_out; then
   variants="m3 m6 f2 f4 quincy travis" flite_voices=''
 fi
 ! $held_out || seed=2
 
-make_scratch "${dir%/*}" "${dir##*/}"
 mkdir -- "$scratch"/{said,jobs,data,data/wav}
 cd -- "$scratch"
 ln -s data/wav wav
 for ((job = 1; job <= nj; job++)); do echo "cd ${scratch@Q}" >"jobs/$job.sh"; done
-cat-text --trim --plain-spaces -- "$text" |
-  awk -v num_commands="$num_commands" -v num_others="$num_others" -v seed=$seed -v nj="$nj" \
-    -v accents="$accents" -v variants="${variants//$'\n'/ }" -v flite_voices="$flite_voices" \
-    -v other_languages="de de fr es it nl pl pt sv tr" -f "$here/plan.awk" "$here/words.txt" - >list
+awk -v num_commands="$num_commands" -v num_others="$num_others" -v seed=$seed -v nj="$nj" \
+  -v accents="$accents" -v variants="${variants//$'\n'/ }" -v flite_voices="$flite_voices" \
+  -v other_languages="de de fr es it nl pl pt sv tr" \
+  -f "$here/plan.awk" "$here/words.txt" spoken text >list
 submit_jobs "$nj" "$scratch/jobs/JOB.log" bash -e "$scratch/jobs/JOB.sh"
 
 sort list | dir=$dir awk -F '\t' '{
