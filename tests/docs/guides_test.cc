@@ -104,7 +104,8 @@ TEST_F(Guide, TranscribeEndsWithSubtitles) {
 
 // The stand-in for Parakeet has random weights, so it hears none of the commands.
 TEST_F(Guide, CommandsMakesAGraphOfEachKind) {
-  EXPECT_THAT(Follow("docs/commands.md"), ContainsRegex(R"("file":"talk.wav".*"file":"-".*False alarms.*To listen live)"));
+  EXPECT_THAT(Follow("docs/commands.md"),
+              ContainsRegex(R"("file":"talk.wav".*"file":"-".*False alarms.*To listen live)"));
   EXPECT_EQ(Run("grep -l jebena-graph-3 */LG.fst"),
             "commands/LG.fst\nhome/LG.fst\nnumerals/LG.fst\n");
 }

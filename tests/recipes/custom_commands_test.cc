@@ -24,7 +24,7 @@ class CustomRecipeWithRealSearch : public RecipeTest {
   }
 
   const std::string run_ = R"("$egs"/custom/run.sh --nj 1 --work work --corpus clips )"
-                           "--dev-speakers s1 --test-speakers s2 ";
+                           "--speaker-pattern '/(s.)/[abc]' --dev-speakers s1 --test-speakers s2 ";
 };
 
 TEST_F(CustomRecipeWithRealSearch, CommandsAreTestedAsThePrintedCommandHearsThem) {
@@ -56,7 +56,7 @@ TEST_F(CustomRecipeWithRealSearch, CommandsAreTestedAsThePrintedCommandHearsThem
 TEST_F(CustomRecipeWithRealSearch, TheWordsOfCommandsAreNeverRunOrTakenForOptions) {
   scratch_.Write("odd/text", "a $(touch run) `touch run` ';touch run;' -w run\n");
   Output(R"("$egs"/custom/local/voices/synthesize.sh --nj 1 --num-commands 6 odd said)");
-  EXPECT_EQ(Output("find . -name run; validate-data-dir said 2>/dev/null; wc -l <said/wav.scp"),
+  EXPECT_EQ(Output("find . -name run; validate-data-dir said >/dev/null && wc -l <said/wav.scp"),
             "6\n");
 }
 

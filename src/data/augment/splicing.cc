@@ -54,7 +54,7 @@ void AppendAfterGap(const Wave &next, double gap_seconds, Wave *run) {
 
 Wave Babble(const std::vector<Wave> &clips, Index num_samples, int sample_rate, RandomKey key) {
   constexpr float kShortestPiece = 0.07f, kLongestPiece = 0.35f, kFadeSeconds = 0.03f;
-  constexpr float kLongestStop = 0.2f, kLongestWord = 0.8f;
+  constexpr float kLongestStop = 0.55f, kLongestWord = 0.8f;
   const auto rate = static_cast<float>(sample_rate);
   const Index fade = std::lround(kFadeSeconds * rate);
   // Speakers and microphones differ in level, and one stretch of speech does not.
@@ -84,7 +84,8 @@ Wave Babble(const std::vector<Wave> &clips, Index num_samples, int sample_rate, 
           gain * edge / static_cast<float>(fade) * piece[is_backwards ? length - 1 - t : t];
     }
     begin += length - fade;
-    if (draw.Uniform(5) < 0.2f) begin += std::lround(kLongestStop * rate * draw.Uniform(6));
+    if (draw.Uniform(5) < 0.25f)
+      begin += std::lround(kLongestStop * rate * draw.Uniform(6) * draw.Uniform(7));
   }
   return babble;
 }

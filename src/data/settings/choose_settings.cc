@@ -91,7 +91,7 @@ void AddOtherVoices(int num_bins, std::vector<std::string> *options) {
 
 // The recipe adds about an hour of synthetic speech, and up to twice that to a larger corpus.
 Index EpochsForCommands(const CorpusStatistics &corpus) {
-  constexpr double kSecondsToHear = 20 * kHour, kLeastAdded = 0.8 * kHour;
+  constexpr double kSecondsToHear = 13 * kHour, kLeastAdded = 0.8 * kHour;
   const double seconds = corpus.seconds + std::clamp(corpus.seconds, kLeastAdded, 2.0 * kHour);
   return std::lround(std::clamp(kSecondsToHear / seconds, 10.0, 30.0));
 }

@@ -39,7 +39,7 @@ Wave UtteranceSplicer::Read(Index utterance, double speed, int sample_rate) cons
 
 Wave UtteranceSplicer::Join(Wave first, Index utterance, double speed, RandomKey key) const {
   // Words in the midst of speech that has no transcript are none, so a pause must part the two.
-  constexpr double kLeastShareBesideWordless = 0.2;
+  constexpr double kLeastShareBesideWordless = 0.4;
   const auto is_wordless = [&](Index u) { return source_.Dir().utterances.Text(u).empty(); };
   Index previous = utterance, number = 0;
   for (const Index next : DrawFollowers(utterance, key)) {

@@ -28,18 +28,18 @@ function other_word(must_be_long,    word) {
 }
 
 # A short word alone might sound like a command, as "to" does like "two". A longer sentence may have
-# a command in its midst, where it is none.
+# a command in its midst, where it is none, even between commas.
 function other_sentence(    count, w, text, last_was_other) {
   count = int(uniform(1, 14))
   for (w = 1; w <= count; w++) {
-    if (count >= 4 && (w == 1 || (last_was_other && text !~ /,$/)) && uniform(0, 1) < 0.12) {
+    if (count >= 4 && (w == 1 || last_was_other) && uniform(0, 1) < 0.15) {
       text = text " " spoken[int(uniform(1, num_transcripts + 1))]
       last_was_other = 0
     } else {
       text = text " " other_word(count <= 2)
-      if (w > 1 && w < count - 1 && last_was_other && uniform(0, 1) < 0.15) text = text ","
       last_was_other = 1
     }
+    if (w < count && uniform(0, 1) < 0.18) text = text pick(", , , ; :")
   }
   return text
 }
