@@ -75,9 +75,9 @@ errors_in() {
 }
 
 # choose_search GRAPH_DIR, which is empty for no grammar.
-# Writes $exp/commands.conf. Of the endpoints that do best on dev, the shortest answers soonest.
+# Writes $exp/commands.conf. Of the chunks and endpoints that do best on dev, it takes the quickest.
 choose_search() {
-  local options seconds score errors least='' best
+  local options chunk chunks=('') endpoint score errors least='' best
   make_scratch "$exp" search
   # Speech with no words is what this model should give, and no hole to fill.
   options=$(config_lines "$decode_config" | sed '/^--method=/d')$'\n'--fill-holes=false
@@ -88,14 +88,20 @@ choose_search() {
   else
     log "The transcripts are no fixed list of phrases, so the search has no grammar."
   fi
-  for seconds in 0.4 0.6 0.8 1.2; do
-    write_lines "$scratch/$seconds.conf" "${options#$'\n'}" "--endpoint-seconds=$seconds"
-    score=$(errors_in "$scratch/$seconds.conf" "$made/dev_runs" "$scratch/hyp" --streaming)
-    read -r _ _ _ errors _ <<<"$score"
-    if [[ -z $least ]] || ((errors < least)); then least=$errors best=$seconds; fi
+  # In a short chunk, a causal model may have to tell a command from other speech by its first half.
+  [[ $(asr-info "$model") != *--causal=true* ]] || chunks=(--chunk-seconds={0.32,0.64})
+  for chunk in "${chunks[@]}"; do
+    for endpoint in --endpoint-seconds={0.4,0.6,0.8,1.2}; do
+      write_lines "$scratch/trial.conf" "${options#$'\n'}" ${chunk:+"$chunk"} "$endpoint"
+      score=$(errors_in "$scratch/trial.conf" "$made/dev_runs" "$scratch/hyp" --streaming)
+      read -r _ _ _ errors _ <<<"$score"
+      [[ -z $least ]] || ((errors < least)) || continue
+      least=$errors best=${chunk:+$chunk }$endpoint
+      mv -f -- "$scratch/trial.conf" "$scratch/best.conf"
+    done
   done
-  log "A stream will take a pause of $best s for the end of a command."
-  replace "$scratch/$best.conf" "$exp/commands.conf"
+  log "Streams do best on dev with $best."
+  replace "$scratch/best.conf" "$exp/commands.conf"
 }
 
 # false_alarms DIR HYP [OPTION]
@@ -115,6 +121,9 @@ test_commands() {
   lines+=("test, streamed: $line")
   line=$(errors_in "$exp/decode.conf" "$made/test_runs" "$exp/test_runs.streamed.hyp" --streaming)
   lines+=("test in runs of four, streamed: $line")
+  # For the report.
+  cp -- "$data/test/text" "$exp/test.streamed.ref"
+  for name in test_runs{,.streamed}; do cp -- "$made/test_runs/text" "$exp/$name.ref"; done
   for set in "$made"/alarms.*; do
     name=$exp/${set##*/}
     line=$(false_alarms "$set" "$name.json")
