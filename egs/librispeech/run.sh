@@ -76,12 +76,13 @@ fi
 locate_official_lm extra_lm
 locate_official_lm rescore_lm
 
+lacks_lexicon=false
 if [[ $lexicon == auto ]]; then
   for lexicon in "$corpus"/{,../}{librispeech-lexicon.txt,cmudict.dict,cmudict/cmudict.dict} ''; do
     [[ ! -f $lexicon ]] || break
   done
   [[ "$lm_units $token_type $vocab_size" == 'words unigram 128' ]] || lexicon=''
-  [[ -n $lexicon ]] || log "The tokens are no phones. --lexicon cmudict.dict gives far fewer errors."
+  [[ -n $lexicon ]] || lacks_lexicon=true
 fi
 
 # It skips what it has, so it needs no record.
@@ -90,6 +91,9 @@ if ((${#wanted[@]} > 0)) && stage_is_selected 0; then
     ${checksums:+"--checksums=$checksums"} "${wanted[*]}" "$downloads"
 fi
 
+if $lacks_lexicon && stage_is_selected 4; then
+  log "The tokens are no phones. --lexicon cmudict.dict gives far fewer errors."
+fi
 read -ra test_sets <<<"${test_parts//,/ }"
 test_sets[0]="test"
 data_options=("--train-parts=$train_parts" "--dev-parts=$dev_parts" "--test-parts=$test_parts")

@@ -40,7 +40,7 @@ extend_lexicon() {
   local options=()
   [[ $phones == given ]] || options=(--remove-stress --mark-word-ends)
   mkdir -p -- "$(dirname -- "$1")"
-  make-lexicon "${options[@]}" "$lexicon" - "$1"
+  make-lexicon --overwrite "${options[@]}" "$lexicon" - "$1"
 }
 
 make_phones() {

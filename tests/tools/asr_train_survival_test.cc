@@ -189,7 +189,7 @@ TEST_F(TrainingSurvives, AudioThatVanishesUpToACeiling) {
   EXPECT_THAT(Column("skipped"), testing::ElementsAre(0, 2));
   // It is the same run, although the lost utterances can no longer be measured.
   Succeeds(With("--max-unreadable=0.5", train));
-  EXPECT_THAT(Column("utterances"), testing::ElementsAre(43, 41, 30, 30));
+  EXPECT_THAT(Column("utterances"), testing::ElementsAre(47, 45, 34, 34));  // 4 are of noise.
   EXPECT_THAT(log_, testing::HasSubstr("Utterances skipped: 13 in training"));
 }
 
@@ -287,7 +287,7 @@ TEST_F(TrainingSurvives, WithinItsBudgetAndNamesFirstWhatCannotFit) {
 TEST_F(TrainingSurvives, AnotherProgramTakingTheGpusMemory) {
   AddClips("clip", 8, 0.4);
   Succeeds("head -n 1 clips/wav.scp > data/wav.scp; head -n 1 clips/text > data/text");
-  const std::string options = "--batch-seconds=10 --max-steps=2 ";
+  const std::string options = "--batch-seconds=10 --max-steps=2 --synthetic-clips=0 ";
   // Memory is otherwise taken in pieces too large to emulate a step of.
   const std::string gpu = "JEBENA_CUDA_BACK_END='" + EmulatedBackEndPath() +
                           "' JEBENA_CUDA_DEBUG=1 JEBENA_EMULATED_LEFT_KIB=";

@@ -40,6 +40,11 @@ BatchFeed::BatchFeed(const Corpus &corpus, std::optional<Index> sample_step,
                 << DescribeTooLarge(corpus.Placeholder(example));
 }
 
+Index BatchFeed::NumTooLarge() const {
+  return std::lower_bound(too_large_.begin(), too_large_.end(), corpus_.NumUsable()) -
+         too_large_.begin();
+}
+
 std::string BatchFeed::DescribeTooLarge(const Batch &alone) const {
   return "Utterance " + alone.ids[0] + ", with " + Counted(Size(alone.transcripts[0]), "token") +
          ", alone needs more than the " + std::to_string(budget_ >> 20) +

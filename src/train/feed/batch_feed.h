@@ -40,9 +40,10 @@ class BatchFeed {
             Index budget, ProcessGroup *group);
 
   const Corpus &GetCorpus() const { return corpus_; }
-  Index NumUsable() const { return corpus_.NumExamples() - Size(too_large_); }
+  // Of the corpus's own utterances, without the clips that have no words.
+  Index NumUsable() const { return corpus_.NumUsable() - NumTooLarge(); }
   // All utterances that have been left out so far, on any rank.
-  Index NumSkipped() const { return corpus_.NumExcluded() + Size(too_large_) + Size(reported_); }
+  Index NumSkipped() const { return corpus_.NumExcluded() + NumTooLarge() + Size(reported_); }
 
   // May run on another thread, so that predicting memory does not delay the step.
   Shard Load(const std::vector<Index> &planned, std::optional<Index> step) const;
@@ -54,6 +55,7 @@ class BatchFeed {
   void Run(Shard *shard, const std::function<void()> &attempt);
 
  private:
+  Index NumTooLarge() const;
   void FitToTarget(Shard *shard) const;
   // Splits the parts to the target, and leaves out an utterance that alone is over the limit.
   void SplitParts(Shard *shard, std::optional<Index> limit = std::nullopt) const;
