@@ -160,13 +160,15 @@ bool AugmentsInput(const TrainOptions &options) {
   const AugmentOptions &features = options.augment;
   const WaveformAugmentationOptions &audio = options.waveform;
   return options.speeds != std::vector<float>{1} || options.volume.probability > 0 ||
-         audio.OptionThatNeedsAudio() != nullptr || audio.synthetic_clips > 0 ||
-         features.spec_augment_probability > 0 || features.time_stretch > 0 ||
-         features.mel_warp > 0 || features.gain > 0 || features.tilt > 0 || features.ripple > 0;
+         audio.OptionThatNeedsAudio() != nullptr || features.spec_augment_probability > 0 ||
+         features.time_stretch > 0 || features.mel_warp > 0 || features.gain > 0 ||
+         features.tilt > 0 || features.ripple > 0;
 }
 
 void DecideOnKeepingFrozenOutput(const GivenOptions &given, TrainOptions *options) {
-  const bool is_possible = FrozenParts(*options).NumFirstLayers() && !AugmentsInput(*options);
+  const bool asks_for_clips = given.Has("synthetic-clips") && options->waveform.synthetic_clips > 0;
+  const bool is_possible =
+      FrozenParts(*options).NumFirstLayers() && !AugmentsInput(*options) && !asks_for_clips;
   if (options->keep_frozen_output && !is_possible)
     JEBENA_ERROR
         << "--keep-frozen-output needs a Conformer with a frozen front end, as under "
@@ -175,6 +177,7 @@ void DecideOnKeepingFrozenOutput(const GivenOptions &given, TrainOptions *option
   // A front end alone is too cheap to be worth the disk.
   if (!given.Has("keep-frozen-output"))
     options->keep_frozen_output = is_possible && FrozenParts(*options).NumFirstLayers() > 0;
+  if (options->keep_frozen_output) options->waveform.synthetic_clips = 0;
 }
 
 }  // namespace
