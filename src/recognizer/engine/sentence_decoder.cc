@@ -116,7 +116,8 @@ bool SentenceDecoder::IsNoise(const Hypothesis &tokens) {
   // this test does, which takes a short and even word for noise.
   const bool knows_noise = tokenizer.IsForeign() || HasHeardNoise(model_.GetModel());
   return !words.empty() && std::all_of(words.begin(), words.end(), [&](const Word &word) {
-    return (!knows_noise || word.confidence < kSureOfSpeech) && activity.IsOtherSound(word);
+    if (!knows_noise) return activity.HasNoSyllable(word);
+    return word.confidence < kSureOfSpeech && activity.IsOtherSound(word);
   });
 }
 

@@ -105,4 +105,17 @@ bool SpeechActivity::IsOtherSound(const Word &word) const {
   return std::accumulate(begin, end, 0.0f) < kSpeechChange * static_cast<float>(end - begin);
 }
 
+bool SpeechActivity::HasNoSyllable(const Word &word) const {
+  constexpr double kSyllable = 0.3, kStep = 0.05;
+  if (!IsOtherSound(word)) return false;
+  const Index length = FrameAt(kSyllable), step = std::max<Index>(FrameAt(kStep), 1);
+  const Index end = std::min(FrameAt(word.end + kSlowReach) - first_frame_, Size(change_));
+  for (Index t = std::max<Index>(FrameAt(word.start - kSlowReach) - first_frame_, 0);
+       t + length <= end; t += step) {
+    const float sum = std::accumulate(change_.begin() + t, change_.begin() + t + length, 0.0f);
+    if (sum > kSpeechChange * static_cast<float>(length)) return false;
+  }
+  return true;
+}
+
 }  // namespace jebena

@@ -26,6 +26,8 @@ class SpeechActivity {
 
   // Whether the sound around a word is certainly of another kind.
   bool IsOtherSound(const Word &word) const;
+  // Whether no part of it is like speech. The silence after a short word does not count against it.
+  bool HasNoSyllable(const Word &word) const;
 
  private:
   Index FrameAt(double seconds) const;
