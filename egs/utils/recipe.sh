@@ -110,7 +110,6 @@ ${recipe_options:+$recipe_options
   [[ $token_type =~ ^(bpe|unigram|char|word)$ ]] ||
     die "--token-type must be bpe, unigram, char or word, not '$token_type'."
   [[ $lm_units =~ ^(words|pieces)$ ]] || die "--lm-units must be words or pieces, not '$lm_units'."
-  [[ $phones =~ ^(given|adapted)$ ]] || die "--phones must be given or adapted, not '$phones'."
   locate_config fbank_config
   if [[ -n $corpus ]]; then
     [[ -d $corpus ]] || die "--corpus names $corpus, which is not a folder."
@@ -124,6 +123,7 @@ set_up_run() {
   require_integer stage 0
   require_integer stop_stage "$stage"
   require_integer num_ranks 1
+  [[ $phones =~ ^(given|adapted)$ ]] || die "--phones must be given or adapted, not '$phones'."
   train_cmd=${train_cmd:-$cmd}
   find_runner
   cmd=$train_cmd find_runner

@@ -12,15 +12,8 @@ class CustomRecipeWithRealSearch : public RecipeTest {
   CustomRecipeWithRealSearch() {
     WriteProgram("build/bin/asr-train",
                  "cp '" + DataPath("digits/pauses-v1.safetensors") + R"(' "$5/final.safetensors")");
-    Output("rm build/bin/{asr-decode,asr-transcribe,make-graph}; digits='" + DataPath("digits") +
-           R"sh('
-      for speaker in 0 1 2 3; do
-        mkdir -p clips/s$speaker
-        while read -r id words; do
-          perturb-speed --speed=1.0$speaker "$digits/$id.wav" clips/s$speaker/$id.wav
-          echo "$words" >clips/s$speaker/$id.txt
-        done <"$digits/text"
-      done)sh");
+    Output("rm build/bin/{asr-decode,asr-transcribe,make-graph}");
+    MakeDigitClips(4);
   }
 
   const std::string run_ = R"("$egs"/custom/run.sh --nj 1 --work work --corpus clips )"

@@ -10,18 +10,10 @@ using testing::Not;
 
 class CustomRecipeWithModel : public RecipeTest {
  protected:
-  // Eight speakers say the three stored utterances, each at a speed of their own.
   CustomRecipeWithModel() {
     WriteProgram("build/bin/asr-train", R"(cp "${1#--config=}" "$5/final.safetensors")");
-    Output("set -e; digits='" + DataPath("digits") + R"sh('
-      cp "$digits/pauses-v1.safetensors" start.safetensors
-      for s in 0 1 2 3 4 5 6 7; do
-        mkdir -p clips/s$s
-        while read -r id words; do
-          perturb-speed --speed=1.0$s "$digits/$id.wav" clips/s$s/$id.wav
-          echo "$words" >clips/s$s/$id.txt
-        done <"$digits/text"
-      done)sh");
+    Output("cp '" + DataPath("digits/pauses-v1.safetensors") + "' start.safetensors");
+    MakeDigitClips(8);
   }
 
   // Each model then hears the references, as a sed script changes them.

@@ -68,6 +68,20 @@ class RecipeTest : public testing::Test {
       done)sh");
   }
 
+  // Folders clips/s0, clips/s1, ..., of at most ten speakers. Each says the three stored utterances
+  // at a speed of their own.
+  void MakeDigitClips(int num_speakers) const {
+    Output("set -e; count=" + std::to_string(num_speakers) + " digits='" + DataPath("digits") +
+           R"sh('
+      for ((s = 0; s < count; s++)); do
+        mkdir -p clips/s$s
+        while read -r id words; do
+          perturb-speed --speed=1.0$s "$digits/$id.wav" clips/s$s/$id.wav
+          echo "$words" >clips/s$s/$id.txt
+        done <"$digits/text"
+      done)sh");
+  }
+
   Scratch scratch_;
 };
 

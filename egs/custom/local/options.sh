@@ -129,7 +129,6 @@ done
 [[ -z $dev || -z $dev_speakers ]] || die "Give --dev or --dev-speakers, not both."
 [[ -z $test || -z $test_speakers ]] || die "Give --test or --test-speakers, not both."
 [[ $text =~ ^(auto|plain|keep)$ ]] || die "--text must be auto, plain or keep, not '$text'."
-[[ $phones =~ ^(given|adapted)$ ]] || die "--phones must be given or adapted, not '$phones'."
 [[ $segment =~ ^(auto|all|none)$ ]] || die "--segment must be auto, all or none, not '$segment'."
 labeller=${teacher:-$init}
 [[ $segment != all || -n $labeller ]] || die "--segment all needs a model: give --teacher or --init."

@@ -1,12 +1,6 @@
 # Draws `count` utterances for one part. Prints their list, and deals the commands that synthesise
 # them to jobs/1.sh ... jobs/NJ.sh. synthesize.sh sets the variables.
 
-# Park and Miller's generator is exact in doubles, so unlike rand() it is the same in every awk.
-function uniform(low, high) {
-  state = (state * 48271) % 2147483647
-  return low + (high - low) * state / 2147483647
-}
-
 function pick(items, num_items) { return items[int(uniform(1, num_items + 1))] }
 
 # In espeak-ng's phoneme notation, where each `_:` lasts about 55 ms. Short pauses are the commonest.
@@ -25,8 +19,7 @@ function with_pauses(words,    word, num_words, text, w) {
 }
 
 BEGIN {
-  state = seed % 2147483646 + 1
-  for (i = 0; i < 10; i++) uniform(0, 1)  # Small seeds start with small values.
+  seed_random(seed)
   split("zero one two three four five six seven eight nine", digit)
   num_accents = split(accents, accent)
   num_variants = split(variants, variant)

@@ -48,7 +48,7 @@ for part in train dev test; do
   [[ $part != train ]] || count=$num_train
   awk -v part="$part" -v count="$count" -v seed=$((++stream)) -v nj="$nj" -v accents="$accents" \
     -v variants="${variants[$part]//$'\n'/ }" -v flite_voices="$flite_voices" \
-    -f "$egs/digits/local/plan_utterances.awk" >"$part.tsv"
+    -f "$egs/utils/random.awk" -f "$egs/digits/local/plan_utterances.awk" >"$part.tsv"
 done
 cd -- "$OLDPWD"
 

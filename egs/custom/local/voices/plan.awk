@@ -1,12 +1,7 @@
-# Reads words.txt, a data directory's text as it is to be read out, and that text itself. Prints the id, speaker, file and transcript of
-# `num_commands` of those transcripts and `num_others` sentences that are no command, and deals the
-# commands that speak them to jobs/1.sh ... jobs/NJ.sh. The text itself is only ever in files.
-
-# Park and Miller's generator is exact in doubles, so unlike rand() it is the same in every awk.
-function uniform(low, high) {
-  state = (state * 48271) % 2147483647
-  return low + (high - low) * state / 2147483647
-}
+# Reads words.txt, a data directory's text as it is to be read out, and that text itself. Prints
+# the id, speaker, file and transcript of `num_commands` of those transcripts and `num_others`
+# sentences that are no command, and deals the commands that speak them to jobs/1.sh ... jobs/NJ.sh.
+# The text itself is only ever in files.
 
 function pick(list,    items, count) {
   count = split(list, items)
@@ -79,8 +74,7 @@ FILENAME == ARGV[3] && $1 in read_out {
 }
 
 END {
-  state = seed % 2147483646 + 1
-  for (i = 0; i < 10; i++) uniform(0, 1)  # Small seeds start with small values.
+  seed_random(seed)
   for (n = 0; n < num_commands && num_transcripts > 0; n++) {
     i = int(uniform(1, num_transcripts + 1))
     transcript = transcripts[i]

@@ -71,7 +71,7 @@ for ((job = 1; job <= nj; job++)); do echo "cd ${scratch@Q}" >"jobs/$job.sh"; do
 awk -v num_commands="$num_commands" -v num_others="$num_others" -v seed=$seed -v nj="$nj" \
   -v accents="$accents" -v variants="${variants//$'\n'/ }" -v flite_voices="$flite_voices" \
   -v other_languages="de de fr es it nl pl pt sv tr" \
-  -f "$here/plan.awk" "$here/words.txt" spoken text >list
+  -f "$egs/utils/random.awk" -f "$here/plan.awk" "$here/words.txt" spoken text >list
 submit_jobs "$nj" "$scratch/jobs/JOB.log" bash -e "$scratch/jobs/JOB.sh"
 
 sort list | dir=$dir awk -F '\t' '{
