@@ -37,10 +37,8 @@ print_scores() {
 
 # extend_lexicon FILE: gives it the dictionary's words, and those on standard input.
 extend_lexicon() {
-  local options=()
-  [[ $phones == given ]] || options=(--remove-stress --mark-word-ends)
   mkdir -p -- "$(dirname -- "$1")"
-  make-lexicon --overwrite "${options[@]}" "$lexicon" - "$1"
+  make-lexicon --overwrite "${phone_options[@]}" "$lexicon" - "$1"
 }
 
 make_phones() {
@@ -60,7 +58,8 @@ make_phones() {
 # Sets $lang and $search for a model of phones.
 phone_stage() {
   lang=$data/lang-phones search=$exp/unigram/untuned.conf
-  run_stage 3 "List the phones, and guess the pronunciations that are missing" --options "$phones" \
+  run_stage 3 "List the phones, and guess the pronunciations that are missing" \
+    --options "${phone_options[@]}" \
     --reads "$data"/{train,dev}/text "$lexicon" --writes "$lang"/{tokens.txt,bpe.model,lexicon.txt} \
     -- make_phones
 }

@@ -88,7 +88,7 @@ Stages: 0 corpus, 1 data directories, 2 features, 3 tokens, 4 training, 5 decodi
   --token-type TYPE     bpe, unigram, char or word ($token_type).
   --vocab-size N        Tokens, the special ones included ($vocab_size).
   --lexicon FILE        A pronunciation dictionary, here or in the corpus. Its phones are the tokens.
-  --phones MODE         given takes them as they are; adapted drops stress and marks the ends of
+  --phones MODE         given takes them as they are; adapted drops stress and marks the edges of
                         words ($phones).
   --decode-config FILE  Options of asr-decode ($decode_config).
   --lm-order N          Of the language model of stage 6; 0 for none ($lm_order).
@@ -124,6 +124,8 @@ set_up_run() {
   require_integer stop_stage "$stage"
   require_integer num_ranks 1
   [[ $phones =~ ^(given|adapted)$ ]] || die "--phones must be given or adapted, not '$phones'."
+  phone_options=()
+  [[ $phones == given ]] || phone_options=(--remove-stress --mark-positions)
   train_cmd=${train_cmd:-$cmd}
   find_runner
   cmd=$train_cmd find_runner

@@ -14,7 +14,7 @@ void Fuzz(const std::string &bytes) {
   Accepts([&] {
     Input dictionary = Input::FromBytes(bytes, "dictionary"),
           text = Input::FromBytes(bytes, "text");
-    MakeLexicon(&dictionary, &text, {/*remove_stress=*/true, /*mark_word_ends=*/true});
+    MakeLexicon(&dictionary, &text, {/*remove_stress=*/true, /*mark_positions=*/true});
   });
   std::vector<DictionaryEntry> entries;
   Input input = Input::FromBytes(bytes, "dictionary");

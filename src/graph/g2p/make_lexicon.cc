@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -80,17 +81,33 @@ std::vector<DictionaryEntry> GuessEntries(const std::vector<DictionaryEntry> &di
   return guesses;
 }
 
-std::vector<std::string> UnitsOf(const DictionaryEntry &entry, bool marks_word_end) {
+// Kaldi's marks: the beginning, the end, and a word's single unit. Those inside need none.
+constexpr std::array<const char *, 4> kPositionMarks{"", "_B", "_E", "_S"};
+
+std::vector<std::string> MarkedUnits(const DictionaryEntry &entry, bool marks_positions) {
   std::vector<std::string> units = entry.units;
-  if (marks_word_end && !units.empty() && !IsTagEntry(entry.word)) units.back() += "_E";
+  if (!marks_positions || IsTagEntry(entry.word)) return units;
+  for (Index i = 0; i < Size(units); ++i)
+    units[i] += kPositionMarks[(i == 0 ? 1 : 0) + (i + 1 == Size(units) ? 2 : 0)];
   return units;
 }
 
-std::string LineOf(const DictionaryEntry &entry, bool marks_word_end) {
-  std::string line = entry.word;
+// A model knows only the dictionary's units, so one that no word has in this position takes the
+// mark of another.
+std::vector<std::string> KnownUnits(const DictionaryEntry &guess, bool marks_positions,
+                                    const std::set<std::string> &known) {
+  std::vector<std::string> units = MarkedUnits(guess, marks_positions);
+  for (Index i = 0; i < Size(units); ++i) {
+    for (const char *mark : kPositionMarks)
+      if (known.count(units[i]) == 0) units[i] = guess.units[i] + mark;
+  }
+  return units;
+}
+
+std::string LineOf(const std::string &word, std::optional<float> probability,
+                   const std::vector<std::string> &units) {
   // With a point, which tells it from a unit.
-  if (entry.probability) line += fmt::format(" {:#}", *entry.probability);
-  return line + " " + Join(UnitsOf(entry, marks_word_end)) + "\n";
+  return word + (probability ? fmt::format(" {:#}", *probability) : "") + " " + Join(units) + "\n";
 }
 
 }  // namespace
@@ -99,8 +116,8 @@ void LexiconOptions::Register(OptionSet *options) {
   options->Register("remove-stress", &remove_stress,
                     "Drop the 0, 1 or 2 that ends a unit, as in CMUdict's AH0, unless some have a "
                     "higher digit, as tones do");
-  options->Register("mark-word-ends", &mark_word_ends,
-                    "Make each word's last unit one of its own, which ends in _E");
+  options->Register("mark-positions", &mark_positions,
+                    "Add _B to each word's first unit, _E to its last, and _S to a single one");
 }
 
 std::string MakeLexicon(Input *dictionary, Input *text, const LexiconOptions &options) {
@@ -110,8 +127,9 @@ std::string MakeLexicon(Input *dictionary, Input *text, const LexiconOptions &op
   std::string lexicon;
   for (const DictionaryEntry &entry : entries) {
     by_lower_case[Lowercase(entry.word)].push_back(&entry);
-    for (const std::string &unit : UnitsOf(entry, options.mark_word_ends)) known_units.insert(unit);
-    lexicon += LineOf(entry, options.mark_word_ends);
+    const std::vector<std::string> units = MarkedUnits(entry, options.mark_positions);
+    known_units.insert(units.begin(), units.end());
+    lexicon += LineOf(entry.word, entry.probability, units);
   }
 
   std::vector<std::string> absent, unspoken;
@@ -127,16 +145,13 @@ std::string MakeLexicon(Input *dictionary, Input *text, const LexiconOptions &op
     const auto is_exact = [&](const DictionaryEntry *entry) { return entry->word == word; };
     if (std::any_of(found->second.begin(), found->second.end(), is_exact)) continue;
     for (const DictionaryEntry *entry : found->second)
-      lexicon += LineOf({word, entry->probability, entry->units}, options.mark_word_ends);
+      lexicon += LineOf(word, entry->probability, MarkedUnits(*entry, options.mark_positions));
   }
   for (const DictionaryEntry &guess : GuessEntries(entries, absent)) {
-    // A model knows only the dictionary's units, and some of those end none of its words.
-    const std::vector<std::string> units = UnitsOf(guess, options.mark_word_ends);
-    const auto is_known = [&](const std::string &unit) { return known_units.count(unit) > 0; };
-    if (units.empty() || !std::all_of(units.begin(), units.end(), is_known))
+    if (guess.units.empty())
       unspoken.push_back(guess.word);
     else
-      lexicon += LineOf(guess, options.mark_word_ends);
+      lexicon += LineOf(guess.word, {}, KnownUnits(guess, options.mark_positions, known_units));
   }
   JEBENA_LOG << "Words found in " << dictionary->Name() << ": " << num_found
              << ". Guessed: " << Size(absent) - Size(unspoken) << ".";

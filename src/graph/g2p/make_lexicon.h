@@ -9,7 +9,7 @@ namespace jebena {
 class OptionSet;
 
 struct LexiconOptions {
-  bool remove_stress = false, mark_word_ends = false;
+  bool remove_stress = false, mark_positions = false;
 
   void Register(OptionSet *options);
 };

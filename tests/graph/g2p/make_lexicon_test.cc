@@ -50,13 +50,18 @@ TEST(MakeLexicon, GuessesWhatTheSpellingRulesOfTheDictionaryGive) {
   EXPECT_EQ(Extended(dictionary, text).substr(dictionary.size()), expected);
   EXPECT_EQ(Extended(dictionary, "CI-CAXO").substr(dictionary.size()),
             "CI-CAXO S ii K aa K S oo\n");
+  // No word there ends in B.
+  EXPECT_THAT(Extended(dictionary, "tamub tamu", {false, true}),
+              testing::EndsWith("\ntamu T_B aa M uu_E\ntamub T_B aa M uu B\n"));
 }
 
 TEST(MakeLexicon, TakesOtherLetterCasesAndAdaptsTheUnits) {
   const std::string dictionary =
       ";;; Words\nread R IY1 D\nread(2) 0.25 R EH1 D # past\n<sil> SIL\n";
   EXPECT_EQ(Extended(dictionary, "READ read\nREED", {true, true}),
-            "read R IY D_E\nread 0.25 R EH D_E\n<sil> SIL\nREAD R IY D_E\nREAD 0.25 R EH D_E\n");
+            "read R_B IY D_E\nread 0.25 R_B EH D_E\n<sil> SIL\n"
+            "READ R_B IY D_E\nREAD 0.25 R_B EH D_E\n");
+  EXPECT_EQ(Extended("a AH0\n", "", {true, true}), "a AH_S\n");
   EXPECT_EQ(Extended("a 1 A\nb 0.0 B\n", ""), "a 1.0 A\nb 0.0 B\n");
   EXPECT_EQ(Extended("ma m a1\nmu m u3\n", "", {true, false}), "ma m a1\nmu m u3\n");
   EXPECT_THAT(ErrorFrom([] { Extended("a A\nb\n", "a"); }), testing::StartsWith("dictionary:2: "));
