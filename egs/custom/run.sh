@@ -32,13 +32,6 @@ keep_copy() {
   echo "$copy"
 }
 
-keep_link() {
-  local link
-  link=$settings/teacher-$(fingerprint "$1" | cut -c 1-12).safetensors
-  ln -s -f -T -- "$1" "$link"
-  echo "$link"
-}
-
 train() {
   local start options chosen=$settings/train.conf merged=$settings/${exp##*/}.all.conf
   if [[ -n $init ]]; then
@@ -48,10 +41,7 @@ train() {
   else
     start=$(option_line feature-config "$(keep_copy "$settings/fbank.conf")")
   fi
-  if [[ -n $teacher ]]; then
-    start+=$'\n'$(option_line teacher "$(keep_link "$teacher")")
-    start+=$'\n'$(option_line teacher-cache "$data/teacher")
-  fi
+  [[ -z $teacher ]] || start+=$'\n'$(teacher_lines "$teacher" "$settings")
   options=$(config_lines "$chosen" && config_lines "$config")
   write_lines "$merged" "$start" ${options:+"$options"} "${train_options[@]}"
   "$egs/steps/train.sh" --cmd "$train_cmd" --num-ranks "$num_ranks" \

@@ -14,12 +14,14 @@ extra_lm=auto
 train_parts=auto
 dev_parts=auto
 test_parts=auto
+teacher=
 url=
 checksums=
 recipe_options="\
   --train-parts LIST    Parts such as train-clean-100, or lists in splits/, between commas (auto).
   --dev-parts LIST      Those that make up dev; '' takes some training speakers (auto).
   --test-parts LIST     Those to score, each alone. The first is called test (auto).
+  --teacher MODEL       Also learn to predict this model's encoder, in exp/CONFIG-teacher.
   --url URL             A mirror of OpenSLR's resources folder.
   --checksums FILE      The MD5 sums of its files (local/checksums.txt).
 auto is what --corpus has: its splits/*.txt, or else its train-*, dev-* and test-* folders. With no
@@ -83,6 +85,16 @@ if [[ $lexicon == auto ]]; then
   done
   [[ "$lm_units $token_type $vocab_size" == 'words unigram 128' ]] || lexicon=''
   [[ -n $lexicon ]] || lacks_lexicon=true
+fi
+
+if [[ -n $teacher ]]; then
+  require_files "$teacher"
+  exp+=-teacher
+  mkdir -p -- "$work/stages"
+  lines=$(teacher_lines "$(realpath -s -- "$teacher")" "$work/stages" &&
+    echo --teacher-weight=1 && config_lines "$config")
+  config=$work/stages/${exp##*/}.conf
+  write_lines "$config" "$lines"
 fi
 
 # It skips what it has, so it needs no record.

@@ -167,6 +167,16 @@ locate_lexicon() {
   lexicon=$(realpath -s -- "$lexicon")
 }
 
+# teacher_lines MODEL DIR: prints the trainer's options. They name a link in DIR that goes by the
+# model's contents, so that another model starts a new run.
+teacher_lines() {
+  local link
+  link=$2/teacher-$(fingerprint "$1" | cut -c 1-12).safetensors
+  ln -s -f -T -- "$1" "$link"
+  option_line teacher "$link"
+  option_line teacher-cache "$data/teacher"
+}
+
 # It is quick, so it is always written anew. The model and its scores stand without it.
 write_report() {
   ((stop_stage >= 4)) && [[ -d $exp ]] || return 0

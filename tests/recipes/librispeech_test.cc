@@ -57,6 +57,23 @@ TEST_F(LibriSpeechRecipe, TrainsDecodesAndReportsWithTheRealTools) {
               testing::ContainsRegex(">rescored/test-other<.*aria-label='Throughput"));
 }
 
+TEST_F(LibriSpeechRecipe, ATeachersRunHasItsOwnFolderAndFollowsTheTeacher) {
+  AddPart("train-clean-5", "19 198");
+  AddPart("dev-clean", "3");
+  AddPart("test-clean", "4");
+  Output("cp '" + DataPath("digits/pauses-v1.safetensors") +
+         "' 'my#teacher'; printf '%s\\n' --size=tiny --max-steps=2 >short.conf");
+  const std::string run = "JEBENA_BUILD='" + ToolPath("..") + "' " + run_ +
+                          "--corpus 'my corpus' --config short.conf --speeds 0.9 --stop-stage 4 "
+                          "--teacher 'my#teacher' 2>&1";
+  EXPECT_THAT(Output(run), HasSubstr("The teacher listens to 2 utterances"))
+      << "The rest are copies.";
+  EXPECT_THAT(scratch_.Read("work/exp/short-teacher/metrics.jsonl"), HasSubstr("teacher_loss"));
+  EXPECT_THAT(Output(run), HasSubstr("Stage 4 is up to date"));
+  EXPECT_THAT(Output("cp '" + DataPath("digits/model-v1.safetensors") + "' 'my#teacher'; " + run),
+              HasSubstr("The earlier run is now in"));
+}
+
 TEST_F(LibriSpeechRecipe, TheCorpussListsChooseTheSets) {
   AddPart("train-clean-5", "1 2");
   AddPart("test-clean", "3 4 5");

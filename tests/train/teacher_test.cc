@@ -65,6 +65,15 @@ TEST_F(Distillation, ListensOnlyToAudioThatItHasNotHeard) {
             "z four eight six four\ny five four eight\n");
 }
 
+TEST_F(Distillation, ACopyAtAnotherSpeedIsNotHeardAgainButANamesakeIs) {
+  EXPECT_EQ(
+      Succeeds("printf '%s\\n' 'b digits/b.wav' 'sp0.9-b perturb-speed --speed=0.9 "
+               "digits/b.wav - |' 'sp1.1-b digits/c.wav' >raw/wav.scp\n" +
+               Taught("--max-steps=1", "raw data digits exp") + "cat exp/model-labelled-train.txt"),
+      "b five four eight\nsp0.9-b five four eight\nsp1.1-b four eight six four\n");
+  EXPECT_THAT(log_, HasSubstr("listens to 2 utterances of raw"));
+}
+
 TEST_F(Distillation, KeepsTranscriptsAndWritesLabelsInTheirCaseUnderTokensThatItLearns) {
   EXPECT_EQ(Succeeds("printf 'a ONE TWO\\nb\\n' >raw/text\n" +
                      Taught("--max-steps=1", "raw raw lang exp") + "cat exp/model-labelled-*"),
@@ -82,6 +91,19 @@ TEST_F(Distillation, LeavesOutLabelsThatAreUnsureOrCannotBeSpelled) {
   EXPECT_THAT(log_, HasSubstr("whose audio cannot be read, such as 'gone'"));
   EXPECT_THAT(log_, HasSubstr("The dev WER is against model-labelled text"));
   Fails(Taught("--teacher-min-score=1", "raw data digits other"), "or a usable label");
+}
+
+TEST_F(Distillation, LabelsAreSpelledByALexicon) {
+  const std::string options = "--lexicon=lexicon --objective=mmi --max-steps=1";
+  Succeeds("printf 'four F O\\nfive F I\\neight E T\\nsix S I\\n' >lexicon");
+  Fails(Taught(options, "raw raw phones exp"), "it must hold the phones");
+  Succeeds(
+      "echo u F O I E T S | bpe-train --model-type=word --vocab-size=9 - phones\n"
+      "sed -i /^a/d raw/wav.scp\n" +
+      Taught(options, "raw raw phones exp"));
+  EXPECT_THAT(log_, HasSubstr("Utterances skipped: 0 in training"));
+  EXPECT_EQ(Succeeds("cat exp/model-labelled-train.txt"),
+            "b five four eight\nc four eight six four\n");
 }
 
 TEST_F(Distillation, RefusesMistakesBeforeTheTeacherListens) {

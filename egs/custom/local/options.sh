@@ -22,7 +22,7 @@ a word language model.
   --commands               Make a recogniser of spoken commands, which gives nothing for other speech.
   --lm-text FILE           More text, a sentence on each line, for the language model of stage 6.
   --lexicon FILE           A pronunciation dictionary, whose phones become the tokens.
-  --phones MODE            given takes them as they are; adapted drops stress and marks the ends of
+  --phones MODE            given takes them as they are; adapted drops stress and marks the edges of
                            words ($phones).
 The corpus:
   --columns LIST           A manifest's headers, if unusual, as in audio=Clip,text=Words.
@@ -107,8 +107,8 @@ done
 if $commands && [[ -n $lm_text$lexicon ]]; then
   die "--commands searches a list of phrases, and takes no --lm-text or --lexicon."
 fi
-[[ -z $lexicon || (-z $init$teacher && $token_type$vocab_size == autoauto) ]] ||
-  die "--lexicon decides the tokens, so it cannot go with --init, --teacher, --token-type or --vocab-size."
+[[ -z $lexicon || (-z $init && $token_type$vocab_size == autoauto) ]] ||
+  die "--lexicon decides the tokens, so it cannot go with --init, --token-type or --vocab-size."
 [[ -z $lm_text$lexicon || $lm_order != 0 ]] || die "--lm-text and --lexicon need a language model, not --lm-order 0."
 for name in corpus dev test; do
   [[ -n ${!name} ]] || continue

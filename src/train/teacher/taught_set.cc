@@ -1,8 +1,11 @@
 #include "train/teacher/taught_set.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <numeric>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "base/counted.h"
@@ -12,6 +15,32 @@
 #include "data/settings/text_statistics.h"
 
 namespace jebena {
+namespace {
+
+// For each utterance, the one whose audio stands for it. A copy at another speed, named
+// sp0.9-ID as by perturb_speed.sh, has the words and the stretched output of its original. Since
+// names are only a convention, the lengths must agree too.
+std::vector<Index> OriginalsOf(const UtteranceList &utterances, const Durations &durations) {
+  constexpr double kMaxFramesOff = 4;
+  std::unordered_map<std::string_view, Index> places;
+  for (Index u = 0; u < Size(utterances); ++u) places.emplace(utterances.Id(u), u);
+  std::vector<Index> originals(Size(utterances));
+  std::iota(originals.begin(), originals.end(), 0);
+  for (Index u = 0; u < Size(utterances); ++u) {
+    const std::string_view id = utterances.Id(u);
+    const std::size_t dash = id.find('-');
+    if (!StartsWith(id, "sp") || dash == std::string_view::npos) continue;
+    const std::optional<double> speed = ParseNumber<double>(id.substr(2, dash - 2));
+    const auto original = places.find(id.substr(dash + 1));
+    if (!speed || original == places.end() || speed == std::round(*speed)) continue;
+    const double frames_off = static_cast<double>(durations.num_frames[u]) * *speed -
+                              static_cast<double>(durations.num_frames[original->second]);
+    if (std::abs(frames_off) <= kMaxFramesOff) originals[u] = original->second;
+  }
+  return originals;
+}
+
+}  // namespace
 
 bool TaughtSet::HasSureLabel(const Row &row) const {
   return takes_labels_ && !row.transcript && row.result && !row.result->words.empty() &&
@@ -56,22 +85,29 @@ void TaughtSet::Consult(const Teacher &teacher, TeacherCache *cache, ProcessGrou
   std::unordered_map<std::string_view, Index> row_of;
   for (Index u = 0; u < Size(rows_); ++u) row_of.emplace(dir_.utterances.Id(u), u);
 
-  std::vector<std::pair<Index, Row *>> wanted;  // With their places in `audio`.
+  const std::vector<Index> originals = OriginalsOf(audio.utterances, durations);
+  const auto seconds_of = [&](Index u) {
+    return static_cast<double>(durations.num_frames[u]) / source.FramesPerSecond();
+  };
+
+  std::vector<std::pair<Index, Row *>> wanted;  // With the places in `audio` of what is heard.
   std::vector<Index> missing;
+  std::unordered_set<std::string_view> missing_keys;  // Two utterances may have the same audio.
   double missing_seconds = 0;
   cache->Reload();
   for (Index u = 0; u < Size(keys); ++u) {
     const auto found = row_of.find(audio.utterances.Id(u));
     if (found == row_of.end() || keys[u].empty()) continue;
     Row &row = rows_[found->second];
-    const double seconds = static_cast<double>(durations.num_frames[u]) / source.FramesPerSecond();
-    row.is_too_long = seconds > options_.max_utterance_seconds;
+    row.is_too_long = seconds_of(u) > options_.max_utterance_seconds;
     if (row.is_too_long || (row.transcript && !KeepsEncoded())) continue;
-    wanted.emplace_back(u, &row);
-    const TeacherCache::Entry *entry = cache->Find(keys[u]);
+    const Index heard = keys[originals[u]].empty() ? u : originals[u];
+    wanted.emplace_back(heard, &row);
+    const TeacherCache::Entry *entry = cache->Find(keys[heard]);
     if (entry != nullptr && !(KeepsEncoded() && entry->encoded.empty())) continue;
-    missing.push_back(u);
-    missing_seconds += seconds;
+    if (!missing_keys.insert(keys[heard]).second) continue;
+    missing.push_back(heard);
+    missing_seconds += seconds_of(heard);
   }
   group->Barrier();  // No rank may add to the cache while another decides what it lacks.
   if (!missing.empty()) {
@@ -108,6 +144,7 @@ std::vector<std::string> TaughtSet::Labels() const {
 TaughtSet::Labelled TaughtSet::Label(const TextNormalizer &style,
                                      const Tokenizer &tokenizer) const {
   const auto spells = [&](const std::string &text) {
+    if (!options_.lexicon.empty()) return !text.empty();  // The corpus skips words that it lacks.
     TokenCounts counts;
     counts.Add(text, tokenizer);
     return counts.all > 0 && counts.unknown == 0;

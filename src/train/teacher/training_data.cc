@@ -80,6 +80,9 @@ void CheckOptionsForTeacher(const TrainPaths &paths, const GivenOptions &given) 
   if (asked.data.channel.IsEach())
     JEBENA_ERROR << "--channel=each cannot be trained on. Give each utterance its channel, as the "
                  << "fifth field of segments.";
+  if (!asked.lexicon.empty() && !FileExists(paths.lang))
+    JEBENA_ERROR << paths.lang << " does not exist. With --lexicon it must hold the phones, as "
+                 << "make_lang.sh --lexicon writes them.";
   asked.teacher.Check();
   constexpr double kAnySeconds = 3600;
   if (asked.init.empty()) OptionsForCorpus(kAnySeconds, given);
@@ -105,7 +108,9 @@ TrainingData ReadWithTeacher(const TrainPaths &paths, const GivenOptions &given,
   if (labels.empty()) labels = dev.Labels();
   if (!tokenizer)
     tokenizer = LearnTokenizer(train, StyleOfLabels(labels, examples, {}), paths, group);
-  const TextNormalizer style = StyleOfLabels(labels, examples, tokenizer);
+  // Phones say nothing of how words are written.
+  const TextNormalizer style =
+      StyleOfLabels(labels, examples, asked.lexicon.empty() ? tokenizer : std::nullopt);
   TaughtSet::Labelled for_train = train.Label(style, *tokenizer),
                       for_dev = dev.Label(style, *tokenizer);
   for (const auto &[name, set] : {std::pair{"train", &for_train}, {"dev", &for_dev}}) {
