@@ -17,25 +17,47 @@
 namespace jebena {
 namespace {
 
-// For each utterance, the one whose audio stands for it. A copy at another speed, named
-// sp0.9-ID as by perturb_speed.sh, has the words and the stretched output of its original. Since
-// names are only a convention, the lengths must agree too.
-std::vector<Index> OriginalsOf(const UtteranceList &utterances, const Durations &durations) {
-  constexpr double kMaxFramesOff = 4;
-  std::unordered_map<std::string_view, Index> places;
+using Places = std::unordered_map<std::string_view, Index>;
+
+Places PlacesById(const UtteranceList &utterances) {
+  Places places;
   for (Index u = 0; u < Size(utterances); ++u) places.emplace(utterances.Id(u), u);
-  std::vector<Index> originals(Size(utterances));
-  std::iota(originals.begin(), originals.end(), 0);
+  return places;
+}
+
+// A copy at another speed, named sp0.9-ID as by perturb_speed.sh, has the words and the stretched
+// output of its original.
+struct SpeedCopy {
+  Index copy, original;
+  double speed;
+};
+
+std::vector<SpeedCopy> CopiesByName(const UtteranceList &utterances) {
+  const Places places = PlacesById(utterances);
+  std::vector<SpeedCopy> copies;
   for (Index u = 0; u < Size(utterances); ++u) {
     const std::string_view id = utterances.Id(u);
     const std::size_t dash = id.find('-');
     if (!StartsWith(id, "sp") || dash == std::string_view::npos) continue;
     const std::optional<double> speed = ParseNumber<double>(id.substr(2, dash - 2));
     const auto original = places.find(id.substr(dash + 1));
-    if (!speed || original == places.end() || speed == std::round(*speed)) continue;
-    const double frames_off = static_cast<double>(durations.num_frames[u]) * *speed -
-                              static_cast<double>(durations.num_frames[original->second]);
-    if (std::abs(frames_off) <= kMaxFramesOff) originals[u] = original->second;
+    // sp1- is more likely a speaker.
+    if (speed && *speed != std::round(*speed) && original != places.end())
+      copies.push_back({u, original->second, *speed});
+  }
+  return copies;
+}
+
+// For each utterance, the one whose audio stands for it. Names are only a convention, so the
+// lengths must agree too.
+std::vector<Index> OriginalsOf(const std::vector<SpeedCopy> &copies, const Durations &durations) {
+  constexpr double kMaxFramesOff = 4;
+  std::vector<Index> originals(durations.num_frames.size());
+  std::iota(originals.begin(), originals.end(), 0);
+  for (const auto &[copy, original, speed] : copies) {
+    const double frames_off = static_cast<double>(durations.num_frames[copy]) * speed -
+                              static_cast<double>(durations.num_frames[original]);
+    if (std::abs(frames_off) <= kMaxFramesOff) originals[copy] = original;
   }
   return originals;
 }
@@ -79,35 +101,35 @@ void TaughtSet::Consult(const Teacher &teacher, TeacherCache *cache, ProcessGrou
   as_audio.features = "audio";
   const DataDir audio =
       dir_.stored_features ? DataDir::Read(dir_.path, Transcripts::kIgnored, as_audio) : dir_;
-  const FeatureSource source(audio, teacher.GetModel().features);
-  const Durations durations(source, options_.durations);
-  const std::vector<std::string> keys = cache->KeysOf(audio, Name(), group->IsRoot());
-  std::unordered_map<std::string_view, Index> row_of;
-  for (Index u = 0; u < Size(rows_); ++u) row_of.emplace(dir_.utterances.Id(u), u);
-
-  const std::vector<Index> originals = OriginalsOf(audio.utterances, durations);
+  const FeatureSource source(dir_,
+                             dir_.stored_features ? std::nullopt : teacher.GetModel().features);
+  const std::vector<SpeedCopy> copies = CopiesByName(dir_.utterances);
+  const Durations durations(source, copies.empty() ? options_.durations : DurationSource::kHeaders);
+  const std::vector<Index> originals = OriginalsOf(copies, durations);
   const auto seconds_of = [&](Index u) {
     return static_cast<double>(durations.num_frames[u]) / source.FramesPerSecond();
   };
+  const std::vector<std::string> keys = cache->KeysOf(audio, Name(), group->IsRoot());
+  const Places in_audio = PlacesById(audio.utterances);
 
   std::vector<std::pair<Index, Row *>> wanted;  // With the places in `audio` of what is heard.
   std::vector<Index> missing;
   std::unordered_set<std::string_view> missing_keys;  // Two utterances may have the same audio.
   double missing_seconds = 0;
   cache->Reload();
-  for (Index u = 0; u < Size(keys); ++u) {
-    const auto found = row_of.find(audio.utterances.Id(u));
-    if (found == row_of.end() || keys[u].empty()) continue;
-    Row &row = rows_[found->second];
+  for (Index u = 0; u < Size(rows_); ++u) {
+    const auto found = in_audio.find(dir_.utterances.Id(originals[u]));
+    if (found == in_audio.end() || keys[found->second].empty()) continue;
+    const Index heard = found->second;
+    Row &row = rows_[u];
     row.is_too_long = seconds_of(u) > options_.max_utterance_seconds;
     if (row.is_too_long || (row.transcript && !KeepsEncoded())) continue;
-    const Index heard = keys[originals[u]].empty() ? u : originals[u];
     wanted.emplace_back(heard, &row);
     const TeacherCache::Entry *entry = cache->Find(keys[heard]);
     if (entry != nullptr && !(KeepsEncoded() && entry->encoded.empty())) continue;
     if (!missing_keys.insert(keys[heard]).second) continue;
     missing.push_back(heard);
-    missing_seconds += seconds_of(heard);
+    missing_seconds += seconds_of(originals[u]);
   }
   group->Barrier();  // No rank may add to the cache while another decides what it lacks.
   if (!missing.empty()) {
