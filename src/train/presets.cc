@@ -71,7 +71,11 @@ TrainOptions SomeHoursPreset(double seconds, bool is_causal) {
   preset.learning_rate.base_lr = 0.04;
   preset.objective.ctc_warmup_steps = 600;
   preset.waveform.synthetic_clips = 0.02f;
-  preset.augment.num_time_masks = 8;
+  // So small a model hears each sentence too seldom to learn it by heart, and noise only slows it.
+  preset.dropout = "0";
+  preset.batch_count_start = 20000;
+  preset.augment.frequency_mask_bins = 12;
+  preset.augment.num_time_masks = 4;
   preset.augment.time_mask_frames = 30;
   return preset;
 }

@@ -57,7 +57,8 @@ Index ChooseEpochs(const CorpusStatistics &corpus, TokenizerType tokens) {
 void AddMaskWidths(const CorpusStatistics &corpus, int num_bins,
                    std::vector<std::string> *options) {
   const bool is_modest = WholeSeconds(corpus) < 50 * kHour;
-  const int mask_of_80 = is_modest ? 15 : 26, warp_of_80 = 3;
+  const int mask_of_80 = WholeSeconds(corpus) < 5 * kHour ? 15 : is_modest ? 12 : 26;
+  const int warp_of_80 = 3;
   options->push_back(fmt::format("--frequency-mask-bins={}", mask_of_80 * num_bins / 80));
   if (is_modest)
     options->push_back(fmt::format("--mel-warp={}", (warp_of_80 * num_bins + 40) / 80));

@@ -60,7 +60,7 @@ ZipformerConfig ZipformerConfig::OfSize(const std::string &size) {
   if (size == "compact") {
     config.num_encoder_layers = {1, 3, 1};
     config.encoder_dim = {112};
-    config.encoder_unmasked_dim = {96};
+    config.encoder_unmasked_dim = {112};
     config.feedforward_dim = {256};
   } else if (size == "small") {
     config.num_encoder_layers = {2};
