@@ -59,7 +59,7 @@ void AddTransducerTerms(const TransducerHead &head, const Tensor &encoded, const
 
 void AddCtcHeadTerms(const Tensor &logits, const Targets &targets, const ObjectiveOptions &options,
                      bool training, Index step, PendingLosses *result) {
-  const bool has_mmi = options.Has("mmi"), is_spelled = !targets.spellings.empty();
+  const bool has_mmi = options.HasMmi(), is_spelled = !targets.spellings.empty();
   const bool ctc_stands_in = has_mmi && training && step <= options.ctc_warmup_steps;
   const float ctc_weight = has_mmi || options.NeedsTransducerHead() ? options.ctc_weight : 1;
   if (options.HasCtcLoss() || ctc_stands_in) {
@@ -75,16 +75,19 @@ void AddCtcHeadTerms(const Tensor &logits, const Targets &targets, const Objecti
                     ? MmiLoss(logits, targets.spellings, *targets.denominator, options.den_scale)
                     : MmiLoss(logits, targets.labels, *targets.denominator, options.den_scale));
   }
-  if (options.Has("cr-ctc") && training)
-    result->Add(&Losses::consistency, ctc_weight * options.cr_weight, ConsistencyLoss(logits));
+  if (options.HasTwoViews() && training) {
+    const float weight =
+        (options.Has("cr-ctc") ? ctc_weight : 0) + (options.Has("cr-mmi") ? options.mmi_weight : 0);
+    result->Add(&Losses::consistency, weight * options.cr_weight, ConsistencyLoss(logits));
+  }
 }
 
 }  // namespace
 
 void ObjectiveOptions::Register(OptionSet *options) {
   options->Register("objective", &objective,
-                    "pruned-transducer, mmi, ctc, cr-ctc, or for Parakeet's own head, transducer; "
-                    "a comma-separated list combines them");
+                    "pruned-transducer, mmi, cr-mmi, ctc, cr-ctc, or for Parakeet's own head, "
+                    "transducer; a comma-separated list combines them");
   transducer.Register(options);
   options->Register("ctc-weight", &ctc_weight, "Weight of ctc or cr-ctc beside another objective");
   options->Register("mmi-weight", &mmi_weight, "Weight of MMI");
@@ -92,9 +95,9 @@ void ObjectiveOptions::Register(OptionSet *options) {
   options->Register("ctc-warmup-steps", &ctc_warmup_steps,
                     "Steps at the start in which CTC stands in for MMI");
   options->Register("cr-weight", &cr_weight,
-                    "Weight of CR-CTC's consistency loss, relative to CTC");
+                    "Weight of the consistency loss of cr-ctc or cr-mmi, relative to CTC or MMI");
   options->Register("cr-time-mask-factor", &cr_time_mask_factor,
-                    "For CR-CTC, multiplies --num-time-masks and --time-mask-fraction");
+                    "For those, multiplies --num-time-masks and --time-mask-fraction");
   options->Register("loss-warmup-steps", &loss_warmup_steps,
                     "Steps over which the pruned loss takes over from the simple one");
   options->Register("decoder-dropout", &decoder_dropout,
@@ -103,11 +106,10 @@ void ObjectiveOptions::Register(OptionSet *options) {
 }
 
 void ObjectiveOptions::Check() const {
-  const Index num_known = Index{NeedsTransducerHead()} + Index{Has("mmi")} + Index{HasCtcLoss()};
+  const Index num_known = Index{NeedsTransducerHead()} + Index{HasMmi()} + Index{HasCtcLoss()};
   if (num_known == 0 || num_known != Size(Split(objective, ',')))
-    JEBENA_ERROR << "--objective must list one or more of pruned-transducer (or transducer), mmi, "
-                    "and either ctc "
-                    "or cr-ctc, with commas between, but is "
+    JEBENA_ERROR << "--objective must list one or more of pruned-transducer (or transducer), mmi "
+                    "(or cr-mmi) and ctc (or cr-ctc), with commas between, but is "
                  << Quoted(objective) << ".";
   transducer.Validate();
   CheckOptionRange("ctc-weight", ctc_weight, 0, 100);

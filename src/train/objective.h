@@ -24,7 +24,9 @@ struct ObjectiveOptions {
   bool Has(const std::string &name) const;
   bool NeedsTransducerHead() const { return Has("pruned-transducer") || Has("transducer"); }
   bool HasCtcLoss() const { return Has("ctc") || Has("cr-ctc"); }
-  bool NeedsCtcHead() const { return HasCtcLoss() || Has("mmi"); }
+  bool HasMmi() const { return Has("mmi") || Has("cr-mmi"); }
+  bool HasTwoViews() const { return Has("cr-ctc") || Has("cr-mmi"); }
+  bool NeedsCtcHead() const { return HasCtcLoss() || HasMmi(); }
 };
 
 // The supervision of a batch.
@@ -40,8 +42,10 @@ struct Targets {
 //                      the warm-up, since the prune windows are poor at first
 //   transducer         the loss over the whole lattice, for a head with an LSTM, such as TDT's
 //   mmi                mmi_weight mmi, for which CTC stands in during its own warm-up
+//   cr-mmi             mmi_weight (mmi + cr_weight consistency)
 //   ctc                ctc, times ctc_weight unless it is alone
-//   cr-ctc             likewise, ctc + cr_weight consistency; the batch is as ConsistencyLoss needs
+//   cr-ctc             likewise, ctc + cr_weight consistency
+// For a consistency term, the batch is as ConsistencyLoss needs.
 // Outside training there is no warm-up and no consistency term. If a tape is recording, its
 // Backward then gives the gradient of the total.
 PendingLosses ComputeObjective(const Network &network, const Tensor &encoded,

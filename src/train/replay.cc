@@ -95,7 +95,7 @@ void Replay(const SafetensorsReader &file, const GivenOptions &given) {
   if (FileExists(checkpoint)) state.LoadNetwork(checkpoint);
 
   const Supervision supervision(tokenizer, options.lexicon, options.den_graph);
-  if (options.objective.Has("mmi")) network.bigram = ReadBigram(file, network.config);
+  if (options.objective.HasMmi()) network.bigram = ReadBigram(file, network.config);
   const std::optional<Denominator> denominator = DenominatorFor(network, supervision);
   const std::vector<Batch> parts = ReadParts(
       file, options.keep_frozen_output ? network.encoder->OutputDim() : network.config.InputDim(),

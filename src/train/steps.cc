@@ -32,7 +32,7 @@ Tensor MaskedFeatures(const Network &network, const Batch &batch, const TrainOpt
   Tensor features = batch.PackFeatures(network.GetDevice(), network.config.InputDim());
   if (step < options.augment_from_step) return features;
   AugmentOptions masks = options.augment;
-  if (options.objective.Has("cr-ctc")) {
+  if (options.objective.HasTwoViews()) {
     const float factor = options.objective.cr_time_mask_factor;
     masks.num_time_masks =
         static_cast<int>(std::min(std::round(factor * masks.num_time_masks), 1e3f));
@@ -71,7 +71,7 @@ PendingLosses ComputeGradients(const Network &network, const Batch &batch,
                                const Denominator *denominator) {
   Device &device = network.GetDevice();
   std::optional<Batch> doubled;
-  if (options.objective.Has("cr-ctc")) doubled = WithSecondViews(batch);
+  if (options.objective.HasTwoViews()) doubled = WithSecondViews(batch);
   const Batch &views = doubled ? *doubled : batch;
   const Context context = TrainingContext(options, step, views.ids, device);
   const RoundedCopies rounded(device, ValuesOf(network.store.Variables()));

@@ -124,7 +124,7 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
                    *model.network.encoder, supervision, options, Corpus::Use::kEvaluation);
 
   // Decoding uses this bigram even if --den-graph replaces it in training.
-  if (options.objective.Has("mmi"))
+  if (options.objective.HasMmi())
     model.network.bigram = train.EstimateBigram(tokenizer.VocabSize());
   const std::optional<Denominator> denominator = DenominatorFor(model.network, supervision);
 

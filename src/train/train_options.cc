@@ -137,7 +137,7 @@ void TrainOptions::CheckFineTuning() const {
 void TrainOptions::Check() const {
   architecture.Check();
   objective.Check();
-  if (!den_graph.empty() && !objective.Has("mmi"))
+  if (!den_graph.empty() && !objective.HasMmi())
     JEBENA_ERROR << "--den-graph needs --objective=mmi.";
   input.Check();
   if (architecture.causal && input.NeedsWholeUtterance())

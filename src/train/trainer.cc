@@ -19,8 +19,8 @@ namespace {
 
 // The first step at which every term of the objective has its full weight.
 Index FirstWarmStep(const ObjectiveOptions &objective) {
-  return 1 + std::max(objective.loss_warmup_steps,
-                      objective.Has("mmi") ? objective.ctc_warmup_steps : 0);
+  return 1 +
+         std::max(objective.loss_warmup_steps, objective.HasMmi() ? objective.ctc_warmup_steps : 0);
 }
 
 // Unless the user has chosen, a short run is evaluated often enough to draw a curve.

@@ -168,6 +168,15 @@ TEST_ON_EACH_DEVICE(TrainingStep, ObjectivesCombineByTheirWeightsOnAwkwardBatche
   EXPECT_EQ(rig.Gradients(Batch(), 3).total, 0);
 }
 
+TEST(TrainingStep, CrMmiAddsTheConsistencyOfTwoViewsButNoCtc) {
+  const CombinedRig rig(CpuDevice(), "--objective=cr-mmi\n--mmi-weight=0.5\n--cr-weight=0.4");
+  const Losses losses = rig.Gradients(NoiseBatch({{19, {3, 4}}}), 2);
+  EXPECT_EQ(losses.frames, 2 * 4);
+  EXPECT_EQ(losses.ctc, 0);
+  EXPECT_GT(losses.consistency, 0);
+  EXPECT_NEAR(losses.total, 0.5 * (losses.mmi + 0.4 * losses.consistency), 1e-4);
+}
+
 TEST_ON_EACH_GPU(TrainingStep, AConformerWithMmiAndCrCtcAgreesWithTheCpu) {
   const auto run = [](Device &on) {
     const CombinedRig rig(on, "--objective=mmi,cr-ctc\n--augment-from-step=0");

@@ -52,7 +52,7 @@ Training, where the defaults follow from the corpus:
   --max-steps N            Stop after this step.
   --size SIZE              tiny, compact, small, medium or large.
   --encoder NAME           zipformer or conformer.
-  --objective LIST         pruned-transducer, mmi, ctc or cr-ctc, or several between commas.
+  --objective LIST         pruned-transducer, mmi, cr-mmi, ctc or cr-ctc, or several between commas.
   --causal                 Train a model that can stream.
   --batch-seconds S        Audio in one batch.
   --base-lr RATE           The learning rate before warm-up and decay.
