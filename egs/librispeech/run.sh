@@ -90,7 +90,8 @@ fi
 if [[ -n $teacher ]]; then
   require_files "$teacher"
   exp+=-teacher
-  mkdir -p -- "$work/stages"
+  require_outside_exp teacher
+  lock_work
   lines=$(teacher_lines "$(realpath -s -- "$teacher")" "$work/stages" &&
     echo --teacher-weight=1 && config_lines "$config")
   config=$work/stages/${exp##*/}.conf

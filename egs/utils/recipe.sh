@@ -154,6 +154,12 @@ claim_outputs() {
   : >"$claim"
 }
 
+# require_outside_exp OPTION: for one that names a model, since a new run moves $exp aside.
+require_outside_exp() {
+  [[ -z ${!1} || $(realpath -- "${!1}") != "$(realpath -m -- "$exp")"/* ]] ||
+    die "--$1 is within $exp, which this run writes. Copy it, or choose another --config or --work."
+}
+
 stage_is_selected() { (($1 >= stage && $1 <= stop_stage)); }
 
 # Runs of different configurations may share a work folder, but only while none of them changes the

@@ -71,7 +71,7 @@ TrainOptions SomeHoursPreset(double seconds, bool is_causal) {
   preset.learning_rate.base_lr = 0.04;
   preset.objective.ctc_warmup_steps = 600;
   preset.waveform.synthetic_clips = 0.02f;
-  // So small a model hears each sentence too seldom to learn it by heart, and noise only slows it.
+  // In a dozen passes, so small a model learns little by heart, and more noise only slows it.
   preset.dropout = "0";
   preset.batch_count_start = 20000;
   preset.augment.frequency_mask_bins = 12;

@@ -65,6 +65,15 @@ TEST_F(CustomRecipeWithModel, LabelsOnlyWhatHasNoTranscriptAndWritesAllTextAlike
               HasSubstr("An earlier run has done 9"));
 }
 
+TEST_F(CustomRecipeWithModel, ItsLabelsCanTrainAModelOfPhones) {
+  scratch_.Write("dictionary", "four F O\nfive F I\neight E T\nsix S I\nnine N I\nseven S E\n");
+  Output("rm clips/s[0-2]/*.txt; " +
+         Recipe("--corpus clips --teacher start.safetensors --lexicon dictionary --stop-stage 4"));
+  EXPECT_THAT(scratch_.Read("work/data/lang-phones/tokens.txt"), HasSubstr("F_B"));
+  EXPECT_THAT(scratch_.Read("work/settings/graph/auto.all.conf"),
+              testing::ContainsRegex("--teacher=.*--objective=mmi"));
+}
+
 TEST_F(CustomRecipeWithModel, SaysWhenScoresAreAgainstLabelsAndThenGivesNoVerdict) {
   DecodeAs("", "s/$/ two/");
   const std::string out =

@@ -6,6 +6,7 @@
 #include "support/speech_tools.h"
 #include "support/tensors.h"
 #include "train/teacher/encoder_targets.h"
+#include "train/teacher/speed_copies.h"
 
 namespace jebena {
 namespace {
@@ -95,15 +96,13 @@ TEST_F(Distillation, LeavesOutLabelsThatAreUnsureOrCannotBeSpelled) {
 
 TEST_F(Distillation, LabelsAreSpelledByALexicon) {
   const std::string options = "--lexicon=lexicon --objective=mmi --max-steps=1";
-  Succeeds("printf 'four F O\\nfive F I\\neight E T\\nsix S I\\n' >lexicon");
+  Succeeds("printf 'FOUR F O\\nFIVE F I\\nEIGHT E T\\nSIX S I\\n' >lexicon");
   Fails(Taught(options, "raw raw phones exp"), "it must hold the phones");
-  Succeeds(
-      "echo u F O I E T S | bpe-train --model-type=word --vocab-size=9 - phones\n"
-      "sed -i /^a/d raw/wav.scp\n" +
-      Taught(options, "raw raw phones exp"));
-  EXPECT_THAT(log_, HasSubstr("Utterances skipped: 0 in training"));
+  Succeeds("echo u F O I E T S | bpe-train --model-type=word --vocab-size=9 - phones\n" +
+           Taught(options, "raw raw phones exp"));
+  EXPECT_THAT(log_, HasSubstr("whose label the tokens cannot spell, such as 'a'"));
   EXPECT_EQ(Succeeds("cat exp/model-labelled-train.txt"),
-            "b five four eight\nc four eight six four\n");
+            "b FIVE FOUR EIGHT\nc FOUR EIGHT SIX FOUR\n");
 }
 
 TEST_F(Distillation, RefusesMistakesBeforeTheTeacherListens) {
@@ -135,6 +134,16 @@ TEST_F(Distillation, ACausalStudentLearnsTheEncodersOutputThroughAProjectionThat
            "cmp {exp,again}/final.safetensors\n"
            "asr-transcribe --streaming exp/final.safetensors digits/a.wav");
   Fails(Train(options + "--teacher=model", "data data digits exp"), "is from another run");
+}
+
+TEST_F(Distillation, WithEstimatedLengthsASpeedCopyNeedsItsOriginalsTranscript) {
+  Succeeds("for id in a sp0.9-a sp1.1-a; do echo $id $PWD/digits/a.wav; done >raw/wav.scp");
+  const DataDir dir = DataDir::Read(scratch_.Path("raw"), Transcripts::kIgnored, {});
+  Durations durations{FeatureSource(dir)};
+  const auto says_the_same = [](Index copy, Index) { return copy == 2; };
+  EXPECT_THAT(OriginalsOf(dir.utterances, durations, says_the_same), testing::ElementsAre(0, 1, 2));
+  durations.is_estimate[0] = true;
+  EXPECT_THAT(OriginalsOf(dir.utterances, durations, says_the_same), testing::ElementsAre(0, 1, 0));
 }
 
 TEST(EncoderTargets, AreStandardisedAndFollowPausesAndTheTimeWarp) {

@@ -37,7 +37,7 @@ void RunBenchmark(CommandLine &command_line) {
   const Network network(device, work.Config(), FreshParameters(1));
   ScaledAdam optimizer(network.TrainedParameters(), options.optimizer);
   std::optional<Denominator> denominator;
-  if (options.objective.Has("mmi")) denominator.emplace(device, RandomBigram(work.vocab_size));
+  if (options.objective.HasMmi()) denominator.emplace(device, RandomBigram(work.vocab_size));
   const Batch batch = work.RandomBatch();
 
   // The CPU's yardstick is measured on both sides of the steps, and the better figure counts.

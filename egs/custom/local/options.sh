@@ -120,10 +120,8 @@ for name in corpus dev test; do
       die "--$name is within $work/$output, which the recipe writes. Choose another --work."
   done
 done
-for name in init teacher; do
-  [[ -z ${!name} || $(realpath -- "${!name}") != "$(realpath -m -- "$exp")"/* ]] ||
-    die "--$name is within $exp, which this run writes. Copy it, or choose another --config or --work."
-done
+require_outside_exp init
+require_outside_exp teacher
 [[ -z $dev || $dev != "$test" ]] || die "--dev and --test must differ, since settings are tuned on dev."
 
 [[ -z $dev || -z $dev_speakers ]] || die "Give --dev or --dev-speakers, not both."

@@ -1,9 +1,7 @@
 #include "train/teacher/taught_set.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
-#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -13,56 +11,15 @@
 #include "base/strings.h"
 #include "data/dir/data_tables.h"
 #include "data/settings/text_statistics.h"
+#include "train/teacher/speed_copies.h"
 
 namespace jebena {
-namespace {
 
-using Places = std::unordered_map<std::string_view, Index>;
-
-Places PlacesById(const UtteranceList &utterances) {
-  Places places;
-  for (Index u = 0; u < Size(utterances); ++u) places.emplace(utterances.Id(u), u);
-  return places;
+Index CountAbsent(const std::string &text, const Lexicon &lexicon) {
+  const std::vector<std::string> words = SplitWords(text);
+  return std::count_if(words.begin(), words.end(),
+                       [&](const std::string &word) { return lexicon.Find(word) == nullptr; });
 }
-
-// A copy at another speed, named sp0.9-ID as by perturb_speed.sh, has the words and the stretched
-// output of its original.
-struct SpeedCopy {
-  Index copy, original;
-  double speed;
-};
-
-std::vector<SpeedCopy> CopiesByName(const UtteranceList &utterances) {
-  const Places places = PlacesById(utterances);
-  std::vector<SpeedCopy> copies;
-  for (Index u = 0; u < Size(utterances); ++u) {
-    const std::string_view id = utterances.Id(u);
-    const std::size_t dash = id.find('-');
-    if (!StartsWith(id, "sp") || dash == std::string_view::npos) continue;
-    const std::optional<double> speed = ParseNumber<double>(id.substr(2, dash - 2));
-    const auto original = places.find(id.substr(dash + 1));
-    // sp1- is more likely a speaker.
-    if (speed && *speed != std::round(*speed) && original != places.end())
-      copies.push_back({u, original->second, *speed});
-  }
-  return copies;
-}
-
-// For each utterance, the one whose audio stands for it. Names are only a convention, so the
-// lengths must agree too.
-std::vector<Index> OriginalsOf(const std::vector<SpeedCopy> &copies, const Durations &durations) {
-  constexpr double kMaxFramesOff = 4;
-  std::vector<Index> originals(durations.num_frames.size());
-  std::iota(originals.begin(), originals.end(), 0);
-  for (const auto &[copy, original, speed] : copies) {
-    const double frames_off = static_cast<double>(durations.num_frames[copy]) * speed -
-                              static_cast<double>(durations.num_frames[original]);
-    if (std::abs(frames_off) <= kMaxFramesOff) originals[copy] = original;
-  }
-  return originals;
-}
-
-}  // namespace
 
 bool TaughtSet::HasSureLabel(const Row &row) const {
   return takes_labels_ && !row.transcript && row.result && !row.result->words.empty() &&
@@ -101,35 +58,42 @@ void TaughtSet::Consult(const Teacher &teacher, TeacherCache *cache, ProcessGrou
   as_audio.features = "audio";
   const DataDir audio =
       dir_.stored_features ? DataDir::Read(dir_.path, Transcripts::kIgnored, as_audio) : dir_;
-  const FeatureSource source(dir_,
-                             dir_.stored_features ? std::nullopt : teacher.GetModel().features);
-  const std::vector<SpeedCopy> copies = CopiesByName(dir_.utterances);
-  const Durations durations(source, copies.empty() ? options_.durations : DurationSource::kHeaders);
-  const std::vector<Index> originals = OriginalsOf(copies, durations);
+  const FeatureSource source(audio, teacher.GetModel().features);
+  const Durations durations(source, options_.durations);
+  const std::vector<std::string> keys = cache->KeysOf(audio, Name(), group->IsRoot());
+  std::unordered_map<std::string_view, Index> row_of;
+  for (Index u = 0; u < Size(rows_); ++u) row_of.emplace(dir_.utterances.Id(u), u);
+
+  const auto row_at = [&](Index u) {
+    const auto found = row_of.find(audio.utterances.Id(u));
+    return found != row_of.end() ? &rows_[found->second] : nullptr;
+  };
   const auto seconds_of = [&](Index u) {
     return static_cast<double>(durations.num_frames[u]) / source.FramesPerSecond();
   };
-  const std::vector<std::string> keys = cache->KeysOf(audio, Name(), group->IsRoot());
-  const Places in_audio = PlacesById(audio.utterances);
+  const std::vector<Index> originals =
+      OriginalsOf(audio.utterances, durations, [&](Index u, Index v) {
+        const Row *a = row_at(u), *b = row_at(v);
+        return a != nullptr && b != nullptr && a->transcript && a->transcript == b->transcript;
+      });
 
   std::vector<std::pair<Index, Row *>> wanted;  // With the places in `audio` of what is heard.
   std::vector<Index> missing;
   std::unordered_set<std::string_view> missing_keys;  // Two utterances may have the same audio.
   double missing_seconds = 0;
   cache->Reload();
-  for (Index u = 0; u < Size(rows_); ++u) {
-    const auto found = in_audio.find(dir_.utterances.Id(originals[u]));
-    if (found == in_audio.end() || keys[found->second].empty()) continue;
-    const Index heard = found->second;
-    Row &row = rows_[u];
-    row.is_too_long = seconds_of(u) > options_.max_utterance_seconds;
-    if (row.is_too_long || (row.transcript && !KeepsEncoded())) continue;
-    wanted.emplace_back(heard, &row);
+  for (Index u = 0; u < Size(keys); ++u) {
+    Row *row = row_at(u);
+    if (row == nullptr || keys[u].empty()) continue;
+    row->is_too_long = seconds_of(u) > options_.max_utterance_seconds;
+    if (row->is_too_long || (row->transcript && !KeepsEncoded())) continue;
+    const Index heard = keys[originals[u]].empty() ? u : originals[u];
+    wanted.emplace_back(heard, row);
     const TeacherCache::Entry *entry = cache->Find(keys[heard]);
     if (entry != nullptr && !(KeepsEncoded() && entry->encoded.empty())) continue;
     if (!missing_keys.insert(keys[heard]).second) continue;
     missing.push_back(heard);
-    missing_seconds += seconds_of(originals[u]);
+    missing_seconds += seconds_of(heard);
   }
   group->Barrier();  // No rank may add to the cache while another decides what it lacks.
   if (!missing.empty()) {
@@ -163,10 +127,10 @@ std::vector<std::string> TaughtSet::Labels() const {
   return labels;
 }
 
-TaughtSet::Labelled TaughtSet::Label(const TextNormalizer &style,
-                                     const Tokenizer &tokenizer) const {
+TaughtSet::Labelled TaughtSet::Label(const TextNormalizer &style, const Tokenizer &tokenizer,
+                                     const std::optional<Lexicon> &lexicon) const {
   const auto spells = [&](const std::string &text) {
-    if (!options_.lexicon.empty()) return !text.empty();  // The corpus skips words that it lacks.
+    if (lexicon) return !text.empty() && CountAbsent(text, *lexicon) == 0;
     TokenCounts counts;
     counts.Add(text, tokenizer);
     return counts.all > 0 && counts.unknown == 0;

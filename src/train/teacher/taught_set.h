@@ -4,11 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "graph/lexicon.h"
 #include "text/text_normalizer.h"
 #include "train/teacher/teacher.h"
 #include "train/train_options.h"
 
 namespace jebena {
+
+// The words of the text that the lexicon lacks.
+Index CountAbsent(const std::string &text, const Lexicon &lexicon);
 
 // A data directory in which some utterances may lack a line in `text`, which a teacher supplies.
 class TaughtSet {
@@ -34,9 +38,10 @@ class TaughtSet {
     std::string labels{};                // The "ID words" lines that are the teacher's.
     Index num_labels = 0;
   };
-  // The utterances that have a transcript, or a label that the tokeniser spells. It logs how many
-  // were left out, and throws if all were.
-  Labelled Label(const TextNormalizer &style, const Tokenizer &tokenizer) const;
+  // The utterances that have a transcript, or a label that the lexicon spells, or with none the
+  // tokeniser. It logs how many were left out, and throws if all were.
+  Labelled Label(const TextNormalizer &style, const Tokenizer &tokenizer,
+                 const std::optional<Lexicon> &lexicon) const;
 
  private:
   struct Row {

@@ -71,6 +71,19 @@ Tokenizer LearnTokenizer(const TaughtSet &train, const TextNormalizer &style,
   return Tokenizer::FromLangDir(paths.lang);
 }
 
+// Phones say nothing of how words are written, so with no examples the lexicon decides the case.
+TextNormalizer StyleForLexicon(const std::vector<std::string> &labels,
+                               const std::vector<std::string> &examples, const Lexicon &lexicon) {
+  const TextNormalizer usual = StyleOfLabels(labels, examples, {});
+  if (!examples.empty()) return usual;
+  TextNormalizer upper = usual;
+  upper.letter_case = "upper";
+  Index gain = 0;
+  for (const std::string &label : labels)
+    gain += CountAbsent(usual(label), lexicon) - CountAbsent(upper(label), lexicon);
+  return gain > 0 ? upper : usual;
+}
+
 // The teacher may work for hours, so a mistake must show first.
 void CheckOptionsForTeacher(const TrainPaths &paths, const GivenOptions &given) {
   const TrainOptions &asked = given.Values();
@@ -80,9 +93,6 @@ void CheckOptionsForTeacher(const TrainPaths &paths, const GivenOptions &given) 
   if (asked.data.channel.IsEach())
     JEBENA_ERROR << "--channel=each cannot be trained on. Give each utterance its channel, as the "
                  << "fifth field of segments.";
-  if (!asked.lexicon.empty() && !FileExists(paths.lang))
-    JEBENA_ERROR << paths.lang << " does not exist. With --lexicon it must hold the phones, as "
-                 << "make_lang.sh --lexicon writes them.";
   asked.teacher.Check();
   constexpr double kAnySeconds = 3600;
   if (asked.init.empty()) OptionsForCorpus(kAnySeconds, given);
@@ -98,6 +108,13 @@ TrainingData ReadWithTeacher(const TrainPaths &paths, const GivenOptions &given,
   TaughtSet dev(paths.dev, TaughtSet::Role::kDev, asked);
   const Teacher teacher(options.model, device);
   std::optional<Tokenizer> tokenizer = GivenTokenizer(paths.lang, teacher, asked, start);
+  std::optional<Lexicon> lexicon;
+  if (!asked.lexicon.empty()) {
+    if (!tokenizer)
+      JEBENA_ERROR << paths.lang << " does not exist. With --lexicon it must hold the phones, as "
+                   << "make_lang.sh --lexicon writes them.";
+    lexicon = Lexicon::Read(asked.lexicon, *tokenizer);
+  }
   TeacherCache cache(options.cache.empty() ? paths.experiment + "/teacher" : options.cache,
                      options.model);
   dev.Consult(teacher, &cache, group);
@@ -108,11 +125,10 @@ TrainingData ReadWithTeacher(const TrainPaths &paths, const GivenOptions &given,
   if (labels.empty()) labels = dev.Labels();
   if (!tokenizer)
     tokenizer = LearnTokenizer(train, StyleOfLabels(labels, examples, {}), paths, group);
-  // Phones say nothing of how words are written.
-  const TextNormalizer style =
-      StyleOfLabels(labels, examples, asked.lexicon.empty() ? tokenizer : std::nullopt);
-  TaughtSet::Labelled for_train = train.Label(style, *tokenizer),
-                      for_dev = dev.Label(style, *tokenizer);
+  const TextNormalizer style = lexicon ? StyleForLexicon(labels, examples, *lexicon)
+                                       : StyleOfLabels(labels, examples, tokenizer);
+  TaughtSet::Labelled for_train = train.Label(style, *tokenizer, lexicon),
+                      for_dev = dev.Label(style, *tokenizer, lexicon);
   for (const auto &[name, set] : {std::pair{"train", &for_train}, {"dev", &for_dev}}) {
     // A run that has begun keeps its record: with other labels, it is refused later.
     if (!group->IsRoot() || set->num_labels == 0 || HasCheckpoint(paths.experiment)) continue;

@@ -68,6 +68,11 @@ TEST(ChooseTokens, FollowsTheTextAndThenTheUser) {
             std::pair(TokenizerType::kWord, 1000000));
 }
 
+TEST(RecipeSettings, SomeHoursGetTheCompactSizesNarrowerMasks) {
+  EXPECT_THAT(RecipeSettings::Choose(CorpusWith(8, 5, TextWith(900, 400))).train_options,
+              testing::Contains("--frequency-mask-bins=12"));
+}
+
 TEST(RecipeSettings, AQuarterOfNarrowbandRecordingsLowersTheRate) {
   CorpusStatistics corpus = CorpusWith(60, 5, TextWith(900, 400));
   corpus.recordings_by_rate = {{11025, 24}, {44100, 76}};
