@@ -74,7 +74,7 @@ Tokenizer LearnTokenizer(const TaughtSet &train, const TextNormalizer &style,
 // Phones say nothing of how words are written, so with no examples the lexicon decides the case.
 TextNormalizer StyleForLexicon(const std::vector<std::string> &labels,
                                const std::vector<std::string> &examples, const Lexicon &lexicon) {
-  const TextNormalizer usual = StyleOfLabels(labels, examples, {});
+  TextNormalizer usual = StyleOfLabels(labels, examples, {});
   if (!examples.empty()) return usual;
   TextNormalizer upper = usual;
   upper.letter_case = "upper";
