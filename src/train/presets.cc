@@ -107,6 +107,13 @@ double BatchCountPerStep(double batch_seconds, double corpus_seconds) {
                   std::min(kMaxPerStep, kCountPerEpoch * batch_seconds / corpus_seconds));
 }
 
+// Otherwise two masks could hide every one of a few bins.
+void NarrowToBins(Index num_bins, AugmentOptions *augment) {
+  const double share = std::min(1.0, static_cast<double>(num_bins) / kPresetBins);
+  augment->frequency_mask_bins = static_cast<int>(augment->frequency_mask_bins * share);
+  augment->mel_warp = static_cast<float>(std::round(augment->mel_warp * share));
+}
+
 // An option of an encoder that was not chosen would be ignored.
 void CheckNoOptionOfOtherEncoders(Architecture architecture, const GivenOptions &given) {
   OptionSet of_all, of_chosen;
@@ -128,12 +135,14 @@ std::string SizeForCorpus(double seconds, bool is_gpu) {
   return hours < kHoursForMedium ? "small" : "medium";
 }
 
-TrainOptions OptionsForCorpus(double seconds, const GivenOptions &given,
-                              std::string automatic_size) {
+TrainOptions OptionsForCorpus(double seconds, const GivenOptions &given, std::string automatic_size,
+                              Index num_bins) {
   if (automatic_size.empty()) automatic_size = SizeForCorpus(seconds, /*is_gpu=*/true);
   const TrainOptions &asked = given.Values();
   const std::string size = asked.size == "auto" ? automatic_size : asked.size;
-  return ResolveOptions(Preset(size, asked.architecture, seconds, given), seconds, given);
+  TrainOptions preset = Preset(size, asked.architecture, seconds, given);
+  NarrowToBins(num_bins, &preset.augment);
+  return ResolveOptions(preset, seconds, given);
 }
 
 TrainOptions Preset(const std::string &size, const Architecture &kind, double seconds,

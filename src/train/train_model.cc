@@ -101,7 +101,7 @@ void TrainOnRank(const TrainPaths &paths, const GivenOptions &given, const RunOp
   known_lengths.FillIn(&train_durations);
   CheckMostIsReadable(train_durations, paths.train, run);
   TrainOptions options =
-      start.Options(train_durations.total_seconds, tokenizer,
+      start.Options(train_source, train_durations.total_seconds, tokenizer,
                     Machine::Of(device, run.MaxMemoryBytes()), earlier.ModelSize());
   options = earlier.WithItsDefaults(options, given);
   options.device.precision = PrecisionOf(device);  // So that a failed step is replayed in it.

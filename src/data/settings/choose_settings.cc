@@ -53,17 +53,6 @@ Index ChooseEpochs(const CorpusStatistics &corpus, TokenizerType tokens) {
   return std::clamp(seconds_to_hear / WholeSeconds(corpus), kMinEpochs, kMaxEpochs);
 }
 
-// asr-train's widths are meant for 80 bins. From 50 hours on, they depend on its size.
-void AddMaskWidths(const CorpusStatistics &corpus, int num_bins,
-                   std::vector<std::string> *options) {
-  const bool is_modest = WholeSeconds(corpus) < 50 * kHour;
-  const int mask_of_80 = WholeSeconds(corpus) < 5 * kHour ? 15 : is_modest ? 12 : 26;
-  const int warp_of_80 = 3;
-  options->push_back(fmt::format("--frequency-mask-bins={}", mask_of_80 * num_bins / 80));
-  if (is_modest)
-    options->push_back(fmt::format("--mel-warp={}", (warp_of_80 * num_bins + 40) / 80));
-}
-
 void AddShortClipOptions(std::vector<std::string> *options) {
   // The mean of so short a clip is mostly the word's, not the microphone's.
   options->emplace_back("--cmvn=global");
@@ -118,7 +107,6 @@ RecipeSettings RecipeSettings::Choose(const CorpusStatistics &corpus, int sample
     settings.lm_order = 3;
 
   std::vector<std::string> &train = settings.train_options;
-  AddMaskWidths(corpus, settings.num_mel_bins, &train);
   if (settings.num_epochs > 0) {
     train.push_back(fmt::format("--num-epochs={}", settings.num_epochs));
     train.emplace_back("--augment-from-step=300");

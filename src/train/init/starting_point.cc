@@ -84,12 +84,14 @@ FeatureSource StartingPoint::OpenData(DataDir dir) const {
   return source;
 }
 
-TrainOptions StartingPoint::Options(double seconds, const Tokenizer &tokenizer,
-                                    const Machine &machine, const std::string &earlier_size) const {
+TrainOptions StartingPoint::Options(const FeatureSource &train, double seconds,
+                                    const Tokenizer &tokenizer, const Machine &machine,
+                                    const std::string &earlier_size) const {
   if (initial_ == nullptr)
     return OptionsForCorpus(
         seconds, given_,
-        earlier_size.empty() ? SizeForCorpus(seconds, machine.is_gpu) : earlier_size);
+        earlier_size.empty() ? SizeForCorpus(seconds, machine.is_gpu) : earlier_size,
+        train.Dim() / train.NumBlocks());
   const bool has_new_tokens = TokenMatch(initial_->model.tokenizer, tokenizer).NumNew() > 0;
   TrainOptions options =
       FineTuningOptions(initial_->model, has_new_tokens, seconds, machine, given_);

@@ -25,9 +25,9 @@ class StartingPoint {
   // `lang` is a directory, or else the model of --init, to keep its tokeniser.
   Tokenizer ReadTokenizer(const std::string &lang) const;
   FeatureSource OpenData(DataDir dir) const;
-  // For `seconds` of training audio. `earlier_size` is that of the run to resume, or empty.
-  TrainOptions Options(double seconds, const Tokenizer &tokenizer, const Machine &machine,
-                       const std::string &earlier_size) const;
+  // For `seconds` of audio in `train`. `earlier_size` is that of the run to resume, or empty.
+  TrainOptions Options(const FeatureSource &train, double seconds, const Tokenizer &tokenizer,
+                       const Machine &machine, const std::string &earlier_size) const;
   RunOptions Adjusted(RunOptions run) const;
   // The initial model's if its head is kept.
   TransducerConfig Transducer(const TrainOptions &options) const;

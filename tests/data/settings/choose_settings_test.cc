@@ -68,17 +68,11 @@ TEST(ChooseTokens, FollowsTheTextAndThenTheUser) {
             std::pair(TokenizerType::kWord, 1000000));
 }
 
-TEST(RecipeSettings, SomeHoursGetTheCompactSizesNarrowerMasks) {
-  EXPECT_THAT(RecipeSettings::Choose(CorpusWith(8, 5, TextWith(900, 400))).train_options,
-              testing::Contains("--frequency-mask-bins=12"));
-}
-
 TEST(RecipeSettings, AQuarterOfNarrowbandRecordingsLowersTheRate) {
   CorpusStatistics corpus = CorpusWith(60, 5, TextWith(900, 400));
   corpus.recordings_by_rate = {{11025, 24}, {44100, 76}};
   EXPECT_EQ(RecipeSettings::Choose(corpus).sample_rate, 16000);
-  EXPECT_THAT(RecipeSettings::Choose(corpus).train_options,
-              testing::ElementsAre("--frequency-mask-bins=26"));
+  EXPECT_THAT(RecipeSettings::Choose(corpus).train_options, testing::IsEmpty());
   corpus.recordings_by_rate = {{11025, 25}, {44100, 75}};
   EXPECT_EQ(RecipeSettings::Choose(corpus).sample_rate, 8000);
   EXPECT_EQ(RecipeSettings::Choose(corpus).num_mel_bins, 40);
@@ -91,13 +85,12 @@ TEST(RecipeSettings, ShortClipsOfAFewWordsGetCoarseBinsPausesAndMoreEpochs) {
   const RecipeSettings clips = RecipeSettings::Choose(CorpusWith(0.25, 1.49, TextWith(10, 0)));
   EXPECT_EQ(clips.num_mel_bins, 40);
   EXPECT_THAT(Join(clips.train_options),
-              testing::MatchesRegex("--frequency-mask-bins=7 --mel-warp=2 --num-epochs=63 "
+              testing::MatchesRegex("--num-epochs=63 "
                                     ".*--cmvn=global .*--pad-seconds=0.4 --join-probability=0.2"));
   EXPECT_THAT(clips.fine_tune_options,
               testing::ElementsAre("--pad-seconds=0.4", "--join-probability=0.2"));
   EXPECT_THAT(RecipeSettings::Choose(CorpusWith(50, 1, TextWith(10, 0))).train_options,
-              testing::ElementsAre("--frequency-mask-bins=26", "--pad-seconds=0.4",
-                                   "--join-probability=0.2"));
+              testing::ElementsAre("--pad-seconds=0.4", "--join-probability=0.2"));
 }
 
 TEST(RecipeSettings, AnOpenVocabularyGetsALanguageModelAlsoWithoutSpaces) {
