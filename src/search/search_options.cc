@@ -48,6 +48,16 @@ SearchMethod ChooseMethod(const SearchOptions &options, bool has_bigram) {
              : SearchMethod::kGreedy;
 }
 
+// After one wrong token a transducer may give blanks at no cost, so a wide search would skip speech
+// to save LM costs. Subtracting its own model cures that. A heavy weight then needs a wide beam,
+// since a rare word is paid for before its sounds earn that back: 14 at 0.9, by LibriSpeech's dev.
+float TransducerBeam(const SearchOptions &options) {
+  constexpr float kNarrow = 8;
+  if (options.internal_lm_scale == 0) return kNarrow;
+  return std::clamp(kNarrow + 7.5f * (options.lm_weight - 0.1f), kNarrow,
+                    GraphSearchOptions().beam);
+}
+
 }  // namespace
 
 void SearchOptions::Register(OptionSet *options) {
@@ -75,7 +85,7 @@ void SearchOptions::Register(OptionSet *options) {
                     "times --lm-weight; -1 is 0.8, or 0 for a transducer with an LSTM");
   options->Register("graph-beam", &graph_beam,
                     "Graph search drops hypotheses that score this far below the best; -1 is 16, "
-                    "or 8 for a transducer");
+                    "or for a transducer 8 to 16, by --lm-weight");
   options->Register("max-active", &max_active,
                     "The most hypotheses that graph search keeps; -1 is 2000, or 64 for a "
                     "transducer with an LSTM");
@@ -103,17 +113,17 @@ SearchOptions SearchOptions::Resolved(const Network &network, bool is_foreign) c
   const bool is_mmi = result.head == Head::kCtc && network.bigram;
   result.method = ChooseMethod(*this, is_mmi);
   if (result.method == SearchMethod::kBeam) result.beam_size = std::max(beam_size, nbest);
-  // Heads other than MMI have learnt a language model of their own. After one wrong token a
-  // transducer may give blanks at no cost, so a wide search would skip speech to save LM costs.
+  // Heads other than MMI have learnt a language model of their own.
   const bool is_transducer = result.head == Head::kTransducer;
   if (lm_weight < 0) result.lm_weight = is_mmi ? 1 : is_transducer || is_foreign ? 0.1 : 0.3;
-  if (graph_beam < 0) result.graph_beam = is_transducer ? 8 : GraphSearchOptions().beam;
   // Parakeet's distributions are far more peaked than a small model's, so it needs more boost.
   if (hotword_boost < 0) result.hotword_boost = is_foreign ? 3 : 1;
   // Each hypothesis of an LSTM costs millions of operations. And once it has skipped a word, blanks
   // are nearly free, so words must earn back what a language model charges for them.
   const bool is_recurrent = is_transducer && network.transducer->IsRecurrent();
   if (internal_lm_scale < 0) result.internal_lm_scale = is_recurrent ? 0 : 0.8f;
+  if (graph_beam < 0)
+    result.graph_beam = is_transducer ? TransducerBeam(result) : GraphSearchOptions().beam;
   if (max_active < 0) result.max_active = is_recurrent ? 64 : GraphSearchOptions().max_active;
   if (is_recurrent && (!lm.empty() || !graph.empty())) result.word_bonus += kRecurrentWordBonus;
   return result;
