@@ -21,6 +21,8 @@ TEST(Presets, MasksAndWarpsFollowTheSizeAndShrinkWithTheBins) {
   EXPECT_EQ(WidthsFor(1, 128), std::pair(15, 3.0f));
   EXPECT_EQ(WidthsFor(1, 40), std::pair(7, 2.0f));
   EXPECT_EQ(WidthsFor(1, 23), std::pair(4, 1.0f));
+  EXPECT_EQ(WidthsFor(8, 80), std::pair(12, 3.0f));
+  EXPECT_EQ(WidthsFor(60, 80, "--size=small"), std::pair(26, 0.0f));
   EXPECT_EQ(WidthsFor(60, 40), std::pair(6, 2.0f));
   EXPECT_EQ(WidthsFor(60, 40, "--size=small"), std::pair(13, 0.0f));
 }
